@@ -1,0 +1,55 @@
+"""Faults in what a caller sent, worded for the caller."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated
+
+MOST_FAULTS = 50
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing that is wrong, where it is, and how to mend it."""
+
+    message: Annotated[str, "What is wrong and how to mend it."]
+    pointer: Annotated[str | None, "JSON pointer to the key of the request."] = None
+    column: Annotated[str | None, "The column of the data."] = None
+    row: Annotated[
+        int | None, "From 1: the data row of JSON, or the line or sheet row of a file."
+    ] = None
+
+
+class InputError(Exception):
+    """The input cannot be analysed as it stands.
+
+    Faults may quote patient values, so they go to the caller alone: `str(error)` is the code.
+    """
+
+    def __init__(self, code: str, faults: Fault | Iterable[Fault]) -> None:
+        super().__init__(code)
+        self.code = code
+        self.faults = (faults,) if isinstance(faults, Fault) else tuple(islice(faults, MOST_FAULTS))
+
+
+class FaultCollector:
+    """Runs several checks and reports their faults together, under the first one's code."""
+
+    def __init__(self) -> None:
+        self._errors: list[InputError] = []
+
+    def add(self, code: str, fault: Fault) -> None:
+        self._errors.append(InputError(code, fault))
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._errors.append(error)
+
+    def raise_any(self) -> None:
+        if self._errors:
+            distinct = dict.fromkeys(fault for error in self._errors for fault in error.faults)
+            raise InputError(self._errors[0].code, distinct)
