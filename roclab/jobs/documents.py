@@ -1,0 +1,131 @@
+"""Jobs, batches and the queue, as callers see them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from annotated_types import Ge, Le
+
+from roclab.analysis.results import Result
+from roclab.errors import Fault
+
+Progress = Annotated[float, Ge(0), Le(1), "The share of the work that is done."]
+CreatedAt = Annotated[datetime, "When it was accepted."]
+FinishedAt = Annotated[datetime | None, "When it ended."]
+ExpiresAt = Annotated[datetime, "When it will be erased, with its data."]
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELED = "canceled"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (Status.QUEUED, Status.RUNNING)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """Why a job or one study of a batch has no result, as RFC 9457 problem details."""
+
+    title: Annotated[str, "The kind of failure, in words."]
+    status: Annotated[int, "The HTTP status that the failure corresponds to."]
+    code: Annotated[str, "A stable name for the kind of failure."]
+    detail: Annotated[str, "What happened and what to do."]
+    errors: Annotated[tuple[Fault, ...], "The faults in the input, if it was at fault."] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """An analysis that workers carry out."""
+
+    id: Annotated[str, "The job's id."]
+    status: Annotated[Status, "Where the job stands."]
+    progress: Progress
+    created_at: CreatedAt
+    finished_at: FinishedAt
+    expires_at: ExpiresAt
+    result: Annotated[
+        Result | None,
+        "The whole result once the job has succeeded, and until then the quick figures. "
+        "Null in lists, and for a study of a batch until it has succeeded.",
+    ]
+    error: Annotated[Failure | None, "Why the job failed."]
+    links: Annotated[dict[str, str], "Paths of the job itself and of what can be done with it."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobPage:
+    """Some of the caller's jobs, newest first. A batch lists its own."""
+
+    jobs: Annotated[tuple[Job, ...], "The jobs, without their results."]
+    next_cursor: Annotated[str | None, "The `cursor` of the next page; null on the last."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchItem:
+    """One study of a batch."""
+
+    id: Annotated[str, "The id that the caller gave the study."]
+    status: Annotated[Status, "Where the study stands."]
+    job: Annotated[str | None, "The id of its job; null if it was refused or has been deleted."]
+    error: Annotated[Failure | None, "Why the study has no result."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """How many studies of a batch have each status."""
+
+    total: Annotated[int, "All studies."]
+    queued: Annotated[int, "Not yet started."]
+    running: Annotated[int, "Under way."]
+    succeeded: Annotated[int, "Ended with a result."]
+    failed: Annotated[int, "Refused, or failed while running."]
+    canceled: Annotated[int, "Canceled or deleted."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Many studies, each of which succeeds or fails alone."""
+
+    id: Annotated[str, "The batch's id."]
+    status: Annotated[
+        Status,
+        "Once every study has ended: `canceled` if the batch was canceled, `succeeded` if any "
+        "study succeeded (see `counts`), and otherwise `failed`.",
+    ]
+    progress: Progress
+    counts: Annotated[Counts, "Over the whole batch, whichever items are shown."]
+    created_at: CreatedAt
+    finished_at: FinishedAt
+    expires_at: ExpiresAt
+    items: Annotated[tuple[BatchItem, ...], "The studies, in the order in which they were sent."]
+    links: Annotated[dict[str, str], "Paths of the batch itself and of what can be done with it."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredDataset:
+    """An upload that is kept for later analyses. What its bytes mean is up to the caller."""
+
+    id: str
+    created_at: datetime
+    expires_at: datetime
+    content: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueFigures:
+    """The state of the whole installation, and its totals since the store was made."""
+
+    queued: int
+    running: int
+    oldest_queued_seconds: float
+    worker_processes: int
+    ended: dict[Status, int]
+    retries: int  # pieces that were run again because their worker was lost
+    seconds_total: float  # from acceptance to end, summed over ended jobs
+    seconds_buckets: dict[float, int]  # ended jobs that took at most so long; the last is inf
