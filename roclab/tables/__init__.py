@@ -1,0 +1,33 @@
+"""Bytes and JSON to typed columns.
+
+`formats` reads each kind of input into a `Sheet` of untyped cells. From there every rule is written
+once: `labels` for categories, `results` and `marker` for results, `long` for one row per result.
+"""
+
+from roclab.tables.labels import Labels
+from roclab.tables.measurements import Measurements
+from roclab.tables.options import FileOptions, JsonData, Long, Outcomes, Reading, TableOptions
+from roclab.tables.scale import DetectionLimit, Scale
+from roclab.tables.sheet import SetAside
+from roclab.tables.sources import Sources, Upload, json_table
+from roclab.tables.spelling import Label
+from roclab.tables.table import Table
+
+__all__ = [
+    "DetectionLimit",
+    "FileOptions",
+    "JsonData",
+    "Label",
+    "Labels",
+    "Long",
+    "Measurements",
+    "Outcomes",
+    "Reading",
+    "Scale",
+    "SetAside",
+    "Sources",
+    "Table",
+    "TableOptions",
+    "Upload",
+    "json_table",
+]

@@ -1,0 +1,210 @@
+"""A column's cells as they arrived, and the three shapes in which the rules take them.
+
+Cells are Python values (JSON, workbooks) or an Arrow array (text files, Parquet). No other module
+needs to know which.
+"""
+
+import math
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roclab.arrays import FloatArray, IntArray
+from roclab.errors import Fault, InputError
+from roclab.tables.spelling import number_text
+
+Texts: TypeAlias = Any  # an Arrow array of strings; pyarrow has no type annotations
+Cells: TypeAlias = list[Any] | Any
+
+NO_ROWS: IntArray = np.empty(0, np.int64)
+_NUMBER, _EMPTY, _OTHER = range(3)
+_KINDS = defaultdict(lambda: _OTHER, {float: _NUMBER, int: _NUMBER, type(None): _EMPTY})
+
+
+class Encoded(NamedTuple):
+    """Each cell as an index into the distinct values. An empty cell's value is None."""
+
+    codes: IntArray
+    values: list[Any]
+
+
+class Split(NamedTuple):
+    """The cells that came as numbers (NaN elsewhere), and those that came as anything else."""
+
+    numbers: FloatArray
+    text_rows: IntArray
+    texts: Texts
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells, with what it takes to tell their owner where a fault is."""
+
+    name: str
+    cells: Cells
+    rows: range | IntArray
+    pointer: str
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the format tells the text "1" from the number 1."""
+        return isinstance(self.cells, list)
+
+    def take(self, indices: IntArray) -> "Column":
+        rows = self.rows
+        numbers = rows.start + indices if isinstance(rows, range) else rows[indices]
+        return Column(self.name, take(self.cells, indices), numbers, self.pointer)
+
+    def cell(self, index: int) -> Any:
+        return self.cells[index] if self.is_typed else self.cells[index].as_py()
+
+    def error(
+        self, code: str, indices: Iterable[int] | IntArray, message: str | Callable[[int], str]
+    ) -> InputError:
+        """One fault for each of these cells, as far as the cap on faults goes."""
+        return InputError(
+            code,
+            (
+                Fault(
+                    message if isinstance(message, str) else message(index),
+                    self.pointer,
+                    self.name,
+                    int(self.rows[index]),
+                )
+                for index in map(int, indices)
+            ),
+        )
+
+    def encode(self) -> Encoded:
+        if not self.is_typed:
+            return encode_array(self.cells)
+        try:
+            encoded = _encode_list(self.cells)
+        except TypeError:
+            raise self._unreadable() from None
+        if not all(map(_is_readable, encoded.values)):
+            raise self._unreadable()
+        return encoded
+
+    def texts(self) -> Texts:
+        """Every cell as text, the number 7.0 as "7"."""
+        if not self.is_typed:
+            return self.cells if pa.types.is_string(self.cells.type) else _as_texts(self.cells)
+        with suppress(pa.ArrowException, UnicodeEncodeError):
+            return pa.array(self.cells, pa.string())
+        codes, values = self.encode()
+        return pa.array(map(cell_text, values), pa.string(), size=len(values)).take(codes)
+
+    def split(self) -> Split:
+        if self.is_typed:
+            numbers, others = _split_list(self.cells)
+        elif pa.types.is_floating(self.cells.type) or pa.types.is_integer(self.cells.type):
+            numbers = self.cells.to_numpy(zero_copy_only=False).astype(np.float64)
+            others = np.flatnonzero(np.isinf(numbers))
+        else:
+            return Split(np.full(len(self), np.nan), np.arange(len(self)), self.texts())
+        if not len(others):
+            return Split(numbers, NO_ROWS, None)
+        numbers[others] = np.nan
+        return Split(
+            numbers, others, (self if len(others) == len(self) else self.take(others)).texts()
+        )
+
+    def _unreadable(self) -> InputError:
+        return self.error(
+            "invalid_cell",
+            (index for index, cell in enumerate(self.cells) if not _is_readable(cell)),
+            "A cell must be a number, valid Unicode text, true, false or null.",
+        )
+
+
+def take(cells: Cells, indices: IntArray) -> Cells:
+    if isinstance(cells, list):
+        return list(map(cells.__getitem__, indices.tolist()))
+    return cells.take(indices)
+
+
+def encode_array(array: Any) -> Encoded:
+    encoded = pc.dictionary_encode(array, null_encoding="encode")
+    return Encoded(encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist())
+
+
+def text_bytes(texts: Texts) -> bytes:
+    """All the texts end to end, to learn at memory speed whether a character occurs."""
+    _, offsets, data = texts.buffers()
+    if not len(texts) or data is None:
+        return b""
+    start, end = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
+    return bytes(memoryview(data)[start:end])
+
+
+def cell_text(cell: Any) -> str | None:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float):
+        return number_text(cell)
+    return None if cell is None else str(cell)
+
+
+def _as_texts(array: Any) -> Texts:
+    if pa.types.is_floating(array.type):  # Arrow would write the id 1e15 with an exponent
+        return pa.array(map(cell_text, array.to_pylist()), pa.string(), size=len(array))
+    return array.cast(pa.string())
+
+
+def _is_readable(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.isascii() or cell.encode(errors="ignore").decode() == cell
+    return cell is None or isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e308)
+
+
+def _encode_list(cells: list[Any]) -> Encoded:
+    if cells and isinstance(cells[0], int):
+        with suppress(TypeError, ValueError):  # 0 and 1, the commonest labels, need no hashing
+            small = np.frombuffer(bytearray(cells), np.uint8).astype(np.int64)
+            found = np.flatnonzero(np.bincount(small)).tolist()
+            if found[-1] == len(found) - 1:
+                is_boolean = isinstance(cells[0], bool) and len(found) <= 2
+                return Encoded(small, list(map(bool, found)) if is_boolean else found)
+    index: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.frombuffer(bytearray(map(index.__getitem__, cells)), np.uint8).astype(np.int64)
+    except ValueError:  # more than 256 distinct values
+        codes = np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
+    return Encoded(codes, list(index))
+
+
+def _doubles(cells: Sequence[Any]) -> FloatArray:
+    numbers = np.empty(len(cells))
+    struct.Struct(f"{len(cells)}d").pack_into(numbers.data, 0, *cells)
+    return numbers
+
+
+def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
+    with suppress(struct.error, OverflowError):
+        numbers = _doubles(cells)
+        # struct takes true and false for 1 and 0.
+        suspects = np.flatnonzero((numbers == 0) | (numbers == 1))
+        suspected = take(cells, suspects) if len(suspects) * 4 < len(cells) else cells
+        if bool not in set(map(type, suspected)):
+            return numbers, np.flatnonzero(np.isinf(numbers))
+    kinds = np.frombuffer(bytearray(map(_KINDS.__getitem__, map(type, cells))), np.uint8)
+    only_numbers = cells.copy()
+    for index in np.flatnonzero(kinds).tolist():
+        only_numbers[index] = math.nan
+    try:
+        numbers = _doubles(only_numbers)
+    except (struct.error, OverflowError):  # an integer past the largest double
+        numbers = _doubles([math.inf if abs(cell) > 1e308 else cell for cell in only_numbers])
+    return numbers, np.flatnonzero((kinds == _OTHER) | np.isinf(numbers))

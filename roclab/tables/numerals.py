@@ -1,0 +1,154 @@
+"""Numbers as laboratories write them: `12,5`, `1,234.5`, `< 0.01`, `4.2 mg/L`."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roclab.arrays import FloatArray
+from roclab.tables.column import Texts, text_bytes
+from roclab.tables.options import Mark
+from roclab.tables.spelling import plain
+
+
+class Sign(IntEnum):
+    """Where the true value lies, against the number that is written."""
+
+    BELOW = -2
+    AT_MOST = -1
+    EXACT = 0
+    AT_LEAST = 1
+    ABOVE = 2
+
+
+SIGNS = {
+    spelling: sign
+    for sign, spellings in {
+        Sign.BELOW: ("<", "less than", "below", "lt"),
+        Sign.AT_MOST: ("<=", "≤", "=<", "</=", "< or =", "le"),
+        Sign.EXACT: ("", "=", "eq"),
+        Sign.AT_LEAST: (">=", "≥", "=>", ">/=", "> or =", "ge"),
+        Sign.ABOVE: (">", "greater than", "more than", "above", "gt"),
+    }.items()
+    for spelling in spellings
+}
+SYMBOLS = {Sign.BELOW: "<", Sign.AT_MOST: "<=", Sign.AT_LEAST: ">=", Sign.ABOVE: ">"}
+
+_LONGEST = 400
+_RESULT = re.compile(
+    f"(?P<sign>{'|'.join(sorted(SIGNS, key=len, reverse=True))}) ?"
+    r"(?P<minus>[+-]?)(?P<digits>[.,]?[0-9](?:[0-9.,']| (?=[0-9]{3}(?![0-9])))*)"
+    r"(?:(?:e| ?[x×*] ?10[\^e](?=[+-]?[0-9]+$))(?P<exponent>[+-]?[0-9]+))? ?(?P<unit>.*)",
+    re.IGNORECASE,
+)
+_UNGROUPED = re.compile(r"([0-9]*)(?:[.,]([0-9]*))?")
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9][0-9]{0,2}(?P<gap>[.,' ])(?:[0-9]{2,3}(?P=gap))*[0-9]{3})"
+    r"(?:(?!(?P=gap))[.,](?P<fraction>[0-9]*))?"
+)
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_SIMPLE = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+class AmbiguousNumberError(ValueError):
+    """The text is one number with a decimal point and another with a decimal comma."""
+
+
+class Written(NamedTuple):
+    sign: Sign
+    value: float
+    suffix: str  # whatever follows the number: a unit, or a typing error
+
+
+def parse_number(text: str, mark: Mark | None) -> Written | None:
+    """Read one result. The decimal mark matters only where the text could go either way."""
+    parts = _RESULT.fullmatch(plain(text)) if len(text) <= _LONGEST else None
+    if not parts:
+        return None
+    digits, exponent = parts["digits"], parts["exponent"]
+    either_way = None if exponent else _EITHER_WAY.fullmatch(digits)
+    if either_way and mark is None:
+        raise AmbiguousNumberError
+    ungrouped = None if either_way and either_way[1] != mark else _UNGROUPED.fullmatch(digits)
+    if ungrouped:
+        whole, fraction = ungrouped.groups()
+    elif grouped := _GROUPED.fullmatch(digits):
+        whole, fraction = grouped["whole"].replace(grouped["gap"], ""), grouped["fraction"]
+    else:
+        return None
+    value = float(f"{parts['minus']}0{whole}.{fraction or 0}e{exponent or 0}")
+    sign = SIGNS.get(parts["sign"].lower())
+    return (
+        Written(sign, value, parts["unit"]) if math.isfinite(value) and sign is not None else None
+    )
+
+
+def _proof_of(mark: str, other: str) -> str:
+    """A pattern for the numbers that can only have this decimal mark."""
+    forms = (
+        rf"[0-9]*[{mark}]([0-9]{{1,2}}|[0-9]{{4,}})",
+        rf"(0|[0-9]{{4,}})?[{mark}][0-9]+",
+        rf"[0-9]{{1,3}}([{other}' ][0-9]{{3}})+[{mark}][0-9]+",
+        rf"[0-9]{{1,3}}([{other}][0-9]{{3}}){{2,}}",
+    )
+    return rf"^[^\pL0-9.,]*(&[lg][te];\s*)?({'|'.join(forms)})([^0-9.,].*)?$"
+
+
+_PROOFS: dict[Mark, str] = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
+
+
+def shown_marks(texts: Texts) -> set[Mark]:
+    """The decimal marks that these texts prove to be in use."""
+    everything = text_bytes(texts)
+    has_comma = b"," in everything
+    if not has_comma and b"." not in everything:
+        return set()
+
+    def shows(mark: Mark) -> bool:
+        parts = (texts[:200], texts[200:]) if len(texts) > 200 else (texts,)
+        return any(pc.match_substring_regex(part, _PROOFS[mark]).true_count for part in parts)
+
+    likely: Mark = "," if has_comma else "."
+    if not (has_comma and b"." in everything) and shows(likely):
+        return {likely}
+    return {mark for mark in _PROOFS if shows(mark)}
+
+
+def sole(marks: Iterable[Mark]) -> Mark | None:
+    distinct = set(marks)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def simple_numbers(texts: Texts, mark: Mark | None) -> FloatArray:
+    """Correctly rounded doubles for the texts that are nothing but a number; NaN for the rest.
+
+    This is the bulk path. `parse_number` gives the same value for each text that it reads.
+    """
+    everything = text_bytes(texts)
+    if b" " in everything or b"\t" in everything:
+        texts = pc.ascii_trim_whitespace(texts)
+    if mark == "," and b"." in everything:
+        texts = pc.replace_substring(texts, ".", "_")
+    if mark == "," and b"," in everything:
+        texts = pc.replace_substring(texts, ",", ".")
+
+    alphabet = "0123456789+-eE" + ("." if mark else "")
+    others = pc.binary_length(pc.ascii_ltrim(texts, alphabet))
+    likely = pc.and_(pc.equal(others, 0), pc.greater(pc.binary_length(texts), 0))
+    with suppress(pa.ArrowInvalid):  # "-" or "1.2.3": worth the slower, exact test
+        return _cast(texts, likely)
+    return _cast(texts, pc.and_(likely, pc.match_substring_regex(texts, _SIMPLE)))
+
+
+def _cast(texts: Texts, chosen: pa.Array) -> FloatArray:
+    if chosen.true_count < len(texts):
+        texts = pc.if_else(chosen, texts, None)
+    numbers: FloatArray = texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers

@@ -1,0 +1,118 @@
+"""What every format is read into: named columns of untyped cells."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated
+
+import pyarrow.compute as pc
+
+from roclab.arrays import IntArray
+from roclab.errors import Fault, InputError
+from roclab.tables.column import Cells, Column, Texts, text_bytes
+from roclab.tables.numerals import shown_marks, sole
+from roclab.tables.options import Mark
+from roclab.tables.spelling import name_key, quoted, suggestion
+from roclab.tables.units import split_heading
+
+_OCCURRENCE = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
+_SAMPLED_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Rows of the input that did not become rows of the analysis."""
+
+    reason: Annotated[str, 'Why: "repeated", "retracted", "subject_without_outcome" and others.']
+    count: Annotated[int, "How many results or subjects."]
+    column: Annotated[str | None, "The test that they belong to, if it is a single one."] = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table as it was found. A column's cells are fetched only when it is asked for."""
+
+    format: str
+    names: Sequence[str]
+    fetch: Callable[[int], Cells]
+    rows: range | IntArray  # the number that its owner sees beside each row
+    separator: str | None = None
+    units: Mapping[int, str] = field(default_factory=dict)  # from a row below the header
+    set_aside: tuple[SetAside, ...] = ()
+
+    def column_at(self, position: int, pointer: str) -> Column:
+        return Column(self.names[position], self.fetch(position), self.rows, pointer)
+
+    def column(self, name: str, pointer: str) -> Column:
+        return self.column_at(self.position(name, pointer), pointer)
+
+    def unit_at(self, position: int) -> str | None:
+        return self.units.get(position) or split_heading(self.names[position])[1]
+
+    def position(self, name: str, pointer: str) -> int:
+        found = self.positions(name)
+        if not found:
+            message = f"There is no column {quoted(name)}. {suggestion(name, self.names)}"
+            raise InputError("unknown_column", Fault(message, pointer, name))
+        if len(found) > 1:
+            message = (
+                f"The name {quoted(name)} occurs {len(found)} times, in columns "
+                f"{', '.join(str(position + 1) for position in found[:10])}. Rename one, or write "
+                f"{quoted(name + '#1')} for the first and {quoted(name + '#2')} for the second."
+            )
+            raise InputError("duplicate_column", Fault(message, pointer, name))
+        return found[0]
+
+    def positions(self, name: str) -> list[int]:
+        """The columns of this name: as spelt, or else in another case, or else with a unit."""
+        if found := self._by_name.get(name) or self._by_loose_name(name):
+            return found
+        if numbered := _OCCURRENCE.fullmatch(name):
+            alike = self._by_name.get(numbered[1]) or self._by_loose_name(numbered[1])
+            return alike[int(numbered[2]) - 1 :][:1]
+        return []
+
+    def usual_mark(self, texts: Texts) -> Mark | None:
+        """The decimal mark for texts, such as 1,000 or 1.250, that could have either."""
+        everything = text_bytes(texts)
+        has_comma = b"," in everything
+        if not has_comma and (self.separator is None or b"." not in everything):
+            return "."
+        if self.separator is not None and self._marks:
+            return sole(self._marks)
+        if has_comma or self.separator == ";":
+            return None
+        # Tabs suit any locale, and 950 beside 1.250 suggests that the point sets off thousands.
+        if self.separator != "," and pc.match_substring_regex(texts, r"^\s*\d{3}\s*$").true_count:
+            return None
+        return "."
+
+    @cached_property
+    def _marks(self) -> set[Mark]:
+        """The decimal marks in the first rows of a text file, which one program wrote."""
+        depth = _SAMPLED_CELLS // len(self.names) + 1
+        columns = map(self.fetch, range(len(self.names)))
+        return {mark for cells in columns for mark in shown_marks(cells[:depth])}
+
+    def _by_loose_name(self, name: str) -> list[int]:
+        key = name_key(name)
+        return self._by_key.get(key) or self._by_key_without_unit.get(key, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        return self._index(str)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[int]]:
+        return self._index(name_key)
+
+    @cached_property
+    def _by_key_without_unit(self) -> dict[str, list[int]]:
+        return self._index(lambda name: name_key(split_heading(name)[0]))
+
+    def _index(self, key: Callable[[str], str]) -> dict[str, list[int]]:
+        index: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            index.setdefault(key(name), []).append(position)
+        return index

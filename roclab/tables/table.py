@@ -1,0 +1,96 @@
+"""Typed columns, one row per case."""
+
+from functools import cached_property
+from typing import Protocol
+
+from roclab.arrays import IntArray
+from roclab.tables.absence import Absences
+from roclab.tables.labels import Labels, read_identifiers, read_labels
+from roclab.tables.marker import MarkerCells, holds_numbers, read_counts, read_marker
+from roclab.tables.measurements import Measurements
+from roclab.tables.options import Declarations, Mark, Reading
+from roclab.tables.qualifiers import SIGN, UNIT, Qualifiers
+from roclab.tables.results import Conventions
+from roclab.tables.sheet import SetAside, Sheet
+
+
+class Table(Protocol):
+    """Every method raises InputError, at `pointer`, for an unknown column or a bad cell."""
+
+    @property
+    def row_count(self) -> int: ...
+
+    @property
+    def set_aside(self) -> tuple[SetAside, ...]:
+        """Input that never became a row. It is complete once every column has been read."""
+
+    def labels(self, column: str, *, pointer: str) -> Labels:
+        """An outcome, a group or another category."""
+
+    def identifiers(self, column: str, *, pointer: str) -> Labels:
+        """Ids, which stay text: 007 is not 7."""
+
+    def counts(self, column: str, *, pointer: str) -> IntArray:
+        """Frequencies: whole numbers from 0 up."""
+
+    def is_numeric(self, column: str, *, pointer: str) -> bool:
+        """Whether it holds numbers, perhaps with a few typing errors, rather than categories."""
+
+    def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
+        """A marker's results."""
+
+    def row_number(self, index: int, column: str) -> int:
+        """The row of the input, as its owner sees it, that this cell came from."""
+
+
+class WideTable:
+    """A sheet that has one row per case already."""
+
+    def __init__(self, sheet: Sheet, declared: Declarations, decimal: Mark | None) -> None:
+        self.sheet = sheet
+        self.row_count = len(sheet.rows)
+        self.set_aside = sheet.set_aside
+        self._declared = declared
+        self._decimal = decimal
+        self._conventions = self.conventions(Declarations())
+
+    def labels(self, column: str, *, pointer: str) -> Labels:
+        return read_labels(self.sheet.column(column, pointer), self._conventions.absences)
+
+    def identifiers(self, column: str, *, pointer: str) -> Labels:
+        return read_identifiers(self.sheet.column(column, pointer))
+
+    def counts(self, column: str, *, pointer: str) -> IntArray:
+        return read_counts(self.sheet.column(column, pointer), self._conventions)
+
+    def is_numeric(self, column: str, *, pointer: str) -> bool:
+        return holds_numbers(self.sheet.column(column, pointer), self._conventions)
+
+    def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
+        cells = self.marker_cells(reading.column, reading.sign_column, reading.unit_column, pointer)
+        return read_marker(cells, reading, self.conventions(reading))
+
+    def row_number(self, index: int, column: str) -> int:
+        return int(self.sheet.rows[index])
+
+    def marker_cells(
+        self, name: str, sign: str | None, unit: str | None, pointer: str, *, is_sole: bool = False
+    ) -> MarkerCells:
+        position = self.sheet.position(name, pointer)
+        return MarkerCells(
+            self.sheet.column_at(position, pointer),
+            self._qualifiers.find(SIGN, sign, position, pointer, is_sole=is_sole),
+            self._qualifiers.find(UNIT, unit, position, pointer, is_sole=is_sole),
+            self.sheet.unit_at(position),
+        )
+
+    def conventions(self, own: Declarations) -> Conventions:
+        """The table's conventions, with one marker's declarations on top."""
+        table = self._declared
+        real = (*(value for value in table.real if value not in own.missing), *own.real)
+        absences = Absences(table.missing + own.missing, real)
+        return Conventions(absences, self._decimal, self.sheet.usual_mark)
+
+    @cached_property
+    def _qualifiers(self) -> Qualifiers:
+        return Qualifiers(self.sheet, self._conventions)

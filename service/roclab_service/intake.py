@@ -1,0 +1,32 @@
+"""From a request's spec and files to a study that is ready to analyse."""
+
+from collections.abc import Callable, Mapping
+
+from roclab.analysis.cases import Study, prepare
+from roclab.analysis.spec import Spec
+from roclab.errors import FaultCollector
+from roclab.limits import Limits
+from roclab.schemas.derive import load
+from roclab.tables import Sources, Upload
+
+__all__ = ["Upload", "study_from"]
+
+
+def study_from(
+    body: object,
+    *,
+    uploads: Mapping[str, Upload],
+    find_dataset: Callable[[str], bytes | None],
+    limits: Limits,
+    pointer: str = "",
+) -> Study:
+    """Validate a spec, read its tables and select its cases. Raises InputError."""
+    spec = load(Spec, body, pointer)
+    sources = Sources(uploads, find_dataset, limits)
+    faults = FaultCollector()
+    tables = []
+    for prefix, sample in spec.sources():
+        with faults.collecting():
+            tables.append(sources.table(sample, sample.columns(), pointer + prefix))
+    faults.raise_any()
+    return prepare(spec, tables, limits)
