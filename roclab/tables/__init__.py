@@ -6,7 +6,15 @@ once: `labels` for categories, `results` and `marker` for results, `long` for on
 
 from roclab.tables.labels import Labels
 from roclab.tables.measurements import Measurements
-from roclab.tables.options import FileOptions, JsonData, Long, Outcomes, Reading, TableOptions
+from roclab.tables.options import (
+    FileOptions,
+    JsonData,
+    Long,
+    Outcomes,
+    Reading,
+    Source,
+    TableOptions,
+)
 from roclab.tables.scale import DetectionLimit, Scale
 from roclab.tables.sheet import SetAside
 from roclab.tables.sources import Sources, Upload, json_table
@@ -25,6 +33,7 @@ __all__ = [
     "Reading",
     "Scale",
     "SetAside",
+    "Source",
     "Sources",
     "Table",
     "TableOptions",

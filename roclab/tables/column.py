@@ -22,7 +22,7 @@ from roclab.errors import Fault, InputError
 from roclab.tables.spelling import number_text
 
 Texts: TypeAlias = Any  # an Arrow array of strings; pyarrow has no type annotations
-Cells: TypeAlias = list[Any] | Any
+Cells: TypeAlias = Any  # a list, or an Arrow array
 
 NO_ROWS: IntArray = np.empty(0, np.int64)
 _NUMBER, _EMPTY, _OTHER = range(3)

@@ -1,14 +1,16 @@
 """Assembles a marker's results from its cells and the columns that qualify them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from roclab.arrays import FloatArray, IntArray
 from roclab.tables.absence import DECLARED, MISSING, Absences
 from roclab.tables.column import Column, cell_text
 from roclab.tables.measurements import Measurements
-from roclab.tables.numerals import SIGNS
+from roclab.tables.numerals import SIGNS, SYMBOLS, Sign
 from roclab.tables.options import Reading
 from roclab.tables.placeholders import placeholder_rows
 from roclab.tables.results import Conventions, Parsed, parse_cells, require_readable
@@ -28,9 +30,17 @@ class MarkerCells:
     units: Column | None = None
     heading_unit: str | None = None
 
+    def take(self, rows: IntArray) -> "MarkerCells":
+        signs, units = (
+            None if part is None else part.take(rows) for part in (self.signs, self.units)
+        )
+        return MarkerCells(self.values.take(rows), signs, units, self.heading_unit)
+
 
 def read_marker(cells: MarkerCells, reading: Reading, conventions: Conventions) -> Measurements:
     column = cells.values
+    if reading.levels is not None and cells.signs is not None:
+        column = _with_signs(column, cells.signs)
     parsed = parse_cells(column, reading, conventions)
     require_readable(parsed, column, reading)
     values = parsed.values
@@ -85,6 +95,18 @@ def sign_of(cell: object) -> int | None:
     return 0 if _USUAL.of_label(text) else SIGNS.get(text)
 
 
+def _with_signs(column: Column, signs: Column) -> Column:
+    """Labels with their signs before them: the titre <1:10 is a level of its own."""
+    codes, distinct = signs.encode()
+    symbols = [SYMBOLS.get(Sign(sign_of(cell) or 0), "") for cell in distinct]
+    texts = column.texts()
+    prefixes = pa.array(symbols, pa.string()).take(codes)
+    is_bare = pc.invert(pc.match_substring_regex(texts, r"^\s*([<>≤≥]|no result|$)"))
+    return replace(
+        column, cells=pc.if_else(is_bare, pc.binary_join_element_wise(prefixes, texts, ""), texts)
+    )
+
+
 def _signs(parsed: Parsed, column: Column | None) -> IntArray | None:
     own = None
     if any(meaning.sign for meaning in parsed.meanings):
@@ -132,9 +154,8 @@ def _refuse_placeholders(
 def _unit(parsed: Parsed, cells: MarkerCells, reading: Reading) -> str | None:
     """Bring the values into one unit. A unit in the cell outranks one in the column's heading."""
     written = [meaning.unit for meaning in parsed.meanings]
-    if cells.units is None and not any(written):
-        if reading.unit is None or cells.heading_unit is None:
-            return reading.unit or cells.heading_unit
+    if cells.units is None and not any(written) and not (reading.unit and cells.heading_unit):
+        return reading.unit or cells.heading_unit
     index: dict[str, int] = {}
 
     def code(unit: str | None) -> int:

@@ -44,4 +44,4 @@ def placeholder_rows(values: FloatArray, real: Container[object]) -> IntArray:
 
     candidates = np.unique(values[rows]).tolist()
     suspects = [nines for nines in candidates if nines not in real and is_out_of_place(nines)]
-    return rows[np.isin(values[rows], suspects)]
+    return np.compress(np.isin(values[rows], suspects), rows)

@@ -6,10 +6,12 @@ A column qualifies by its name and its content together: a hospital's "unit" is 
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from roclab.errors import InputError
 from roclab.tables.column import Column, cell_text
 from roclab.tables.marker import sign_of
 from roclab.tables.options import Reading
@@ -69,12 +71,21 @@ class Qualifiers:
         named = [at for at, stem in stems.items() if stem.rstrip(".-") == own_name]
         general = [at for at, stem in stems.items() if _GENERAL.fullmatch(stem.rstrip(".-"))]
         for position in named + sorted(general, key=lambda at: abs(at - owner))[:2]:
-            column = sheet.column_at(position, pointer)
-            if any(map(kind.fits, column.encode().values)) and (
-                is_sole or position in named or self._nearest_result(position, kind) == owner
+            is_near = abs(position - owner) <= 2
+            is_claimed = is_sole or position in named
+            if (
+                position != owner
+                and (is_claimed or is_near)
+                and self._fits(kind, position)
+                and (is_claimed or self._nearest_result(position, kind) == owner)
             ):
-                return column
+                return sheet.column_at(position, pointer)
         return None
+
+    def _fits(self, kind: Qualifier, position: int) -> bool:
+        with suppress(InputError):  # nested values, which are neither signs nor units
+            return any(map(kind.fits, self._sheet.column_at(position, "").encode().values))
+        return False
 
     def _nearest_result(self, position: int, kind: Qualifier) -> int | None:
         step = kind.step
@@ -86,6 +97,8 @@ class Qualifiers:
     def _holds_results(self, position: int) -> bool:
         """Numbers, and more of them than an outcome has."""
         column = self._sheet.column_at(position, "")
-        parsed = parse_cells(column, Reading(column=column.name), self._conventions)
-        numbers = parsed.values[~np.isnan(parsed.values)]
-        return parsed.is_mostly_numbers() and len(np.unique(numbers)) > 2
+        with suppress(InputError):
+            parsed = parse_cells(column, Reading(column=column.name), self._conventions)
+            numbers = parsed.values[~np.isnan(parsed.values)]
+            return parsed.is_mostly_numbers() and len(np.unique(numbers)) > 2
+        return False

@@ -16,6 +16,8 @@ from roclab.tables.options import Mark
 from roclab.tables.spelling import name_key, quoted, suggestion
 from roclab.tables.units import split_heading
 
+LONG_FORMATS = ("fhir", "hl7")
+
 _OCCURRENCE = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
 _SAMPLED_CELLS = 200_000
 
@@ -40,6 +42,7 @@ class Sheet:
     separator: str | None = None
     units: Mapping[int, str] = field(default_factory=dict)  # from a row below the header
     set_aside: tuple[SetAside, ...] = ()
+    decimal: Mark | None = None  # as the caller stated it
 
     def column_at(self, position: int, pointer: str) -> Column:
         return Column(self.names[position], self.fetch(position), self.rows, pointer)

@@ -1,12 +1,22 @@
 """From a spec's options to its table."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.formats.json_data import read_json
-from roclab.tables.options import JsonData, TableOptions
+from roclab.tables.formats.files import read_file, read_value
+from roclab.tables.long import LongTable
+from roclab.tables.options import JsonData, Long, Source, TableOptions
+from roclab.tables.sheet import LONG_FORMATS, Sheet
+from roclab.tables.spelling import listed, quoted
+from roclab.tables.stored import unpack_sheet
 from roclab.tables.table import Table, WideTable
+
+FILE_PART, OUTCOMES_PART = "file", "outcomes"
+
+_NO_OPTIONS, _DEFAULT_LIMITS = TableOptions(), Limits()
 
 
 @dataclass(frozen=True)
@@ -19,18 +29,106 @@ class Upload:
 
 @dataclass
 class Sources:
+    """The files and datasets that one request can draw on."""
+
     uploads: Mapping[str, Upload]
     find_dataset: Callable[[str], bytes | None]
     limits: Limits
+    _used: set[str] = field(default_factory=set)
+    _cells: int = 0
 
-    def table(self, options: TableOptions, columns: Sequence[str], pointer: str) -> Table:
-        return json_table(options.data or {}, options, self.limits, pointer)
+    def table(self, options: TableOptions, columns: Collection[str], pointer: str) -> Table:
+        """`columns`, those that the analysis reads, help to find a file's sheet and header."""
+        layout = options.long
+        wanted = set(
+            filter(None, (layout.subject, layout.test, layout.value) if layout else columns)
+        )
+        sheet = self.sheet(options, wanted, pointer)
+        results = WideTable(sheet, options)
+        if sheet.format in LONG_FORMATS:
+            layout = _built_in_layout(layout or Long())
+        if layout is None:
+            return results
+        outcomes = None
+        if second := layout.outcomes:
+            wanted = {second.subject or layout.subject or "", *list(columns)[:1]}
+            place = f"{pointer}/long/outcomes"
+            outcomes = WideTable(self.sheet(second, wanted, place, OUTCOMES_PART), options)
+        return LongTable(results, outcomes, layout, pointer)
+
+    def sheet(
+        self, source: Source, wanted: Collection[str], pointer: str, usual_part: str = FILE_PART
+    ) -> Sheet:
+        """The one table that a source names: inline, stored or uploaded."""
+        if sum(place is not None for place in (source.data, source.dataset, source.file)) > 1:
+            fault = Fault('Give only one of "data", "dataset" and "file".', pointer)
+            raise InputError("invalid_spec", fault)
+        if source.data is not None:
+            _refuse_file_options(source, pointer)
+            sheet = read_value(source.data, self.limits, f"{pointer}/data")
+        elif source.dataset is not None:
+            _refuse_file_options(source, pointer)
+            sheet = self._stored(source.dataset, f"{pointer}/dataset")
+        else:
+            content = self._uploaded(source.file, usual_part, pointer)
+            sheet = read_file(content, source, wanted, self.limits, f"{pointer}/file")
+        if not len(sheet.rows):
+            gone = "".join(f" Set aside as {one.reason}: {one.count}." for one in sheet.set_aside)
+            raise InputError("empty_table", Fault(f"The table has no rows of data.{gone}", pointer))
+        self._cells += len(sheet.rows) * len(sheet.names)  # samples may each name the same file
+        self.limits.require("cells", self._cells, pointer=pointer)
+        return replace(sheet, decimal=source.decimal) if source.decimal else sheet
+
+    def require_all_used(self) -> None:
+        """Refuse files that nothing read, which would seem to have been analysed."""
+        if unused := sorted(set(self.uploads) - self._used):
+            message = (
+                f'Nothing in the spec uses the part {listed(unused)}. Leave out "data" to analyse '
+                f'the part "{FILE_PART}". Name another with "file", or as "outcomes" in "long".'
+            )
+            raise InputError("unused_file", Fault(message, ""))
+
+    def _stored(self, dataset: str, pointer: str) -> Sheet:
+        content = self.find_dataset(dataset)
+        if content is None:
+            message = (
+                f"There is no dataset {quoted(dataset)}. It may have expired: upload it again."
+            )
+            raise InputError("unknown_dataset", Fault(message, pointer))
+        return unpack_sheet(content, pointer)
+
+    def _uploaded(self, stated: str | None, usual_part: str, pointer: str) -> bytes:
+        part = usual_part if stated is None else stated
+        if part not in self.uploads:
+            found = f" The request has the parts {listed(self.uploads)}." if self.uploads else ""
+            message = (
+                f'Give "data", a "dataset" id, or a multipart part named {quoted(part)}.{found}'
+            )
+            key = "data" if stated is None else "file"
+            raise InputError("invalid_spec", Fault(message, f"{pointer}/{key}"))
+        self._used.add(part)
+        return self.uploads[part].content
+
+
+def _built_in_layout(stated: Long) -> Long:
+    """The columns that the FHIR and HL7 readers make, where the caller names no others."""
+    keys = ("subject", "test", "value", "unit", "sign", "time")
+    defaults: dict[str, Any] = {key: key for key in keys if getattr(stated, key) is None}
+    return replace(stated, **defaults)
+
+
+def _refuse_file_options(source: Source, pointer: str) -> None:
+    for key in ("sheet", "separator", "header_row"):
+        if getattr(source, key) is not None:
+            message = "This applies to an uploaded file. For a dataset, give it with the upload."
+            raise InputError("invalid_spec", Fault(message, f"{pointer}/{key}"))
 
 
 def json_table(
     data: JsonData,
-    options: TableOptions = TableOptions(),  # noqa: B008
-    limits: Limits = Limits(),  # noqa: B008
+    options: TableOptions = _NO_OPTIONS,
+    limits: Limits = _DEFAULT_LIMITS,
     pointer: str = "",
 ) -> Table:
-    return WideTable(read_json(data, limits, f"{pointer}/data"), options, options.decimal)
+    """The table of a JSON value, for callers that have no files or datasets."""
+    return Sources({}, lambda _: None, limits).table(replace(options, data=data), (), pointer)

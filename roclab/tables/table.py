@@ -8,7 +8,7 @@ from roclab.tables.absence import Absences
 from roclab.tables.labels import Labels, read_identifiers, read_labels
 from roclab.tables.marker import MarkerCells, holds_numbers, read_counts, read_marker
 from roclab.tables.measurements import Measurements
-from roclab.tables.options import Declarations, Mark, Reading
+from roclab.tables.options import Declarations, Reading
 from roclab.tables.qualifiers import SIGN, UNIT, Qualifiers
 from roclab.tables.results import Conventions
 from roclab.tables.sheet import SetAside, Sheet
@@ -46,12 +46,11 @@ class Table(Protocol):
 class WideTable:
     """A sheet that has one row per case already."""
 
-    def __init__(self, sheet: Sheet, declared: Declarations, decimal: Mark | None) -> None:
+    def __init__(self, sheet: Sheet, declared: Declarations) -> None:
         self.sheet = sheet
         self.row_count = len(sheet.rows)
         self.set_aside = sheet.set_aside
         self._declared = declared
-        self._decimal = decimal
         self._conventions = self.conventions(Declarations())
 
     def labels(self, column: str, *, pointer: str) -> Labels:
@@ -77,6 +76,17 @@ class WideTable:
         self, name: str, sign: str | None, unit: str | None, pointer: str, *, is_sole: bool = False
     ) -> MarkerCells:
         position = self.sheet.position(name, pointer)
+        return self.marker_cells_at(position, sign, unit, pointer, is_sole=is_sole)
+
+    def marker_cells_at(
+        self,
+        position: int,
+        sign: str | None,
+        unit: str | None,
+        pointer: str,
+        *,
+        is_sole: bool = False,
+    ) -> MarkerCells:
         return MarkerCells(
             self.sheet.column_at(position, pointer),
             self._qualifiers.find(SIGN, sign, position, pointer, is_sole=is_sole),
@@ -89,7 +99,7 @@ class WideTable:
         table = self._declared
         real = (*(value for value in table.real if value not in own.missing), *own.real)
         absences = Absences(table.missing + own.missing, real)
-        return Conventions(absences, self._decimal, self.sheet.usual_mark)
+        return Conventions(absences, self.sheet.decimal, self.sheet.usual_mark)
 
     @cached_property
     def _qualifiers(self) -> Qualifiers:

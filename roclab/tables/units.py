@@ -46,7 +46,9 @@ def convert(
     """
     present = ~np.isnan(values)
     frequencies = np.bincount(codes[present] + 1, minlength=len(units) + 1)[1:]
-    used = sorted(np.flatnonzero(frequencies), key=lambda code: (-frequencies[code], units[code]))
+    used = sorted(
+        np.flatnonzero(frequencies).tolist(), key=lambda code: (-frequencies[code], units[code])
+    )
     if not used:
         return reading.unit
     target = reading.unit or units[used[0]]
@@ -66,7 +68,7 @@ def convert(
         )
     by_factor: dict[float, list[int]] = {}
     for code in used:
-        by_factor.setdefault(factors[unit_key(units[code])], []).append(int(code))
+        by_factor.setdefault(factors[unit_key(units[code])], []).append(code)
     unstated = np.flatnonzero(present & (codes < 0))
     if len(unstated) and set(by_factor) != {1}:
         found = listed(units[code] for code in used)

@@ -29,4 +29,6 @@ def study_from(
         with faults.collecting():
             tables.append(sources.table(sample, sample.columns(), pointer + prefix))
     faults.raise_any()
+    if not pointer:  # the studies of a batch share its files
+        sources.require_all_used()
     return prepare(spec, tables, limits)

@@ -1,6 +1,7 @@
 """JSON: an object of columns, or a list of row objects."""
 
 from collections import Counter
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -59,6 +60,7 @@ def _from_rows(data: list[Any], limits: Limits, pointer: str) -> Sheet:
     require_size(len(data), len(keys), limits, pointer)
     spellings = _spellings(list(keys), data)
 
+    @cache
     def fetch(position: int) -> list[Any]:
         name, *others = spellings[position]
         cells = list(map(dict.get, data, repeat(name)))

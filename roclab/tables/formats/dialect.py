@@ -1,0 +1,102 @@
+"""The top of a delimited text file: its separator and its header."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from roclab.errors import Fault, InputError
+from roclab.tables.formats.grid import (
+    SEARCHED_CELLS,
+    SEARCHED_ROWS,
+    find_header,
+    names_found,
+    no_header,
+)
+from roclab.tables.options import FileOptions
+from roclab.tables.spelling import tidy
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# In order of preference: a comma or a space is the likeliest to be part of a cell.
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_SEARCHED_CHARACTERS = 2**21
+
+
+@dataclass(frozen=True)
+class Head:
+    """A file's header, and where the rows below it start."""
+
+    separator: str
+    names: list[str]
+    widths: list[int]  # of the first rows below it
+    offset: int
+    line: int
+
+
+def lines_of(text: str, start: int = 0, end: int = 2**62) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text, start, end))
+
+
+def records(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
+
+
+def read_head(text: str, options: FileOptions, wanted: Collection[str], pointer: str) -> Head:
+    declared = _SEP_LINE.match(text)
+    stated = options.separator or (declared[1] if declared and declared[1].isascii() else None)
+    start = declared.end() if declared else 0
+    occurring = [mark for mark in _SEPARATORS if text.find(mark, start, _SEARCHED_CHARACTERS) >= 0]
+
+    def fit(head: Head) -> tuple[int, bool, int]:
+        width = len(head.names)
+        agreeing = sum(1 if other == width else -1 for other in head.widths)
+        is_likely = sum(map(bool, head.names)) > 1 and head.separator != " "
+        return names_found(head.names, wanted), is_likely, agreeing if width > 1 else -(2**31)
+
+    heads = []
+    for separator in [stated] if stated else occurring or [","]:
+        head = _head(text, start, separator, options.header_row, wanted)
+        if head and len(wanted) > 1 and names_found(head.names, wanted) == len(wanted):
+            heads = [head]
+            break
+        heads += [head] if head else []
+    if not heads:
+        raise no_header(pointer, options.header_row)
+    head = max(heads, key=fit)
+    if head.offset >= _SEARCHED_CHARACTERS:
+        raise InputError("unreadable_file", Fault("The header is too long.", pointer))
+    return head
+
+
+def _head(
+    text: str, start: int, separator: str, header_row: int | None, wanted: Collection[str]
+) -> Head | None:
+    offset, line, cells = start, 1 + bool(start), 0
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal offset, line
+        for content in lines_of(text, start, _SEARCHED_CHARACTERS):
+            offset, line = offset + len(content), line + 1
+            yield content
+
+    rows: list[list[str]] = []
+    ends: list[tuple[int, int]] = []
+    with suppress(csv.Error):  # an overlong cell: the body's reader names its line
+        for row in records(counted_lines(), separator):
+            if header_row is None or line > header_row:
+                rows.append(list(map(str.strip, row)))
+                ends.append((offset, line))
+                cells += len(row)
+            if len(rows) >= SEARCHED_ROWS or (cells > SEARCHED_CELLS and len(rows) > 3):
+                break
+    index = 0 if header_row else find_header(rows, wanted)
+    if not rows or not any(rows[index]):
+        return None
+    widths = [len(row) for row in rows[index + 1 :] if any(row)]
+    return Head(separator, list(map(tidy, rows[index])), widths, *ends[index])

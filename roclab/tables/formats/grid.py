@@ -1,0 +1,137 @@
+"""Finds the table in a grid that people laid out: below titles, among notes and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from roclab.arrays import BoolArray
+from roclab.errors import Fault, InputError
+from roclab.tables.numerals import parse_number
+from roclab.tables.sheet import SetAside
+from roclab.tables.spelling import name_key, tidy
+from roclab.tables.units import looks_like_unit, split_heading
+
+SEARCHED_ROWS = 200
+SEARCHED_CELLS = 30_000
+RULE = "[-=_+:| ]*(---|===|___)[-=_+:| ]*"
+
+_RULE = re.compile(RULE)
+_NOTE = re.compile(r"#(?:$|[ #]).*|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|\x1a", re.DOTALL)
+_TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "mean", "average"}
+
+
+def names_found(row: Sequence[str], wanted: Collection[str]) -> int:
+    """How many of the wanted column names a row holds."""
+    if set(wanted) <= set(row):
+        return len(wanted)
+    keys = {name_key(name) for cell in row if cell for name in {cell, split_heading(cell)[0]}}
+    return sum(name_key(name) in keys or name_key(name.split("#")[0]) in keys for name in wanted)
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
+    """The index of the row that names the wanted columns, or else that looks like a header."""
+    found = []
+    for row in rows if wanted else ():
+        found.append(names_found(row, wanted))
+        if found[-1] == len(wanted):
+            return len(found) - 1
+    guess = _likeliest_header(rows)
+    return found.index(max(found)) if found and max(found) > found[guess] else guess
+
+
+def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
+    """The first row as wide as the table, unless an empty row sets a later one apart."""
+    filled = [0 if row and _NOTE.fullmatch(row[0]) else sum(map(bool, row)) for row in rows]
+    widths = sorted(filter(None, filled))
+    if not widths:
+        return 0
+    usual = widths[len(widths) * 3 // 4]
+
+    def is_wide(index: int) -> bool:
+        # R and pandas give their first column no name, and R's write.table not even a cell.
+        lacks_one = len(rows[index]) == usual - 1 and any(map(_has_number, rows[index + 1 :][:1]))
+        width = filled[index] + (lacks_one or not any(rows[index][:1]))
+        return filled[index] >= min(2, usual) and width * 4 >= usual * 3
+
+    first, *later = filter(is_wide, range(len(rows)))
+    # Lines such as "Exported;2024-05-01" are as wide as a table of two columns.
+    for index in later[:10] if usual <= 3 else ():
+        above, row, below = rows[first + 1 : index], rows[index], rows[index + 1 : index + 4]
+        if sum(map(_has_number, above)) > 1:
+            break
+        recurs = any(cell and cell in other for other in (*above, *below) for cell in row)
+        if not (filled[index - 1] or _has_number(row) or recurs) and any(map(_has_number, below)):
+            return index
+    return first
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any((number := parse_number(cell, ".")) and not number.suffix for cell in row)
+
+
+def no_header(pointer: str, row: int | None) -> InputError:
+    message = "The file holds no table." if row is None else f"There is no header in row {row}."
+    return InputError("empty_table", Fault(message, pointer, row=row))
+
+
+@dataclass(frozen=True)
+class Body:
+    """Which of the rows below a header are data, and the units that one of the others gives."""
+
+    is_data: BoolArray
+    units: dict[int, str]
+    set_aside: tuple[SetAside, ...]
+
+
+def find_body(
+    names: Sequence[str],
+    row_at: Callable[[int], Sequence[str]],
+    is_filled: BoolArray,
+    suspects: Iterable[tuple[int, Sequence[str]]],
+) -> Body:
+    """Leave out ruled lines, notes, repeats of the header, and rows of units and totals.
+
+    The first three are looked for among the suspects, which a reader picks out in bulk.
+    """
+    is_data = is_filled.copy()
+    reasons: Counter[str] = Counter()
+
+    def drop(index: int, reason: str) -> None:
+        is_data[index] = False
+        reasons[reason] += 1
+
+    header = list(filter(None, names))
+    for index, row in suspects:
+        filled = list(filter(None, map(tidy, row)))
+        if all(map(_RULE.fullmatch, filled)):
+            is_data[index] = False
+        elif len(filled) == 1 and _NOTE.fullmatch(tidy(row[0])):
+            drop(index, "note")
+        elif filled == header:
+            drop(index, "repeated_header")
+
+    units = {}
+    if len(kept := np.flatnonzero(is_data)) > 1:
+        if units := _units(row_at(int(kept[0])), row_at(int(kept[1]))):
+            drop(kept[0], "units_row")
+        above = map(row_at, kept[-SEARCHED_ROWS:-1].tolist())
+        if _is_total(row_at(int(kept[-1])), above):
+            drop(kept[-1], "total_row")
+    return Body(is_data, units, tuple(SetAside(*counted) for counted in sorted(reasons.items())))
+
+
+def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str]:
+    """The units of a row that holds little else, above a row of numbers."""
+    cells = {at: text for at, cell in enumerate(row) if (text := tidy(cell).strip("()[]-"))}
+    units = {at: cell for at, cell in cells.items() if looks_like_unit(cell)}
+    is_units = len(units) * 2 >= len(cells) and not _has_number(list(cells.values()))
+    return units if is_units and _has_number([next_row[at] for at in units]) else {}
+
+
+def _is_total(row: Sequence[str], rows_above: Iterable[Sequence[str]]) -> bool:
+    title = name_key(next(filter(None, map(tidy, row)), ""))
+    is_title = title.rstrip(":") in _TOTALS
+    return is_title and not any(title in map(name_key, above) for above in rows_above)

@@ -1,0 +1,160 @@
+"""How a sheet's columns would be read, for its owner to check before analysing it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
+
+import numpy as np
+
+from roclab.errors import Fault, InputError
+from roclab.tables.absence import MISSING
+from roclab.tables.catalogue import Catalogue
+from roclab.tables.column import Column
+from roclab.tables.labels import read_labels, subject_ids
+from roclab.tables.marker import MarkerCells, read_marker
+from roclab.tables.options import Declarations, Reading
+from roclab.tables.results import Conventions, Parsed, parse_cells
+from roclab.tables.sheet import LONG_FORMATS, SetAside, Sheet
+from roclab.tables.spelling import Label
+from roclab.tables.table import WideTable
+
+_MOST_LABELS, _MOST_PROBLEMS, _MOST_TESTS = 50, 3, 500
+_SAMPLED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class LabelCount:
+    """A label, after letter case and stray spaces are set aside."""
+
+    label: Annotated[Label, "Its commonest spelling."]
+    count: Annotated[int, "How many rows have it."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnSummary:
+    """How one column, or one test, reads under the default settings."""
+
+    name: Annotated[str, "The name to use in a spec."]
+    type: Annotated[Literal["number", "text", "empty"], "What most of its cells hold."]
+    missing: Annotated[int, "How many rows have no value."] = 0
+    missing_by_reason: Annotated[dict[str, int], 'The same by reason, such as "qns".'] = field(
+        default_factory=dict
+    )
+    censored: Annotated[int, "How many results lie beyond a limit, such as <0.01."] = 0
+    unit: Annotated[str | None, "The unit of its results."] = None
+    minimum: Annotated[float | None, "The lowest number or limit."] = None
+    maximum: Annotated[float | None, "The highest number or limit."] = None
+    labels: Annotated[tuple[LabelCount, ...] | None, "Its labels, if there are at most 50."] = None
+    problems: Annotated[tuple[Fault, ...], "The first faults that an analysis would report."] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """How a table was read."""
+
+    format: Annotated[str, "csv, xlsx, parquet, json, fhir or hl7."]
+    rows: Annotated[int, "How many rows of data it has; for FHIR and HL7, how many results."]
+    first_row: Annotated[int, "The line or sheet row at which they start."]
+    separator: Annotated[str | None, "What separates the cells of a text file."]
+    set_aside: Annotated[tuple[SetAside, ...], "Rows that are not data, or no longer stand."]
+    columns: Annotated[tuple[ColumnSummary, ...], "Each column, in the table's order."]
+    tests: Annotated[tuple[ColumnSummary, ...], "The first 500 tests of FHIR or HL7 input."]
+
+
+def describe(sheet: Sheet) -> Description:
+    table = WideTable(sheet, Declarations())
+    conventions = table.conventions(Declarations())
+    return Description(
+        format=sheet.format,
+        rows=len(sheet.rows),
+        first_row=int(sheet.rows[0]),
+        separator=sheet.separator,
+        set_aside=sheet.set_aside,
+        columns=_describe_columns(table, conventions),
+        tests=_describe_tests(table, conventions) if sheet.format in LONG_FORMATS else (),
+    )
+
+
+def _describe_columns(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
+    sheet = table.sheet
+    return tuple(
+        _describe(name, table.marker_cells_at(position, None, None, ""), conventions)
+        for position, name in enumerate(sheet.names)
+        if sheet.format not in LONG_FORMATS or name not in ("test", "sign", "value", "unit")
+    )
+
+
+def _describe_tests(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
+    cells = table.marker_cells("value", "sign", "unit", "")
+    tests = Catalogue(table.sheet.column("test", ""))
+    return tuple(
+        _describe(name, cells.take(tests.rows(name)), conventions)
+        for name in tests.names[:_MOST_TESTS]
+    )
+
+
+def _describe(name: str, cells: MarkerCells, conventions: Conventions) -> ColumnSummary:
+    column, reading = cells.values, Reading(column=name)
+    # A look at the top spares parsing a million names, or listing a million numbers as labels.
+    head = column.take(np.arange(min(len(column), _SAMPLED_ROWS)))
+    try:
+        is_varied = len(head.encode().values) > _MOST_LABELS * 4
+        labels = None if is_varied else _count_labels(column, conventions)
+        if not is_varied or parse_cells(head, reading, conventions).is_mostly_numbers():
+            parsed = parse_cells(column, reading, conventions)
+            if parsed.is_mostly_numbers():
+                return _describe_numbers(name, cells, parsed, conventions, labels)
+        missing = subject_ids(column).null_count
+    except InputError as error:
+        return ColumnSummary(name=name, type="text", problems=error.faults[:_MOST_PROBLEMS])
+    if labels is not None:
+        missing = len(column) - sum(label.count for label in labels)
+    return ColumnSummary(
+        name=name,
+        type="empty" if missing == len(column) else "text",
+        missing=missing,
+        missing_by_reason={MISSING: missing} if missing else {},
+        labels=labels,
+    )
+
+
+def _count_labels(column: Column, conventions: Conventions) -> tuple[LabelCount, ...] | None:
+    labels = read_labels(column, conventions.absences)
+    if len(labels.names) > _MOST_LABELS:
+        return None
+    counts = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:].tolist()
+    return tuple(map(LabelCount, labels.names, counts))
+
+
+def _describe_numbers(
+    name: str,
+    cells: MarkerCells,
+    parsed: Parsed,
+    conventions: Conventions,
+    labels: tuple[LabelCount, ...] | None,
+) -> ColumnSummary:
+    numbers = parsed.values[~np.isnan(parsed.values)]
+    missing = Counter({MISSING: len(parsed.values) - len(numbers)})
+    for meaning, count in zip(parsed.meanings, np.bincount(parsed.codes).tolist(), strict=True):
+        if math.isnan(meaning.value):
+            missing[MISSING] -= count
+            missing[meaning.reason] += 0 if meaning.fault else count
+    summary = ColumnSummary(
+        name=name,
+        type="number",
+        missing=missing.total(),
+        missing_by_reason=dict(sorted((+missing).items())),
+        censored=len(parsed.rows_where(lambda meaning: meaning.sign)),
+        minimum=float(numbers.min()) if len(numbers) else None,
+        maximum=float(numbers.max()) if len(numbers) else None,
+        labels=labels,
+    )
+    try:
+        results = read_marker(cells, Reading(column=name), conventions)
+        censored = 0 if results.signs is None else int(np.count_nonzero(results.signs))
+        summary = replace(summary, unit=results.scale.unit, censored=censored)
+        results.rank(np.flatnonzero(results.present))
+    except InputError as error:
+        return replace(summary, problems=error.faults[:_MOST_PROBLEMS])
+    return summary

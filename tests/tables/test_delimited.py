@@ -1,0 +1,136 @@
+import gzip
+
+import pytest
+
+from roclab.limits import Limits
+from tests.tables.reading import labels, refusal, scale_of, set_aside, shown, table_of
+
+CLEAN = "y,a\n1,12.5\n0,<0.6\n1,\n0,1250\n"
+SAVED_AGAIN = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "german": "Laborexport März;\n\ny;a\n1;12,5\n0;< 0,6\n1;\n0;1.250\n;\n".encode("cp1252"),
+    "titles with commas": "Ward 3, May\nBy Lab, Inc\ny;a\n1;12,5\n0;<0,6\n1;\n0;1250\n",
+    "metadata": "Exported,2024-05-01\nVersion,2\n\n" + CLEAN,
+    "comment": "# made by the analyser, v2\n" + CLEAN + "# end\n",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "quoted": '"y","a"\n"1","12.5"\n"0","<0.6"\n"1",""\n"0","1,250"\n',
+    "spaces": ' y , a \n 1 , 12.5 \n0, "<0.6"\n1,  \n0, "1,250"\n',
+    "empty rows": "\n\ny,a\n\n1,12.5\n,\n0,<0.6\n   \n1,\n0,1250\n\n\n",
+    "short rows": "y,a\n1,12.5\n0,<0.6\n1\n0,1250\n",
+    "trailing separators": "y,a\n1,12.5,\n0,<0.6,\n1,,\n0,1250,\n",
+    "empty columns": ",y,,a,\n,1,,12.5,\n,0,,<0.6,\n,1,,,\n,0,,1250,\n",
+    "header case": CLEAN.replace("y,a", "Y,A"),
+    "R write.csv": '"","y","a"\n"1",1,"12.5"\n"2",0,"<0.6"\n"3",1,NA\n"4",0,"1250"\n',
+    "R write.table": '"y" "a"\n"1" 1 "12.5"\n"2" 0 "<0.6"\n"3" 1 NA\n"4" 0 "1250"\n',
+    "SQL": "y,a\n-,-----\n1,12.5\n0,<0.6\n1,NULL\n0,1250\n\n(4 rows affected)\n".replace(
+        "-,", "---,"
+    ),
+    "notes of several lines": 'y,a,note\n1,12.5,"one\n""two"""\n0,<0.6,5" tube\n1,,\n0,1250,\n',
+    "header again": "y,a\n1,12.5\n0,<0.6\ny,a\n1,\n0,1250\n",
+    "units and totals": "y,a\n,(mg/L)\n1,12.5\n0,<0.6\n1,\n0,1250\nTotal,1262.5\n",
+}
+
+
+@pytest.mark.parametrize("wanted", [("y", "a"), ()], ids=["analysis", "dataset"])
+@pytest.mark.parametrize("content", SAVED_AGAIN.values(), ids=SAVED_AGAIN)
+def test_a_file_reads_the_same_however_it_was_saved(content, wanted):
+    table = table_of(content, wanted)
+    assert labels(table) == [1, 0, 1, 0]
+    assert shown(table) == [12.5, "<0.6", "missing", 1250]
+
+
+def test_rows_that_are_not_data_are_counted():
+    table = table_of(SAVED_AGAIN["units and totals"])
+    assert set_aside(table) == {("total_row", None): 1, ("units_row", None): 1}
+    assert scale_of(table).unit == "mg/L"
+    assert set_aside(table_of(SAVED_AGAIN["header again"])) == {("repeated_header", None): 1}
+
+
+def test_rows_that_resemble_clutter_are_kept():
+    table = table_of("y,a\nS,\n-,-\ntotal,3\n#4,\ntotal,5\n")
+    assert labels(table) == ["S", "-", "total", "#4", "total"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("y,a\n1,2\n0,x\n", 3),
+        ("sep=,\nTitle\n\ny,a\n\n1,2\n\n0,x\n", 8),
+        ("y,a,b\r\n1\r\n1,2\r\n0,x,3\r\n", 4),
+        ('y,note,a\n1,"one\ntwo",2\n0,,x\n', 4),
+    ],
+)
+def test_a_fault_names_the_line_that_its_owner_sees(text, line):
+    assert refusal(shown, table_of(text))[1] == [line]
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "lines"),
+    [
+        ("y,a\n1,12,5\n0,3\n0,4\n", "ragged_row", [2]),
+        ("y,a\n1,12,5\n0,3,5\n", "ragged_row", [2, 3]),
+        ('y,a,note\n1,2,"open\n0,3,x\n1,4,y\n', "unclosed_quote", [2]),
+        ('y,a,note\n1,2,"open\n0,3,"x"\n1,4,y\n', "unclosed_quote", [2]),
+        ("y,a\n1,2\n0,\0\n", "unreadable_file", [3]),
+        ("", "empty_table", [None]),
+        ("y,a\n", "empty_table", [None]),
+        (b"\xd0\xcf\x11\xe0 old Excel", "unsupported_format", [None]),
+        ("<?xml version='1.0'?><Bundle/>", "unsupported_format", [None]),
+        (gzip.compress(CLEAN.encode())[:-9], "unreadable_file", [None]),
+    ],
+)
+def test_a_damaged_file_is_refused(text, code, lines):
+    assert refusal(table_of, text)[:2] == (code, lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("y,a\n1,1.250\n0,950\n", [1.25, 950]),
+        ("y\ta\n1\t1.250\n0\t2.375\n", [1.25, 2.375]),
+        ("y;a;b\n1;1.250;2,5\n0;950;3\n", [1250, 950]),
+        ('y,a,b\n1,"1,250",2.5\n0,950,3\n', [1250, 950]),
+    ],
+)
+def test_the_rest_of_the_file_settles_the_decimal_mark(text, values):
+    assert shown(table_of(text)) == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['y,a\n1,"1,000"\n0,5\n', "y;a\n1;1,000\n0;5\n", "y;a\n1;1.250\n", "y\ta\n1\t1.250\n0\t950\n"],
+)
+def test_a_number_that_nothing_settles_is_refused(text):
+    assert refusal(shown, table_of(text))[:2] == ("ambiguous_number", [2])
+
+
+def test_a_name_that_occurs_twice_is_settled_by_number():
+    table = table_of("y,a,a\n1,2,3\n")
+    code, _, message = refusal(shown, table)
+    assert (code, '"a#2"' in message) == ("duplicate_column", True)
+    assert shown(table, "a#2") == [3]
+    assert labels(table) == [1]
+
+
+def test_the_separator_and_header_can_be_stated():
+    table = table_of("p;q\ny;a,b\n1;2,5\n", (), separator=";", header_row=2)
+    assert shown(table, "a,b") == [2.5]
+
+
+def test_a_file_of_many_blocks_keeps_its_rows_in_place():
+    rows = "".join(f'0,{number}.5,"{"x" * 90}"\n' for number in range(60_000))
+    table = table_of("y,a,note\n" + rows + "1\n1,x,\n")
+    assert refusal(shown, table)[1] == [60_003]
+
+
+def test_gzip_stops_at_the_limit():
+    bomb = gzip.compress(b"y,a\n" + b"1,2\n" * 10**6)
+    assert refusal(table_of, bomb, limits=Limits(body_bytes=10**5))[0] == "limit_exceeded"
