@@ -20,7 +20,7 @@ def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "roclab"
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -31,13 +31,13 @@ class Settings:
     data_dir: Path = field(default_factory=_default_data_dir)
     redis_url: str = field(default="", repr=False)  # empty selects the embedded store
     trust_redis: bool = False  # start though Redis hides its configuration, as managed ones do
-    worker_processes: int = field(default_factory=_usable_cores)
+    worker_processes: int = field(default_factory=usable_cores)
     retention_seconds: float = 7 * 24 * 3600.0
     lease_seconds: float = 10.0  # how long a silent worker keeps its piece
     max_attempts: int = 5  # how often one piece may lose its worker
     max_job_seconds: float = 3600.0  # summed over all workers; waiting does not count
-    max_queue_depth: int = 10_000
-    max_batch_bytes: int = 256 * 2**20  # a batch's studies, as stored
+    max_queue_depth: int = 10_000  # jobs not yet started
+    max_batch_bytes: int = 256 * 2**20  # a batch's studies as stored; each has its own copy
     callback_urls: tuple[str, ...] = ()  # a callback must lie at or below one of these
     callback_secret: str = field(default="", repr=False)
     log_level: str = "INFO"
@@ -45,11 +45,11 @@ class Settings:
 
     @classmethod
     def from_env(cls) -> "Settings":
-        limits = Limits(**_read(Limits(), "ROCLAB_MAX_"))
-        return cls(**_read(cls(), "ROCLAB_"), limits=limits)
+        limits = Limits(**read_variables(Limits(), "ROCLAB_MAX_"))
+        return cls(**read_variables(cls(), "ROCLAB_"), limits=limits)
 
 
-def _read(defaults: Any, prefix: str) -> dict[str, Any]:
+def read_variables(defaults: Any, prefix: str) -> dict[str, Any]:
     """The fields whose variables are set and not empty, each parsed like its default."""
     env = Env()
     values: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from typing import Annotated
 from annotated_types import Ge, Le
 
 from roclab.analysis.results import Result
-from roclab.errors import Fault
+from roclab.schemas.problems import Problem
 
 Progress = Annotated[float, Ge(0), Le(1), "The share of the work that is done."]
 CreatedAt = Annotated[datetime, "When it was accepted."]
@@ -29,17 +29,6 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
-    """Why a job or one study of a batch has no result, as RFC 9457 problem details."""
-
-    title: Annotated[str, "The kind of failure, in words."]
-    status: Annotated[int, "The HTTP status that the failure corresponds to."]
-    code: Annotated[str, "A stable name for the kind of failure."]
-    detail: Annotated[str, "What happened and what to do."]
-    errors: Annotated[tuple[Fault, ...], "The faults in the input, if it was at fault."] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
 class Job:
     """An analysis that workers carry out."""
 
@@ -54,7 +43,7 @@ class Job:
         "The whole result once the job has succeeded, and until then the quick figures. "
         "Null in lists, and for a study of a batch until it has succeeded.",
     ]
-    error: Annotated[Failure | None, "Why the job failed."]
+    error: Annotated[Problem | None, "Why the job failed."]
     links: Annotated[dict[str, str], "Paths of the job itself and of what can be done with it."]
 
 
@@ -73,7 +62,7 @@ class BatchItem:
     id: Annotated[str, "The id that the caller gave the study."]
     status: Annotated[Status, "Where the study stands."]
     job: Annotated[str | None, "The id of its job; null if it was refused or has been deleted."]
-    error: Annotated[Failure | None, "Why the study has no result."]
+    error: Annotated[Problem | None, "Why the study has no result."]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,47 @@
+"""Figures for monitoring. They live in the store, so every API process reports the same."""
+
+import math
+import time
+from itertools import accumulate
+
+from roclab.jobs.documents import QueueFigures, Status
+from roclab.jobs.records import QUEUED, RUNNING, WORKERS
+from roclab.jobs.stores.base import Change, Store
+
+TOTALS = "totals"
+BUCKETS = (0.025, 0.1, 0.5, 2.0, 10.0, 60.0, 300.0, 1800.0, math.inf)
+MOST_WORKERS = 10_000
+
+
+def count_ending(change: Change, status: Status, seconds: float) -> None:
+    _add(change, status.value, 1)
+    _add(change, "seconds", seconds)
+    _add(change, f"within {next(bound for bound in BUCKETS if seconds <= bound)}", 1)
+
+
+def count_retry(change: Change) -> None:
+    _add(change, "retries", 1)
+
+
+def live_workers(store: Store) -> list[str]:
+    return [name for name, _ in store.scan(WORKERS, low=time.time(), limit=MOST_WORKERS)]
+
+
+def queue_figures(store: Store) -> QueueFigures:
+    totals = dict(store.scan(TOTALS, limit=100))
+    waits = [time.time() - since for _, since in store.scan(QUEUED, limit=1)]
+    within = accumulate(int(totals.get(f"within {bound}", 0)) for bound in BUCKETS)
+    return QueueFigures(
+        queued=store.count(QUEUED),
+        running=store.count(RUNNING),
+        oldest_queued_seconds=max([0.0, *waits]),
+        worker_processes=len(live_workers(store)),
+        ended={status: int(totals.get(status.value, 0)) for status in Status if status.ended},
+        retries=int(totals.get("retries", 0)),
+        seconds_total=totals.get("seconds", 0.0),
+        seconds_buckets=dict(zip(BUCKETS, within, strict=True)),
+    )
+
+
+def _add(change: Change, total: str, amount: float) -> None:
+    change.increments[TOTALS, total] = change.increments.get((TOTALS, total), 0) + amount

@@ -1,0 +1,1 @@
+"""Where jobs are kept: one small interface, on SQLite and on Redis."""

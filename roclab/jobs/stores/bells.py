@@ -1,0 +1,37 @@
+"""Announcements between the processes of one machine, which SQLite has no means for.
+
+Each listener owns a named pipe in a shared folder.
+"""
+
+import errno
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+
+def ring(folder: Path, announcements: Sequence[str]) -> None:
+    """Tell every listener. One that has fallen far behind misses out, and must look for itself."""
+    for pipe in folder.glob("*.bell"):
+        try:
+            descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno == errno.ENXIO:  # its listener has died
+                pipe.unlink(missing_ok=True)
+            continue
+        with suppress(OSError):
+            for announcement in announcements:
+                os.write(descriptor, f"{announcement}\n".encode())
+        os.close(descriptor)
+
+
+def listen(folder: Path) -> Iterator[str]:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    pipe = folder / secrets.token_hex(8)
+    os.mkfifo(pipe, 0o600)
+    # Open for writing too, so that reading waits instead of ending when a ringer leaves.
+    with open(os.open(pipe, os.O_RDWR)) as lines:
+        pipe.rename(pipe.with_suffix(".bell"))  # only now, or a ringer would take it for dead
+        yield ""
+        yield from map(str.strip, lines)

@@ -1,0 +1,60 @@
+"""Fixtures that run the real thing: gunicorn, a Celery worker, SQLite and Redis."""
+
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.processes import DURABLE, RedisServer, Roclab
+
+
+def _need_redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not on PATH")
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """`roclab serve` with default settings, shared by all tests."""
+    with Roclab(tmp_path_factory.mktemp("service")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def redis_service(tmp_path_factory):
+    """The same on Redis."""
+    _need_redis()
+    with (
+        RedisServer(tmp_path_factory.mktemp("redis")) as server,
+        Roclab(tmp_path_factory.mktemp("service"), redis_url=server.url) as running,
+    ):
+        yield running
+
+
+@pytest.fixture(params=["service", "redis_service"], ids=["sqlite", "redis"])
+def any_service(request):
+    """Runs a test once on each store."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_redis(tmp_path_factory, cleanup):
+    """Starts a Redis for this test alone."""
+    _need_redis()
+    return lambda options=DURABLE: cleanup.enter_context(
+        RedisServer(tmp_path_factory.mktemp("redis"), options)
+    )
+
+
+@pytest.fixture
+def start_roclab(tmp_path, cleanup):
+    """Starts `roclab serve`, `api` or `worker` for this test alone. They share a data folder."""
+    return lambda command="serve", **settings: cleanup.enter_context(
+        Roclab(tmp_path, command, **settings)
+    )

@@ -1,0 +1,1 @@
+"""Real servers and synthetic studies, for the tests and the benchmarks."""

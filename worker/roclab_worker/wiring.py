@@ -1,0 +1,43 @@
+"""The one place where settings become a store, a broker and a process that is ready to serve."""
+
+import fcntl
+import logging
+from functools import partial
+
+from roclab.analysis.work import warm_up
+
+import roclab
+from roclab import logs
+from roclab.jobs import Jobs, StoreUnavailableError, callbacks
+from roclab.jobs.stores.base import Store
+from roclab.jobs.stores.redis import RedisStore
+from roclab.jobs.stores.sqlite import SqliteStore
+from roclab.settings import Settings
+from roclab_worker.broker import create_app, wake
+
+log = logging.getLogger(__name__)
+
+
+def open_store(settings: Settings) -> Store:
+    if settings.redis_url:
+        return RedisStore(settings.redis_url, trusted=settings.trust_redis)
+    return SqliteStore(settings.data_dir)
+
+
+def open_jobs(settings: Settings) -> Jobs:
+    """Nothing connects before its first use, so this may be called before forking."""
+    return Jobs(open_store(settings), settings, partial(wake, create_app(settings)))
+
+
+def prepare(settings: Settings) -> None:
+    """Call once before forking. Raises SetupError for what the operator must mend first."""
+    logs.configure(settings.log_level)
+    callbacks.check_settings(settings)
+    try:
+        open_store(settings).check()
+    except StoreUnavailableError:
+        log.warning("the store is unavailable; it will be checked before it takes a job")
+    # No request pays for compilation, and of several processes only the first compiles.
+    with open(roclab.__file__) as installation:
+        fcntl.flock(installation, fcntl.LOCK_EX)
+        warm_up()
