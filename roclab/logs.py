@@ -46,5 +46,13 @@ def configure(level: str) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for chatty in ("celery", "kombu", "httpx", "httpcore", "numba", "matplotlib"):
+    for chatty in (
+        "celery",
+        "kombu",
+        "multiprocessing",
+        "httpx",
+        "httpcore",
+        "numba",
+        "matplotlib",
+    ):
         logging.getLogger(chatty).setLevel(logging.WARNING)

@@ -8,7 +8,8 @@ import pytest
 from tests.support.processes import DURABLE, RedisServer, Roclab
 
 
-def _need_redis():
+@pytest.fixture(scope="session")
+def needs_redis():
     if not shutil.which("redis-server"):
         pytest.skip("redis-server is not on PATH")
 
@@ -21,9 +22,8 @@ def service(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def redis_service(tmp_path_factory):
+def redis_service(needs_redis, tmp_path_factory):
     """The same on Redis."""
-    _need_redis()
     with (
         RedisServer(tmp_path_factory.mktemp("redis")) as server,
         Roclab(tmp_path_factory.mktemp("service"), redis_url=server.url) as running,
@@ -44,9 +44,8 @@ def cleanup():
 
 
 @pytest.fixture
-def start_redis(tmp_path_factory, cleanup):
+def start_redis(needs_redis, tmp_path_factory, cleanup):
     """Starts a Redis for this test alone."""
-    _need_redis()
     return lambda options=DURABLE: cleanup.enter_context(
         RedisServer(tmp_path_factory.mktemp("redis"), options)
     )

@@ -229,4 +229,5 @@ def decode_items(stored: bytes | None) -> list[Item]:
 def _decode_problem(members: dict[str, Any] | None) -> Problem | None:
     if members is None:
         return None
-    return Problem(**members | {"errors": tuple(Fault(**fault) for fault in members["errors"])})
+    members["errors"] = tuple(Fault(**fault) for fault in members["errors"])
+    return Problem(**members)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from roclab.jobs.errors import StoreUnavailableError
 from roclab.jobs.stores.base import Store
 
-LOOK_AGAIN_SECONDS = 0.8  # in case an announcement is lost, or the store is
+LOOK_AGAIN_SECONDS = 0.5  # in case an announcement is lost, or the store is
 
 
 class Waiters:

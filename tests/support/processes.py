@@ -138,6 +138,11 @@ class Roclab(Process):
             return self.client.get(path).status_code == 200
         return False
 
+    def metric(self, name):
+        """A Prometheus metric, summed over its labels."""
+        lines = self.client.get("/metrics").text.splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
+
     def finished(self, document, headers=None, seconds=120):
         """A job or batch, as it stands once it has ended."""
 

@@ -5,27 +5,34 @@ from typing import Any
 
 from celery import Celery
 from kombu.exceptions import KombuError
+from kombu.transport import TRANSPORT_ALIASES
 from redis import RedisError
 
 from roclab.jobs.stores.base import PATIENCE
 from roclab.settings import Settings
-from roclab_worker.pipe_transport import Transport
 
 log = logging.getLogger(__name__)
 
 WORK = "roclab.work"
 
+TRANSPORT_ALIASES["pipe"] = "roclab_worker.pipe_transport:Transport"
+
 
 def create_app(settings: Settings) -> Celery:
+    url = settings.redis_url or "pipe://localhost"
     app = Celery("roclab", set_as_current=False, fixups=[])
     app.conf.update(
+        broker_read_url=url,  # unlike broker_url, not overridden by another app's CELERY_BROKER_URL
+        broker_write_url=url,
         task_default_queue="wake-ups",
         task_ignore_result=True,
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
+        worker_enable_prefetch_count_reduction=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        **(_on_redis(settings) if settings.redis_url else _on_pipe(settings)),
+        broker_channel_error_retry=True,
+        **(_on_redis() if settings.redis_url else _on_pipe(settings)),
     )
     return app
 
@@ -39,9 +46,8 @@ def wake(app: Celery, count: int) -> None:
         log.warning("the broker is unavailable")
 
 
-def _on_redis(settings: Settings) -> dict[str, Any]:
+def _on_redis() -> dict[str, Any]:
     return {
-        "broker_url": settings.redis_url,
         "broker_transport_options": {
             "global_keyprefix": "roclab:celery:",
             "socket_timeout": PATIENCE,
@@ -57,7 +63,6 @@ def _on_redis(settings: Settings) -> dict[str, Any]:
 
 def _on_pipe(settings: Settings) -> dict[str, Any]:
     return {
-        "broker_transport": f"{Transport.__module__}:{Transport.__name__}",
         "broker_transport_options": {"path": settings.data_dir / "wake-ups"},
         "task_acks_late": True,  # so that the transport can tell when every process is busy
         "worker_enable_remote_control": False,

@@ -8,6 +8,8 @@ from functools import partial
 from typing import Any
 
 from celery import Celery, signals
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 
 from roclab.jobs import StoreUnavailableError, Worker
 from roclab.jobs.figures import live_workers
@@ -19,15 +21,26 @@ from roclab_worker.wiring import open_store, prepare
 log = logging.getLogger(__name__)
 
 
+class EagerConsumer(Consumer):  # type: ignore[misc]
+    """Looks for a lost Redis every second. Celery's pauses grow to 30 s, and are no setting."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+        return super().ensure_connected(conn)
+
+
 def run_worker(settings: Settings) -> int:
     """Work until SIGTERM or Ctrl-C, and return the exit code."""
     prepare(settings)
     app = create_app(settings)
     _add_work(app, settings)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery would replace ours
+    pool_log = logging.getLogger("multiprocessing")  # which never propagates
+    pool_log.handlers, pool_log.level = logging.root.handlers, logging.WARNING
     celery = app.Worker(
         hostname=f"roclab-{os.getpid()}@{host_prefix().rstrip(':')}",
         concurrency=settings.worker_processes,
+        consumer_cls=EagerConsumer,
         quiet=True,
         redirect_stdouts=False,
         without_gossip=True,
@@ -51,19 +64,23 @@ def _add_work(app: Celery, settings: Settings) -> None:
     stopping = multiprocessing.RawValue(ctypes.c_bool)  # shared with the children
     store = open_store(settings)
     worker = Worker(store, settings, is_stopping=lambda: stopping.value)
-    app.task(name=WORK)(lambda: worker.work())
 
-    @signals.worker_process_init.connect(weak=False)
+    def work() -> None:
+        worker.work()
+
     def start_chores(**_: Any) -> None:
         sweeper = Sweeper(store, settings, worker, partial(wake, create_app(settings)))
         signals.worker_process_shutdown.connect(lambda **_: sweeper.stop(), weak=False)
         sweeper.start()
 
-    @signals.worker_ready.connect(weak=False)
     def look_for_backlog(**_: Any) -> None:
         wake(app, settings.worker_processes)
         log.info("worker ready", extra={"processes": settings.worker_processes})
 
-    @signals.worker_shutting_down.connect(weak=False)
     def stop_taking_pieces(**_: Any) -> None:
         stopping.value = True
+
+    app.task(work, name=WORK, shared=False)
+    signals.worker_process_init.connect(start_chores, weak=False)
+    signals.worker_ready.connect(look_for_backlog, weak=False)
+    signals.worker_shutting_down.connect(stop_taking_pieces, weak=False)

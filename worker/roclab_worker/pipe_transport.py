@@ -8,13 +8,13 @@ import os
 from contextlib import suppress
 from typing import Any
 
+import orjson
 from kombu.transport import virtual
-from kombu.utils import json
 
 FRAME_BYTES = 2048  # all of one size, so that of several readers each gets whole messages
 
 
-class Channel(virtual.Channel):  # type: ignore[misc]
+class Channel(virtual.Channel):
     do_restore = False
 
     def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
@@ -22,7 +22,7 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         with suppress(OSError):
             pipe = os.open(self.connection.path, os.O_WRONLY | os.O_NONBLOCK)
             try:
-                os.write(pipe, json.dumps(message).encode().ljust(FRAME_BYTES))
+                os.write(pipe, orjson.dumps(message).ljust(FRAME_BYTES))
             finally:
                 os.close(pipe)
 
@@ -30,10 +30,12 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         return 0
 
 
-class Transport(virtual.Transport):  # type: ignore[misc]
+class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "pipe"
     implements = virtual.Transport.implements.extend(asynchronous=True)
+
+    client: Any
 
     @property
     def path(self) -> str:
@@ -54,7 +56,8 @@ class Transport(virtual.Transport):  # type: ignore[misc]
 
         def receive() -> None:
             with suppress(BlockingIOError):  # another worker was quicker
-                message = json.loads(os.read(pipe, FRAME_BYTES))
-                self._deliver(message, message["properties"]["delivery_info"]["routing_key"])
+                message = orjson.loads(os.read(pipe, FRAME_BYTES))
+                queue = message["properties"]["delivery_info"]["routing_key"]
+                self.on_message_ready(None, message, queue)  # type: ignore[no-untyped-call]
 
         loop.on_tick.add(listen_while_free)

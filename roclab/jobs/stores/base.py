@@ -13,7 +13,7 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar
 from roclab.settings import SetupError
 
 FORMAT = 1  # of the keys, the indexes and the records; raise it together with a migration
-PATIENCE = 0.9  # seconds for which a store may stay silent before it counts as unavailable
+PATIENCE = 1.4  # seconds for which a store may stay silent before it counts as unavailable
 VALUES_PER_READ = 20
 
 Arguments = ParamSpec("Arguments")

@@ -1,0 +1,97 @@
+"""DELETE and expiry leave nothing in the store's files."""
+
+import gc
+import time
+import weakref
+
+import pytest
+
+from roclab.jobs import Idempotency, NotFoundError, removal, studies
+from roclab.jobs.records import JobRecord, find
+from roclab.jobs.stores.redis import RedisStore
+from tests.support.bench import LARGE, SMALL, Bench, maker
+from tests.support.studies import synthetic_spec
+
+TELLTALE = "Zq7xTelltale"
+SPEC = synthetic_spec(40, replicates=100)
+MARKED = maker({**SPEC, "data": {**SPEC["data"], "ward": [TELLTALE] * 40}, "group": "ward"})
+REFUSED = maker({**SPEC, "data": {**SPEC["data"], "marker": [TELLTALE, *range(39)]}})
+
+
+def files_with_telltale(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in files if TELLTALE.encode() in path.read_bytes()]
+
+
+def store_everything(bench):
+    """A finished job, a waiting one, a batch with a refused study, and a dataset."""
+    jobs, key = bench.jobs, Idempotency("key", "content")
+    finished = bench.submit(MARKED, idempotency=key)
+    bench.worker.work()
+    return [
+        (jobs.get, jobs.delete, finished.id),
+        (jobs.get, jobs.delete, bench.submit(MARKED).id),
+        (jobs.get_batch, jobs.delete_batch, bench.submit_batch([MARKED, REFUSED]).id),
+        (jobs.datasets.get, jobs.datasets.delete, jobs.datasets.add("lab", TELLTALE.encode()).id),
+    ]
+
+
+@pytest.mark.parametrize("way", ["delete", "expire"])
+def test_no_trace_is_left_in_the_files(backing, way):
+    store, folder = backing
+    stored = store_everything(Bench(store, retention_seconds=0.5 if way == "expire" else 3600))
+    assert files_with_telltale(folder)
+    time.sleep(0.5 if way == "expire" else 0)
+    for get, delete, record_id in stored:
+        if way == "delete":
+            delete("lab", record_id)
+        with pytest.raises(NotFoundError):
+            get("lab", record_id)
+    removal.erase_expired(store)
+    store.scrub()
+    assert files_with_telltale(folder) == []
+
+
+def test_no_key_is_left_in_redis_and_its_snapshot_is_made_afresh(start_redis):
+    server = start_redis()
+    server.client.config_set("save", "3600 1", "rdbcompression", "no")
+    bench = Bench(RedisStore(server.url))
+    stored = store_everything(bench)
+    stored.append((None, bench.jobs.delete, bench.submit(LARGE).id))
+    for _ in range(4):
+        bench.run_one_piece()
+    server.client.save()
+    for _, delete, record_id in stored:
+        delete("lab", record_id)
+    bench.store.scrub()
+    assert files_with_telltale(server.folder) == []
+    assert set(server.client.keys()) == {
+        b"roclab:format",
+        b"roclab:index:totals",
+        b"roclab:scrubbing",
+    }
+
+
+def test_expiry_spares_a_later_job_under_the_same_idempotency_key(store):
+    key, bench = Idempotency("key", "content"), Bench(store)
+    expired = Bench(store, retention_seconds=1e-6).submit(idempotency=key)
+    later = bench.submit(idempotency=key)
+    removal.erase_expired(store)
+    assert expired.id != later.id == bench.submit(idempotency=key).id
+
+
+def test_the_cases_are_let_go_as_soon_as_a_job_ends(bench):
+    record, _ = find(bench.store, JobRecord, "lab", bench.submit(LARGE).id)
+    bench.worker.work()
+    assert bench.store.read([record.content_key, record.output_key(0)]) == [None, None]
+
+
+def test_a_busy_worker_lets_go_of_a_study_that_it_no_longer_works_on(bench, monkeypatch):
+    monkeypatch.setattr(studies, "KEEP_SECONDS", 0)
+    bench.submit_batch([SMALL, SMALL])
+    recent = studies.RecentStudies(bench.store)
+    first = weakref.ref(recent.get(bench.claim().job))
+    assert first()
+    recent.get(bench.claim().job)
+    gc.collect()
+    assert first() is None

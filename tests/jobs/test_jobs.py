@@ -1,0 +1,129 @@
+"""A job as its owner sees it."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from roclab.analysis.work import finish, piece_count, run_piece
+
+from roclab.errors import InputError
+from roclab.jobs import Idempotency, NotFoundError, QueueFullError, Status, waiting
+from tests.support.bench import BAD, LARGE, SMALL, Bench, as_json
+
+
+def test_a_job_starts_with_the_quick_figures_and_ends_with_the_bootstrap(bench):
+    job = bench.submit()
+    assert (job.status, job.progress, bench.wakes) == (Status.QUEUED, 0, [1])
+    assert abs(job.expires_at - job.created_at - timedelta(days=7)) < timedelta(seconds=1)
+    assert as_json(bench.latest(job)) == as_json(job)
+    bench.worker.work()
+    [quick], [full] = (as_json(each)["result"]["curves"] for each in (job, bench.latest(job)))
+    assert quick["auc"]["estimate"] == full["auc"]["estimate"]
+    assert not quick.get("band")
+    assert len(full["band"]["lower"]) == 101
+
+
+def test_progress_follows_the_pieces_and_the_result_is_that_of_one_run(bench):
+    study, job = LARGE(), bench.submit(LARGE)
+    pieces, seen = piece_count(study), []
+    while bench.run_one_piece():
+        seen.append(bench.latest(job).progress)
+    assert pieces > 2
+    assert seen == [(done + 1) / pieces for done in range(pieces)]
+    direct = finish(study, [run_piece(study, index) for index in range(pieces)])
+    assert as_json(bench.latest(job))["result"] == as_json(direct)
+
+
+def test_cancel_stops_the_work_and_leaves_an_ended_job_alone(bench):
+    ended, running = bench.submit(), bench.submit(LARGE)
+    bench.run_one_piece()
+    bench.run_one_piece()
+    assert bench.jobs.cancel("lab", running.id).status is Status.CANCELED
+    assert bench.jobs.cancel("lab", ended.id).status is Status.SUCCEEDED
+    assert bench.claim() is None
+
+
+def test_a_long_poll_is_woken_by_the_end_of_its_job(bench, monkeypatch):
+    monkeypatch.setattr(waiting, "LOOK_AGAIN_SECONDS", 3600)
+    job = bench.submit(LARGE)
+    assert bench.jobs.get("lab", job.id, wait=0.05).status is Status.QUEUED
+    with ThreadPoolExecutor() as threads:
+        poll = threads.submit(bench.jobs.get, "lab", job.id, wait=60)
+        bench.worker.work()
+        assert poll.result(timeout=20).status is Status.SUCCEEDED
+
+
+def test_another_owners_id_is_as_unknown_as_a_made_up_one(bench):
+    jobs = bench.jobs
+    calls = {
+        bench.submit().id: (jobs.get, jobs.result, jobs.cancel, jobs.delete),
+        bench.submit_batch([SMALL]).id: (
+            jobs.get_batch,
+            jobs.batch_results,
+            jobs.cancel_batch,
+            jobs.delete_batch,
+        ),
+        jobs.datasets.add("lab", b"x").id: (jobs.datasets.get, jobs.datasets.delete),
+    }
+    for real, methods in calls.items():
+        for method in methods:
+            for owner, wanted in (("other", real), ("lab", f"{real}:result"), ("lab", "\ud800")):
+                with pytest.raises(NotFoundError):
+                    method(owner, wanted)
+    assert jobs.page("other", limit=10).jobs == ()
+
+
+def test_pages_run_from_the_newest_job_whatever_comes_and_goes(bench):
+    ids = [bench.submit().id for _ in range(5)][::-1]
+    first = bench.jobs.page("lab", limit=2)
+    bench.submit()
+    bench.jobs.delete("lab", ids[2])
+    second = bench.jobs.page("lab", limit=2, cursor=first.next_cursor)
+    assert [job.id for job in first.jobs + second.jobs] == [ids[0], ids[1], ids[3], ids[4]]
+    assert second.next_cursor is None
+    with pytest.raises(InputError, match="invalid_cursor"):
+        bench.jobs.page("lab", limit=2, cursor="nonsense")
+
+
+def test_concurrent_retries_make_one_job(bench):
+    key = Idempotency("order 1", "content")
+    with ThreadPoolExecutor(8) as threads:
+        ids = set(threads.map(lambda _: bench.submit(idempotency=key).id, range(8)))
+    assert len(ids) == bench.jobs.figures().queued == 1
+    assert Bench(bench.store).submit(BAD, idempotency=key).id in ids  # not even read again
+
+
+def test_an_idempotency_key_is_bound_to_its_content_and_owner_until_deletion(bench):
+    job = bench.submit(idempotency=Idempotency("key", "one"))
+    with pytest.raises(InputError, match="idempotency_key_reused"):
+        bench.submit(idempotency=Idempotency("key", "two"))
+    assert bench.submit(owner="other", idempotency=Idempotency("key", "one")).id != job.id
+    bench.jobs.delete("lab", job.id)
+    assert bench.submit(idempotency=Idempotency("key", "two")).id != job.id
+
+
+def test_a_full_queue_refuses_new_work_but_answers_retries(store):
+    bench, key = Bench(store, max_queue_depth=2), Idempotency("key", "content")
+    job = bench.submit(idempotency=key)
+    with pytest.raises(QueueFullError, match="ROCLAB_MAX_QUEUE_DEPTH"):
+        bench.submit_batch([SMALL, SMALL])
+    bench.submit()
+    with pytest.raises(QueueFullError):
+        bench.submit()
+    assert bench.submit(idempotency=key).id == job.id
+    bench.worker.work()
+    assert bench.submit().status is Status.QUEUED
+
+
+def test_the_figures_count_jobs_by_state(bench):
+    bench.submit()
+    bench.worker.work()
+    bench.jobs.cancel("lab", bench.submit().id)
+    bench.submit_batch([SMALL] * 3)
+    bench.claim()
+    figures = bench.jobs.figures()
+    assert (figures.queued, figures.running) == (2, 1)
+    assert figures.ended == {Status.SUCCEEDED: 1, Status.FAILED: 0, Status.CANCELED: 1}
+    assert figures.seconds_buckets[math.inf] == 2
+    assert min(figures.oldest_queued_seconds, figures.seconds_total) > 0

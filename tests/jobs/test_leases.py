@@ -1,0 +1,126 @@
+"""Sharing pieces, and what happens when their workers stall, die or stop."""
+
+import pytest
+
+from roclab.jobs import Status, leases, worker
+from roclab.jobs.stores.base import Change
+from tests.support.bench import LARGE, SMALL, Bench, as_json, maker
+from tests.support.studies import synthetic_spec
+
+HUGE = maker(synthetic_spec(50_000, replicates=100_000))
+AT_ONCE = 1e-9
+
+
+def test_workers_get_different_pieces_of_one_job(bench):
+    job = bench.submit(LARGE)
+    claims = [bench.claim(), bench.claim()]
+    assert [(claim.job.id, claim.lease.piece) for claim in claims] == [(job.id, 0), (job.id, 1)]
+
+
+def test_a_small_job_waits_for_one_piece_of_each_large_one_at_most(bench):
+    bench.submit_batch([SMALL] * 50)
+    bench.submit(HUGE)
+    for _ in range(10):
+        bench.claim()
+    small = bench.submit()
+    assert small.id in [bench.claim().job.id for _ in range(5)]
+
+
+def test_a_stream_of_small_jobs_does_not_starve_a_large_one(bench):
+    huge, served = bench.submit(HUGE), []
+    for _ in range(20):
+        bench.submit()
+        served.append(bench.claim().job.id)
+    assert served.count(huge.id) >= 4
+
+
+def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
+    hasty, bench = Bench(store, lease_seconds=AT_ONCE), Bench(store)
+    job = bench.submit(LARGE)
+    stalled = hasty.claim()
+    assert leases.reclaim(store, job.id, bench.settings)
+    successor = bench.claim()
+    assert successor.lease.piece == stalled.lease.piece
+    assert not leases.renew(store, stalled, bench.settings)
+    assert leases.complete(store, stalled, b"stale", lambda: b"{}", bench.settings) is None
+    leases.hand_back(store, successor)
+    undisturbed = bench.submit(LARGE)
+    bench.worker.work()
+    results = [as_json(bench.latest(each))["result"] for each in (job, undisturbed)]
+    assert results[0] == results[1]
+    assert bench.jobs.figures().retries == 1
+
+
+def test_a_renewed_lease_is_not_taken_back(store):
+    bench = Bench(store)
+    job = bench.submit()
+    assert leases.renew(store, Bench(store, lease_seconds=AT_ONCE).claim(), bench.settings)
+    assert leases.reclaim(store, job.id, bench.settings) is None
+
+
+def test_a_piece_that_keeps_losing_its_worker_fails_the_job(store):
+    bench = Bench(store, lease_seconds=AT_ONCE, max_attempts=3)
+    job, statuses = bench.submit(), []
+    for _ in range(3):
+        bench.claim()
+        statuses.append(leases.reclaim(store, job.id, bench.settings).status)
+    assert statuses == ["running", "running", "failed"]
+    assert bench.latest(job).error.code == "worker_lost"
+
+
+def test_losses_of_different_pieces_do_not_add_up(store):
+    bench = Bench(store, lease_seconds=AT_ONCE, max_attempts=2)
+    job = bench.submit(LARGE)
+    for _ in range(3):
+        bench.claim()
+    leases.reclaim(store, job.id, bench.settings)
+    bench.worker.work()
+    assert bench.latest(job).status is Status.SUCCEEDED
+
+
+def test_a_worker_that_is_told_to_exit_hands_back_and_uses_no_attempt(store, monkeypatch):
+    bench = Bench(store, max_attempts=1)
+    job = bench.submit()
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "run_piece", lambda *_: exit())
+        with pytest.raises(SystemExit):
+            bench.worker.work()
+    bench.worker.work()
+    assert (bench.latest(job).status, bench.jobs.figures().retries) == (Status.SUCCEEDED, 0)
+
+
+def test_a_job_past_its_time_limit_fails_between_pieces(store):
+    bench = Bench(store, max_job_seconds=AT_ONCE)
+    job = bench.submit(LARGE)
+    bench.worker.work()
+    assert bench.latest(job).error.code == "time_limit_exceeded"
+
+
+def test_a_piece_that_runs_on_past_the_time_limit_costs_its_process(store):
+    bench = Bench(store, max_job_seconds=AT_ONCE)
+    job = bench.submit()
+    bench.worker.claim = bench.claim()
+    assert [bench.worker.keep_lease(), bench.worker.keep_lease()] == [True, False]
+    assert bench.latest(job).error.code == "time_limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    ("error", "code"), [(MemoryError, "out_of_memory"), (ValueError, "internal_error")]
+)
+def test_an_error_fails_the_job_without_being_quoted(bench, monkeypatch, error, code):
+    def explode(*_):
+        raise error("patient value 12.5")
+
+    monkeypatch.setattr(worker, "run_piece", explode)
+    job = bench.submit()
+    bench.worker.work()
+    failed = bench.latest(job)
+    assert (failed.status, failed.error.code) == (Status.FAILED, code)
+    assert "12.5" not in failed.error.detail
+
+
+def test_a_record_removed_by_hand_does_not_block_the_queue(bench):
+    removed, job = bench.submit(), bench.submit()
+    bench.store.commit(Change(values={f"job:{removed.id}": None}))
+    bench.worker.work()
+    assert bench.latest(job).status is Status.SUCCEEDED

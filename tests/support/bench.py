@@ -1,0 +1,51 @@
+"""The API's side and a worker's side of one store, driven step by step."""
+
+from functools import partial
+
+import orjson
+
+from roclab.jobs import Jobs, Worker, leases
+from roclab.jobs.studies import RecentStudies
+from roclab.limits import Limits
+from roclab.schemas.derive import to_json
+from roclab.settings import Settings
+from roclab_service.intake import study_from
+from tests.support.studies import synthetic_spec
+
+
+def maker(spec):
+    return partial(study_from, spec, uploads={}, find_dataset=lambda _: None, limits=Limits())
+
+
+def as_json(document):
+    return orjson.loads(to_json(document))
+
+
+SMALL = maker(synthetic_spec(40, replicates=100))
+LARGE = maker(synthetic_spec(20_000))  # several pieces
+BAD = maker({**synthetic_spec(40), "outcome": {"column": "absent", "positive": 1}})
+
+
+class Bench:
+    def __init__(self, store, **settings):
+        self.store = store
+        self.settings = Settings(**settings)
+        self.wakes = []
+        self.jobs = Jobs(store, self.settings, self.wakes.append)
+        self.worker = Worker(store, self.settings, is_stopping=lambda: False)
+
+    def submit(self, make_study=SMALL, owner="lab", **options):
+        return self.jobs.submit(owner, make_study, **options)
+
+    def submit_batch(self, makers, owner="lab", **options):
+        studies = [(f"study {number}", make) for number, make in enumerate(makers)]
+        return self.jobs.submit_batch(owner, studies, **options)
+
+    def latest(self, job):
+        return self.jobs.get("lab", job.id)
+
+    def claim(self):
+        return leases.claim_next(self.store, self.settings)
+
+    def run_one_piece(self):
+        return self.worker.run_next_piece(RecentStudies(self.store))
