@@ -6,6 +6,7 @@ needs to know which.
 
 import math
 import struct
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, IntArray
 from roclab.errors import Fault, InputError
@@ -101,6 +103,9 @@ class Column:
         """Every cell as text, the number 7.0 as "7"."""
         if not self.is_typed:
             return self.cells if pa.types.is_string(self.cells.type) else _as_texts(self.cells)
+        with suppress(TypeError, OverflowError):
+            if self.cells and type(self.cells[0]) is int:
+                return pa.array(np.frombuffer(array("q", self.cells), np.int64)).cast(pa.string())
         with suppress(pa.ArrowException, UnicodeEncodeError):
             return pa.array(self.cells, pa.string())
         codes, values = self.encode()
@@ -135,18 +140,23 @@ def take(cells: Cells, indices: IntArray) -> Cells:
     return cells.take(indices)
 
 
-def encode_array(array: Any) -> Encoded:
-    encoded = pc.dictionary_encode(array, null_encoding="encode")
+def encode_array(cells: Any) -> Encoded:
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
     return Encoded(encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist())
+
+
+def text_offsets(texts: Texts) -> NDArray[np.int32]:
+    """Where in the array's memory each text starts, and the last one ends."""
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
 
 
 def text_bytes(texts: Texts) -> bytes:
     """All the texts end to end, to learn at memory speed whether a character occurs."""
-    _, offsets, data = texts.buffers()
+    data = texts.buffers()[2]
     if not len(texts) or data is None:
         return b""
-    start, end = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
-    return bytes(memoryview(data)[start:end])
+    offsets = text_offsets(texts)
+    return bytes(memoryview(data)[offsets[0] : offsets[-1]])
 
 
 def cell_text(cell: Any) -> str | None:
@@ -157,10 +167,10 @@ def cell_text(cell: Any) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _as_texts(array: Any) -> Texts:
-    if pa.types.is_floating(array.type):  # Arrow would write the id 1e15 with an exponent
-        return pa.array(map(cell_text, array.to_pylist()), pa.string(), size=len(array))
-    return array.cast(pa.string())
+def _as_texts(cells: Any) -> Texts:
+    if pa.types.is_floating(cells.type):  # Arrow would write the id 1e15 with an exponent
+        return pa.array(map(cell_text, cells.to_pylist()), pa.string(), size=len(cells))
+    return cells.cast(pa.string())
 
 
 def _is_readable(cell: Any) -> bool:
@@ -186,9 +196,8 @@ def _encode_list(cells: list[Any]) -> Encoded:
 
 
 def _doubles(cells: Sequence[Any]) -> FloatArray:
-    numbers = np.empty(len(cells))
-    struct.Struct(f"{len(cells)}d").pack_into(numbers.data, 0, *cells)
-    return numbers
+    """Twice as fast as NumPy's own conversion, and it refuses text."""
+    return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells)).copy()
 
 
 def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
@@ -201,7 +210,7 @@ def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
             return numbers, np.flatnonzero(np.isinf(numbers))
     kinds = np.frombuffer(bytearray(map(_KINDS.__getitem__, map(type, cells))), np.uint8)
     only_numbers = cells.copy()
-    for index in np.flatnonzero(kinds).tolist():
+    for index in np.flatnonzero(kinds != _NUMBER).tolist():
         only_numbers[index] = math.nan
     try:
         numbers = _doubles(only_numbers)

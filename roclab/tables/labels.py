@@ -1,6 +1,5 @@
 """Categories and subject ids."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,10 +52,11 @@ def read_labels(column: Column, absences: Absences) -> Labels:
     renumbered = [-1] * len(values)
     names = []
     for code, key in enumerate(sorted(spellings, key=lambda key: (isinstance(key, str), key))):
-        votes: Counter[Label] = Counter()
+        votes: dict[Label, int] = {}
         for index in spellings[key]:
             renumbered[index] = code
-            votes[_name(values[index], key, column.is_typed)] += frequencies[index]
+            name = _name(values[index], key, column.is_typed)
+            votes[name] = votes.get(name, 0) + frequencies[index]
         names.append(min(votes, key=lambda name: (-votes[name], str(name))))
     if renumbered != list(range(len(values))):
         codes = np.array(renumbered, np.int64)[codes]

@@ -1,11 +1,13 @@
 """A table with one row per result, seen as one row per subject."""
 
+import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.arrays import FloatArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.catalogue import Catalogue
 from roclab.tables.column import Column
@@ -13,12 +15,19 @@ from roclab.tables.labels import Labels, read_labels, subject_ids
 from roclab.tables.marker import MarkerCells, holds_numbers, read_marker
 from roclab.tables.measurements import Measurements
 from roclab.tables.options import Declarations, Long, Reading
-from roclab.tables.repeats import choose, differing, extreme_first, one_each, refuse, repeated
+from roclab.tables.repeats import Choice
 from roclab.tables.sheet import SetAside
 from roclab.tables.spelling import quoted, suggestion
-from roclab.tables.subjects import SubjectRows, join
+from roclab.tables.subjects import join
 from roclab.tables.table import WideTable
 from roclab.tables.times import read_times
+
+_TIME_NAME = re.compile("date|time|collect|drawn|visit|datum|zeit|fecha", re.IGNORECASE)
+
+
+class _Owner(NamedTuple):
+    table: WideTable
+    subjects: IntArray  # each row's, or -1
 
 
 class LongTable:
@@ -48,69 +57,61 @@ class LongTable:
                 outcome_ids = pc.replace_substring_regex(outcome_ids, "^(Patient/|urn:uuid:)", "")
         self._subjects = join(subject_ids(subject), outcome_ids, pointer)
         self.row_count = self._subjects.count
-        self._owners = [SubjectRows(results, self._subjects.of_results, self.row_count)]
+        self._owners = [_Owner(results, self._subjects.of_results)]
         if outcomes and self._subjects.of_outcomes is not None:
-            self._owners.insert(
-                0, SubjectRows(outcomes, self._subjects.of_outcomes, self.row_count)
-            )
+            self._owners.insert(0, _Owner(outcomes, self._subjects.of_outcomes))
 
-        self._passed_over: dict[tuple[str, str], int] = {}
+        self._conventions = results.conventions(Declarations())
+        self._passed_over: dict[str, dict[str, int]] = {}
         self._origins: dict[str, tuple[Column, IntArray]] = {}
         self._qualified: dict[tuple[str | None, str | None], MarkerCells] = {}
 
     @property
     def set_aside(self) -> tuple[SetAside, ...]:
-        passed_over = sorted(self._passed_over.items())
-        return (
+        entries = (
             *(entry for owner in reversed(self._owners) for entry in owner.table.set_aside),
             *self._subjects.set_aside,
-            *([SetAside("no_test", self._tests.unnamed)] if self._tests.unnamed else []),
-            *(SetAside(reason, count, test) for (test, reason), count in passed_over if count),
+            SetAside("no_test", self._tests.unnamed),
+            *(
+                SetAside(reason, count, test)
+                for test, counts in self._passed_over.items()
+                for reason, count in counts.items()
+            ),
         )
+        return tuple(entry for entry in entries if entry.count)
 
     def labels(self, column: str, *, pointer: str) -> Labels:
         if column in self._tests and not self._find_owner(column):
             rows = self._rows(column, pointer)
-            cells = self._value.take(rows)
-            labels = read_labels(cells, self._results.conventions(Declarations()).absences)
-            return labels.select(
-                self._pick(column, cells, rows, labels.codes >= 0, (labels.codes,))
-            )
-        owner = self._owner(column, pointer)
-        return self._agreed_labels(
-            owner, owner.table.labels(column, pointer=pointer), column, pointer
-        )
+            cells = replace(self._value.take(rows), pointer=pointer)
+            labels = read_labels(cells, self._conventions.absences)
+            return labels.select(self._pick(column, cells, rows, labels))
+        labels = self._owner(column, pointer).table.labels(column, pointer=pointer)
+        return labels.select(self._agreed(column, pointer, labels))
 
     def identifiers(self, column: str, *, pointer: str) -> Labels:
-        owner = self._owner(column, pointer)
-        ids = owner.table.identifiers(column, pointer=pointer)
-        return self._agreed_labels(owner, ids, column, pointer)
+        ids = self._owner(column, pointer).table.identifiers(column, pointer=pointer)
+        return ids.select(self._agreed(column, pointer, ids))
 
     def counts(self, column: str, *, pointer: str) -> IntArray:
-        owner = self._owner(column, pointer)
-        counts = owner.table.counts(column, pointer=pointer)
-        return counts[self._agreed(owner, column, pointer, counts >= 0, counts)]
+        counts = self._owner(column, pointer).table.counts(column, pointer=pointer)
+        return counts[self._agreed(column, pointer, counts)]
 
     def is_numeric(self, column: str, *, pointer: str) -> bool:
         if column not in self._tests:
             return self._owner(column, pointer).table.is_numeric(column, pointer=pointer)
-        cells = self._value.take(self._rows(column, pointer))
-        return holds_numbers(cells, self._results.conventions(Declarations()))
+        return holds_numbers(self._value.take(self._rows(column, pointer)), self._conventions)
 
     def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
         name = reading.column
         if name not in self._tests:
-            owner = self._owner(name, pointer)
-            results = owner.table.measurements(reading, pointer=pointer)
-            return results.select(
-                self._agreed(owner, name, pointer, results.present, *_contents(results))
-            )
+            results = self._owner(name, pointer).table.measurements(reading, pointer=pointer)
+            return results.select(self._agreed(name, pointer, results))
         rows = self._rows(name, pointer)
         cells = self._qualified_cells(reading).take(rows)
         cells = replace(cells, values=replace(cells.values, pointer=pointer))
         results = read_marker(cells, reading, self._results.conventions(reading))
-        chosen = self._pick(name, cells.values, rows, results.present, _contents(results), results)
-        return results.select(chosen)
+        return results.select(self._pick(name, cells.values, rows, results))
 
     def row_number(self, index: int, column: str) -> int:
         if column in self._origins and (cell := self._origins[column][1][index]) >= 0:
@@ -120,10 +121,10 @@ class LongTable:
     def _column(self, key: str, name: str) -> Column:
         return self._results.sheet.column(name, f"{self._pointer}/long/{key}")
 
-    def _find_owner(self, name: str) -> SubjectRows | None:
+    def _find_owner(self, name: str) -> _Owner | None:
         return next((owner for owner in self._owners if owner.table.sheet.positions(name)), None)
 
-    def _owner(self, name: str, pointer: str) -> SubjectRows:
+    def _owner(self, name: str, pointer: str) -> _Owner:
         if owner := self._find_owner(name):
             return owner
         columns = (column for owner in self._owners for column in owner.table.sheet.names)
@@ -132,20 +133,15 @@ class LongTable:
         message = f"There is no test or column {quoted(name)}. {known}{advice}"
         raise InputError("unknown_column", Fault(message, pointer, name))
 
-    def _agreed(
-        self,
-        owner: SubjectRows,
-        name: str,
-        pointer: str,
-        present: BoolArray,
-        *contents: FloatArray | IntArray,
-    ) -> IntArray:
-        chosen = owner.agreed(name, pointer, present, *contents)
-        self._origins[name] = owner.table.sheet.column(name, pointer), chosen
-        return chosen
-
-    def _agreed_labels(self, owner: SubjectRows, labels: Labels, name: str, pointer: str) -> Labels:
-        return labels.select(self._agreed(owner, name, pointer, labels.codes >= 0, labels.codes))
+    def _agreed(self, name: str, pointer: str, read: Labels | Measurements | IntArray) -> IntArray:
+        """Each subject's cell of a column in which its rows agree, or are empty."""
+        owner = self._owner(name, pointer)
+        column = owner.table.sheet.column(name, pointer)
+        choice = Choice(column, read, owner.subjects, self.row_count)
+        problem = "says otherwise of the same subject, who can have only one value here."
+        choice.require_agreement("conflicting_values", problem)
+        self._origins[name] = column, choice.chosen
+        return choice.chosen
 
     def _rows(self, test: str, pointer: str) -> IntArray:
         self._tests.require_one_system(test, pointer)
@@ -162,55 +158,38 @@ class LongTable:
         return self._qualified[sign, unit]
 
     def _pick(
-        self,
-        test: str,
-        column: Column,
-        rows: IntArray,
-        present: BoolArray,
-        contents: tuple[FloatArray | IntArray, ...],
-        results: Measurements | None = None,
+        self, test: str, column: Column, rows: IntArray, read: Labels | Measurements
     ) -> IntArray:
-        """Each subject's one cell of a test. `results` is None for labels, which have no order."""
-        subjects = self._subjects.of_results[rows]
-        chosen = one_each(subjects, present, self.row_count)
-        cells = repeated(subjects, present)
+        """Each subject's cell of a test, by the rule for repeats."""
+        choice = Choice(column, read, self._subjects.of_results[rows], self.row_count)
         rule = self._layout.repeats
-        unsettled, advice = cells[:0], ""
-        if len(cells) and rule in ("first", "last"):
-            side = 1 if rule == "first" else -1
-            times = np.arange(len(rows), dtype=np.float64)
-            if self._time:
-                times[cells] = read_times(self._time, rows[cells])
-            choose(chosen, cells, subjects, (side * times[cells],))
-            is_tied = ~differing(chosen, cells, subjects, (times,))
-            unsettled = cells[is_tied & differing(chosen, cells, subjects, contents)]
-            advice = (
-                'Both have the same time. Use "highest" or "lowest", or "time": "" for row order.'
+        problem = f"has another result of {quoted(test)} for this subject"
+        if rule in ("first", "last"):
+            choice.by_time(
+                self._times(rows[choice.rivals]) * (1 if rule == "first" else -1),
+                f'{problem}, with the same time. Use "highest" or "lowest", or "time": "".',
             )
-        elif len(cells) and results is None:
-            unsettled = cells[differing(chosen, cells, subjects, contents)]
-            advice = 'Say which label counts with "repeats": "first" or "last" in "long".'
-        elif len(cells) and results is not None and rule:
-            choose(
-                chosen,
-                cells,
-                subjects,
-                extreme_first(results, cells, 1 if rule == "highest" else -1),
+        elif isinstance(read, Labels):
+            advice = 'Set "repeats" in "long" to "first" or "last".'
+            choice.require_agreement("repeated_results", f"{problem}. {advice}")
+        elif rule:
+            choice.by_size(1 if rule == "highest" else -1)
+        else:
+            advice = 'Set "repeats" in "long" to "first", "last", "highest" or "lowest".'
+            choice.require_single("repeated_results", f"{problem}. {advice}")
+        self._passed_over[test] = choice.passed_over()
+        self._origins[test] = column, choice.chosen
+        return choice.chosen
+
+    def _times(self, rows: IntArray) -> FloatArray:
+        """What orders these rows. Their position does not, unasked, in a table that has dates."""
+        if self._time and len(rows):
+            return read_times(self._time, rows)
+        dated = [name for name in self._results.sheet.names if _TIME_NAME.search(name)]
+        if dated and len(rows) and self._layout.time is None:
+            message = (
+                f'Say what orders repeated results: "time": {quoted(dated[0])}, or "time": "" '
+                "for the order of the rows."
             )
-        elif len(cells):
-            unsettled = cells[chosen[subjects[cells]] != cells]
-            advice = (
-                'Say which counts with "repeats": "first", "last", "highest" or "lowest" in "long".'
-            )
-        message = f"Row {{row}} has another result of {quoted(test)} for this subject. {advice}"
-        refuse("repeated_results", column, unsettled, chosen, subjects, message)
-
-        used = chosen[chosen >= 0]
-        self._passed_over[test, "repeated"] = int(present.sum() - present[used].sum())
-        self._passed_over[test, "failed_attempt"] = int((~present).sum() - (~present[used]).sum())
-        self._origins[test] = column, chosen
-        return chosen
-
-
-def _contents(results: Measurements) -> tuple[FloatArray | IntArray, ...]:
-    return (results.values,) if results.signs is None else (results.values, results.signs)
+            raise InputError("repeated_results", Fault(message, f"{self._pointer}/long/time"))
+        return rows.astype(np.float64)

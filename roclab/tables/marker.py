@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roclab.arrays import FloatArray, IntArray
+from roclab.errors import MOST_FAULTS
 from roclab.tables.absence import DECLARED, MISSING, Absences
 from roclab.tables.column import Column, cell_text
 from roclab.tables.measurements import Measurements
@@ -41,7 +42,7 @@ def read_marker(cells: MarkerCells, reading: Reading, conventions: Conventions) 
     column = cells.values
     if reading.levels is not None and cells.signs is not None:
         column = _with_signs(column, cells.signs)
-    parsed = parse_cells(column, reading, conventions)
+    parsed = parse_cells(column, reading, conventions, MOST_FAULTS)
     require_readable(parsed, column, reading)
     values = parsed.values
     reasons = tuple(dict.fromkeys((MISSING, DECLARED, *(m.reason for m in parsed.meanings))))

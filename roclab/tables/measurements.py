@@ -57,7 +57,7 @@ class Measurements:
         if self.signs is None:
             return values, self.scale
         signs = self.signs[rows]
-        censored = np.flatnonzero(signs)
+        censored = np.flatnonzero(signs != 0)
         ranked = values.copy()
         limits: dict[int, DetectionLimit] = {}
         for side in (-1, 1):

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roclab.arrays import FloatArray
-from roclab.tables.column import Texts, text_bytes
+from roclab.arrays import BoolArray, FloatArray
+from roclab.tables.column import Texts, text_bytes, text_offsets
 from roclab.tables.options import Mark
 from roclab.tables.spelling import plain
 
@@ -54,6 +53,8 @@ _GROUPED = re.compile(
 )
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _SIMPLE = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
+_STARTS_NUMBER = _IS_DIGIT | np.isin(np.arange(256), list(b"+-."))
 
 
 class AmbiguousNumberError(ValueError):
@@ -97,7 +98,7 @@ def _proof_of(mark: str, other: str) -> str:
         rf"[0-9]{{1,3}}([{other}' ][0-9]{{3}})+[{mark}][0-9]+",
         rf"[0-9]{{1,3}}([{other}][0-9]{{3}}){{2,}}",
     )
-    return rf"^[^\pL0-9.,]*(&[lg][te];\s*)?({'|'.join(forms)})([^0-9.,].*)?$"
+    return rf"^[^A-Za-z0-9.,]*(&[lg][te];\s*)?({'|'.join(forms)})([^0-9.,].*)?$"
 
 
 _PROOFS: dict[Mark, str] = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
@@ -133,22 +134,28 @@ def simple_numbers(texts: Texts, mark: Mark | None) -> FloatArray:
     everything = text_bytes(texts)
     if b" " in everything or b"\t" in everything:
         texts = pc.ascii_trim_whitespace(texts)
-    if mark == "," and b"." in everything:
-        texts = pc.replace_substring(texts, ".", "_")
-    if mark == "," and b"," in everything:
-        texts = pc.replace_substring(texts, ",", ".")
+        everything = text_bytes(texts)
+    if not everything:
+        return np.full(len(texts), np.nan)
+    if mark != ".":  # a point may then set off thousands, which `parse_number` decides
+        everything = everything.translate(bytes.maketrans(b".,", b"_." if mark else b"__"))
+    offsets = text_offsets(texts)
+    offsets = offsets - offsets[0]
+    characters = np.frombuffer(everything, np.uint8)
+    first, last = (characters.take(at, mode="clip") for at in (offsets[:-1], offsets[1:] - 1))
+    is_likely = (offsets[1:] > offsets[:-1]) & _STARTS_NUMBER[first] & _IS_DIGIT[last]
+    if texts.null_count:
+        is_likely &= texts.is_valid().to_numpy(zero_copy_only=False)
 
-    alphabet = "0123456789+-eE" + ("." if mark else "")
-    others = pc.binary_length(pc.ascii_ltrim(texts, alphabet))
-    likely = pc.and_(pc.equal(others, 0), pc.greater(pc.binary_length(texts), 0))
-    with suppress(pa.ArrowInvalid):  # "-" or "1.2.3": worth the slower, exact test
-        return _cast(texts, likely)
-    return _cast(texts, pc.and_(likely, pc.match_substring_regex(texts, _SIMPLE)))
+    def only(chosen: BoolArray) -> Texts:
+        buffers = (offsets, everything, np.packbits(chosen, bitorder="little"))
+        return pa.StringArray.from_buffers(len(chosen), *map(pa.py_buffer, buffers))
 
-
-def _cast(texts: Texts, chosen: pa.Array) -> FloatArray:
-    if chosen.true_count < len(texts):
-        texts = pc.if_else(chosen, texts, None)
-    numbers: FloatArray = texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    try:
+        doubles = only(is_likely).cast(pa.float64())
+    except pa.ArrowInvalid:  # "1,234.5" or "1:40": worth the slower, exact test
+        is_simple = pc.match_substring_regex(only(is_likely), _SIMPLE).fill_null(False)
+        doubles = only(is_simple.to_numpy(zero_copy_only=False)).cast(pa.float64())
+    numbers: FloatArray = doubles.to_numpy(zero_copy_only=False, writable=True)
     numbers[np.isinf(numbers)] = np.nan
     return numbers

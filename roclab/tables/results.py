@@ -70,28 +70,48 @@ class Parsed:
         return codes
 
 
-def parse_cells(column: Column, reading: Reading, conventions: Conventions) -> Parsed:
-    """Read every cell. A faulty one gets a meaning too; `require_readable` reports those."""
+def parse_cells(
+    column: Column, reading: Reading, conventions: Conventions, most_faults: float = math.inf
+) -> Parsed:
+    """Read the cells. A faulty one gets a meaning too; `require_readable` reports those.
+
+    Once `most_faults` different texts are at fault, the rest are left unread.
+    """
     if reading.levels is not None:
         return _parse_levels(column, reading, conventions.absences)
     values, rows, texts = column.split()
+    mark = conventions.decimal
+    if len(rows):
+        if mark is None:
+            shown = shown_marks(texts)
+            mark = sole(shown) if shown else conventions.usual_mark(texts)
+        numbers = simple_numbers(texts, mark)
+        if len(rows) == len(values):
+            values = numbers
+        else:
+            values[rows] = numbers
+        rest = np.flatnonzero(np.isnan(numbers))
+        rows, (codes, distinct) = rows[rest], encode_array(pc.take(texts, rest))
+    else:
+        codes, distinct = NO_ROWS, []
+
+    for key in map(label_key, reading.recode or ()):  # a number that stands for something else
+        if not isinstance(key, str) and len(found := np.flatnonzero(values == key)):
+            places = np.searchsorted(rows, found)
+            rows, codes = np.insert(rows, places, found), np.insert(codes, places, len(distinct))
+            distinct.append(str(key))
     if not len(rows):
         return Parsed(values, NO_ROWS, NO_ROWS, [])
 
-    mark = conventions.decimal
-    if mark is None:
-        shown = shown_marks(texts)
-        mark = sole(shown) if shown else conventions.usual_mark(texts)
-    numbers = simple_numbers(texts, mark)
-    if len(rows) == len(values):
-        values = numbers
-    else:
-        values[rows] = numbers
-    rest = np.flatnonzero(np.isnan(numbers))
-    codes, distinct = encode_array(pc.take(texts, rest))
-    meanings = list(map(_NumberReader(reading, conventions.absences, mark).read, distinct))
-    values[rows[rest]] = np.array([meaning.value for meaning in meanings])[codes]
-    return Parsed(values, rows[rest], codes, meanings)
+    meanings = [Meaning()] * len(distinct)
+    for code, meaning in enumerate(
+        map(_NumberReader(reading, conventions.absences, mark).read, distinct)
+    ):
+        meanings[code] = meaning
+        if (most_faults := most_faults - bool(meaning.fault)) <= 0:
+            break
+    values[rows] = np.array([meaning.value for meaning in meanings])[codes]
+    return Parsed(values, rows, codes, meanings)
 
 
 class _Recoder:

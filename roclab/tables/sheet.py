@@ -19,7 +19,7 @@ from roclab.tables.units import split_heading
 LONG_FORMATS = ("fhir", "hl7")
 
 _OCCURRENCE = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
-_SAMPLED_CELLS = 200_000
+_SAMPLED_CELLS = 20_000
 
 
 @dataclass(frozen=True)

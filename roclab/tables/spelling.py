@@ -45,6 +45,8 @@ def label_key(label: Label) -> Label:
     if not isinstance(label, str):
         return label if abs(label) < 10**15 else str(label)
     text = plain(label).casefold()
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
     if text in ("true", "false"):
         return text == "true"
     if _NUMBER.fullmatch(text):

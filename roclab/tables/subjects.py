@@ -1,18 +1,16 @@
-"""Who the subjects of a long table are, and what is known once for each of them."""
+"""Who the subjects of a long table are."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Texts
 from roclab.tables.labels import number_ids
-from roclab.tables.repeats import differing, one_each, refuse
 from roclab.tables.sheet import SetAside
 from roclab.tables.spelling import listed
-from roclab.tables.table import WideTable
 
 
 @dataclass(frozen=True)
@@ -48,28 +46,3 @@ def join(result_ids: Texts, outcome_ids: Texts | None, pointer: str) -> Subjects
         of_results, of_outcomes = renumbered[of_results], renumbered[of_outcomes]
     set_aside = tuple(SetAside(reason, number) for reason, number in counts.items() if number)
     return Subjects(count, of_results, of_outcomes, set_aside)
-
-
-@dataclass(frozen=True)
-class SubjectRows:
-    """A table whose rows belong to subjects, who may have several."""
-
-    table: WideTable
-    subjects: IntArray
-    subject_count: int
-
-    def agreed(
-        self, name: str, pointer: str, present: BoolArray, *contents: FloatArray | IntArray
-    ) -> IntArray:
-        """A cell of this column for each subject, whose other rows agree with it or are empty."""
-        chosen = one_each(self.subjects, present, self.subject_count)
-        cells = np.flatnonzero(present & (self.subjects >= 0))
-        refuse(
-            "conflicting_values",
-            self.table.sheet.column(name, pointer),
-            cells[differing(chosen, cells, self.subjects, contents)],
-            chosen,
-            self.subjects,
-            "This differs from row {row}, of the same subject. A subject has one value here.",
-        )
-        return chosen

@@ -34,6 +34,8 @@ SAVED_AGAIN = {
         "-,", "---,"
     ),
     "notes of several lines": 'y,a,note\n1,12.5,"one\n""two"""\n0,<0.6,5" tube\n1,,\n0,1250,\n',
+    "dashes for units": CLEAN.replace("y,a\n", "y,a\n,-\n"),
+    "fenced": f"```csv\n{CLEAN}```\n",
     "header again": "y,a\n1,12.5\n0,<0.6\ny,a\n1,\n0,1250\n",
     "units and totals": "y,a\n,(mg/L)\n1,12.5\n0,<0.6\n1,\n0,1250\nTotal,1262.5\n",
 }
@@ -45,6 +47,13 @@ def test_a_file_reads_the_same_however_it_was_saved(content, wanted):
     table = table_of(content, wanted)
     assert labels(table) == [1, 0, 1, 0]
     assert shown(table) == [12.5, "<0.6", "missing", 1250]
+
+
+@pytest.mark.parametrize("text", ["CD4−", "≤≥≤≥→→", "µg/L", "Größe", "病", "±±°°§§"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_text_arrives_unchanged_in_each_encoding(text, encoding):
+    content = ("y,a\n" + "the laboratory,1\n" * 20 + f"{text},2\n").encode(encoding, "replace")
+    assert labels(table_of(content))[-1] == text.encode(encoding, "replace").decode(encoding)
 
 
 def test_rows_that_are_not_data_are_counted():

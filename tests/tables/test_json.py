@@ -8,7 +8,7 @@ from tests.tables.reading import labels, refusal, shown, table_of
     ("cells", "names"),
     [
         ([1, "1", 1.0, "1.0", 0, " 0"], [1, 1, 1, 1, 0, 0]),
-        (["Yes", "yes ", "Yes", "no"], ["Yes", "Yes", "Yes", "no"]),
+        (["Yes", "yes ", "Yes", "yes.", "no"], ["Yes", "Yes", "Yes", "Yes", "no"]),
         ([True, "TRUE", True, False], [True, True, True, False]),
         (["é", "e\u0301", "é"], ["é", "é", "é"]),
         (["None", "-", "NA", "", None], ["None", "-", None, None, None]),

@@ -37,7 +37,7 @@ def test_results_are_paired_by_subject_in_any_order(lines):
 
 def test_a_subject_has_one_outcome():
     code, rows, message = refusal(labels, long_table("id,test,result,y\n1,a,2,1\n1,b,3,0\n"))
-    assert (code, rows, "row 2" in message) == ("conflicting_values", [3], True)
+    assert (code, rows, "Row 2" in message) == ("conflicting_values", [3], True)
 
 
 def test_faults_name_the_line_of_the_result():
@@ -78,6 +78,12 @@ def test_the_rule_picks_one_and_counts_the_rest(layout, value):
     table = long_table(REPEATS, **layout)
     assert shown(table) == [value]
     assert set_aside(table) == {("repeated", "a"): 3}
+
+
+def test_the_order_of_rows_is_not_assumed_beside_a_date():
+    dated = REPEATS.replace("when", "Collection date")
+    assert refusal(shown, long_table(dated, repeats="first"))[0] == "repeated_results"
+    assert shown(long_table(dated, repeats="first", time="")) == [5]
 
 
 def test_a_redraw_after_a_failed_specimen_is_no_repeat():

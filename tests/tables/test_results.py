@@ -138,6 +138,7 @@ def test_the_caller_can_declare_more_missing_values():
 
 def test_recode_gives_words_a_value():
     assert read([2, "Not Detected"], recode={"not detected": "<0.125"}) == [2, "<0.125"]
+    assert read([0, 2, "QNS", "0.0"], recode={"0": "<1"}) == ["<1", 2, "qns", "<1"]
 
 
 @pytest.mark.parametrize(
@@ -181,12 +182,22 @@ def test_a_sign_column_is_part_of_a_level():
     assert shown(table, levels=["<1:10", "1:10"]) == ["<1:10", "1:10", "missing"]
 
 
-@pytest.mark.parametrize("name", ["a_sign", "A Operator", "sign", "DetectionLimitOperand"])
+@pytest.mark.parametrize("name", ["a_sign", "A Operator", "sign", "DetectionLimitOperand", "x"])
 def test_a_sign_column_is_found_by_its_name(name):
     table = table_of({"age": [30, 40, 50], name: ["<", "=", "&gt;"], "a": [1, 2, 3]})
     assert shown(table) == ["<1", 2, ">3"]
-    assert shown(table, "age") == [30, 40, 50]
+    assert shown(table, "age", sign_column=None if name.lower()[0] == "a" else "") == [30, 40, 50]
     assert shown(table, sign_column="") == [1, 2, 3]
+
+
+def test_signs_after_a_marker_are_its_own_unless_another_follows():
+    columns = {"a": [1, 2, 3], "sign": ["<", "", ""]}
+    assert shown(table_of({**columns, "y": [0, 1, 1]})) == ["<1", 2, 3]
+    assert refusal(shown, table_of({**columns, "b": [4, 5, 6]}))[0] == "ambiguous_column"
+
+
+def test_labels_that_read_like_signs_are_not_taken_for_them():
+    assert shown(table_of({"y": ["above", "below", "above"], "a": [1, 2, 3]})) == [1, 2, 3]
 
 
 def test_a_named_sign_column_must_hold_signs():

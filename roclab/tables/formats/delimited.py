@@ -162,7 +162,7 @@ def _rows_like(column: Texts, name: str) -> IntArray:
     if not any(clue[:1] in everything and clue in everything for clue in clues):
         return NO_ROWS
     is_name = pc.equal(pc.utf8_trim_whitespace(column), name)
-    return _true_rows(pc.or_(is_name, pc.match_substring_regex(column, f"^{RULE}$")))
+    return _true_rows(pc.or_(is_name, pc.match_substring_regex(column, RULE)))
 
 
 def _true_rows(flags: Any) -> IntArray:
@@ -181,7 +181,7 @@ def _sheet(head: Head, columns: list[Texts], lines: range | IntArray) -> Sheet:
     named = next((position for position, name in enumerate(head.names) if name), 0)
     suspects = _rows_like(columns[named], head.names[named])
     if len(sparse):
-        noted = pc.match_substring_regex(first.take(sparse), rf"[#(\x1a]|rows selected|{RULE}")
+        noted = pc.match_substring_regex(first.take(sparse), rf"[#(`\x1a]|rows selected|{RULE}")
         suspects = np.union1d(suspects, sparse[_true_rows(noted)])
     rows = zip(
         *(column.take(suspects).to_pylist() for column in columns if len(suspects)), strict=True

@@ -1,5 +1,6 @@
 """Tells a file's format by its content, whatever it is called."""
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -20,8 +21,9 @@ from roclab.tables.formats.workbook import read_workbook
 from roclab.tables.options import FileOptions
 from roclab.tables.sheet import Sheet
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
-_JSON_LINES = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
+_JSON_LINES = re.compile(r"\s*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 _PARSED_CONTAINER_BYTES = 96
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls), or a workbook with a password",
@@ -62,9 +64,9 @@ def _decode(content: bytes, pointer: str) -> str:
     for signature, what in _REFUSED.items():
         if content.startswith(signature):
             raise _unsupported(what, pointer)
-    best = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    fits = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Not by the library's own ranking, which finds "âˆ’1.5" more natural than "−1.5".
+    best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if best is None:
         raise _unsupported("not text in UTF-8, Windows-1252, or UTF-16 with a BOM", pointer)
     text = str(best).removeprefix("\ufeff")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from roclab.tables.units import looks_like_unit, split_heading
 
 SEARCHED_ROWS = 200
 SEARCHED_CELLS = 30_000
-RULE = "[-=_+:| ]*(---|===|___)[-=_+:| ]*"
+RULE = "---|===|___"
 
-_RULE = re.compile(RULE)
-_NOTE = re.compile(r"#(?:$|[ #]).*|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|\x1a", re.DOTALL)
+_RULED = re.compile(f"(?=.*(?:{RULE}))[-=_+:| ]*")
+_NOTE = re.compile(
+    r"#(?:$|[ #]).*|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|\x1a|```", re.DOTALL
+)
 _TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "mean", "average"}
 
 
@@ -62,7 +65,7 @@ def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
         above, row, below = rows[first + 1 : index], rows[index], rows[index + 1 : index + 4]
         if sum(map(_has_number, above)) > 1:
             break
-        recurs = any(cell and cell in other for other in (*above, *below) for cell in row)
+        recurs = not set(filter(None, row)).isdisjoint(chain(*above, *below))
         if not (filled[index - 1] or _has_number(row) or recurs) and any(map(_has_number, below)):
             return index
     return first
@@ -106,7 +109,7 @@ def find_body(
     header = list(filter(None, names))
     for index, row in suspects:
         filled = list(filter(None, map(tidy, row)))
-        if all(map(_RULE.fullmatch, filled)):
+        if all(map(_RULED.fullmatch, filled)):
             is_data[index] = False
         elif len(filled) == 1 and _NOTE.fullmatch(tidy(row[0])):
             drop(index, "note")
@@ -115,7 +118,8 @@ def find_body(
 
     units = {}
     if len(kept := np.flatnonzero(is_data)) > 1:
-        if units := _units(row_at(int(kept[0])), row_at(int(kept[1]))):
+        if (stated := _units(row_at(int(kept[0])), row_at(int(kept[1])))) is not None:
+            units = stated
             drop(kept[0], "units_row")
         above = map(row_at, kept[-SEARCHED_ROWS:-1].tolist())
         if _is_total(row_at(int(kept[-1])), above):
@@ -123,12 +127,16 @@ def find_body(
     return Body(is_data, units, tuple(SetAside(*counted) for counted in sorted(reasons.items())))
 
 
-def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str]:
-    """The units of a row that holds little else, above a row of numbers."""
-    cells = {at: text for at, cell in enumerate(row) if (text := tidy(cell).strip("()[]-"))}
+def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str] | None:
+    """The units in a row that holds little but units, or dashes for none, above numbers."""
+    cells = {at: text for at, cell in enumerate(row) if (text := tidy(cell).strip("()[]"))}
     units = {at: cell for at, cell in cells.items() if looks_like_unit(cell)}
-    is_units = len(units) * 2 >= len(cells) and not _has_number(list(cells.values()))
-    return units if is_units and _has_number([next_row[at] for at in units]) else {}
+    if not units:
+        is_dashes = all(cell == "-" and _has_number([next_row[at]]) for at, cell in cells.items())
+        return {} if is_dashes else None
+    words = [cell for cell in cells.values() if cell != "-"]
+    is_units = len(units) * 2 >= len(words) and not _has_number(words)
+    return units if is_units and _has_number([next_row[at] for at in units]) else None
 
 
 def _is_total(row: Sequence[str], rows_above: Iterable[Sequence[str]]) -> bool:

@@ -44,21 +44,13 @@ def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
 
 def _from_rows(data: list[Any], limits: Limits, pointer: str) -> Sheet:
     limits.require("rows", len(data), pointer=pointer)
-    keys: dict[str, Any] = {}
-    try:
-        # One pass finds every key and, since only a dict can be merged, checks every row.
-        any(map(keys.update, map(dict.items, data)))
-    except TypeError:
-        raise InputError(
-            "invalid_data",
-            (
-                Fault("A row must be an object of column names and values.", pointer, row=number)
-                for number, row in enumerate(data, 1)
-                if not isinstance(row, dict)
-            ),
-        ) from None
+    if set(map(type, data)) != {dict}:
+        message = "A row must be an object of column names and values."
+        strays = (number for number, row in enumerate(data, 1) if type(row) is not dict)
+        raise InputError("invalid_data", (Fault(message, pointer, row=row) for row in strays))
+    keys = set().union(*data)
     require_size(len(data), len(keys), limits, pointer)
-    spellings = _spellings(list(keys), data)
+    spellings = _spellings([*data[0], *sorted(keys.difference(data[0]))], data)
 
     @cache
     def fetch(position: int) -> list[Any]:
