@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.column import NO_ROWS, Texts, text_bytes
+from roclab.tables.column import NO_ROWS, Texts, text_bytes, text_offsets
 from roclab.tables.formats.dialect import Head, lines_of, read_head, records
 from roclab.tables.formats.grid import RULE, find_body
 from roclab.tables.formats.size import require_size
@@ -151,18 +151,31 @@ def _without_padding(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _is_blank(column: Texts) -> BoolArray:
-    lengths: IntArray = pc.binary_length(pc.utf8_ltrim_whitespace(column)).to_numpy()
-    return np.equal(lengths, 0)
+    offsets = text_offsets(column)
+    is_blank: BoolArray = offsets[1:] == offsets[:-1]
+    if not is_blank.all():
+        firsts = np.frombuffer(column.buffers()[2], np.int8).take(offsets[:-1], mode="clip")
+        # A space or a control character, or as a signed byte anything beyond ASCII.
+        if len(unsure := np.flatnonzero((firsts <= ord(" ")) & ~is_blank)):
+            trimmed = pc.utf8_ltrim_whitespace(column.take(unsure))
+            is_blank[unsure] = pc.binary_length(trimmed).to_numpy() == 0
+    return is_blank
 
 
 def _rows_like(column: Texts, name: str) -> IntArray:
     """The rows in which a column repeats its name or holds a ruled line."""
     everything = text_bytes(column)
-    clues = (name.encode(), b"---", b"===", b"___")
-    if not any(clue[:1] in everything and clue in everything for clue in clues):
-        return NO_ROWS
-    is_name = pc.equal(pc.utf8_trim_whitespace(column), name)
-    return _true_rows(pc.or_(is_name, pc.match_substring_regex(column, RULE)))
+
+    def occurs(clue: str) -> bool:
+        return clue.encode()[:1] in everything and clue.encode() in everything
+
+    rows = NO_ROWS
+    if occurs(name):
+        trimmed = pc.utf8_trim_whitespace(column) if occurs(" ") else column
+        rows = _true_rows(pc.equal(trimmed, name))
+    if any(map(occurs, RULE.split("|"))):
+        rows = np.union1d(rows, _true_rows(pc.match_substring_regex(column, RULE)))
+    return rows
 
 
 def _true_rows(flags: Any) -> IntArray:
