@@ -1,6 +1,8 @@
 """DELETE and expiry leave nothing in the store's files."""
 
 import gc
+import random
+import re
 import time
 import weakref
 
@@ -8,7 +10,9 @@ import pytest
 
 from roclab.jobs import Idempotency, NotFoundError, removal, studies
 from roclab.jobs.records import JobRecord, find
+from roclab.jobs.stores.base import Change
 from roclab.jobs.stores.redis import RedisStore
+from roclab.jobs.stores.sqlite import SqliteStore
 from tests.support.bench import LARGE, SMALL, Bench, maker
 from tests.support.studies import synthetic_spec
 
@@ -50,6 +54,21 @@ def test_no_trace_is_left_in_the_files(backing, way):
     removal.erase_expired(store)
     store.scrub()
     assert files_with_telltale(folder) == []
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_sqlite_keeps_no_copy_of_a_row_that_it_had_moved(tmp_path, seed):
+    store, chance, kept = SqliteStore(tmp_path), random.Random(seed), []
+    for number in range(6000):
+        if chance.random() < 0.7 or not kept:
+            kept.append(number)
+            value = b"<%06d>" % number * chance.choice([3, 10, 40, 100, 300])
+            store.commit(Change(values={str(number): value}))
+        else:
+            store.commit(Change(values={str(kept.pop(chance.randrange(len(kept)))): None}))
+    store.commit(Change(values=dict.fromkeys(map(str, kept[::2])), erases=True))
+    files = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert set(map(int, re.findall(rb"<(\d{6})>", files))) == set(kept[1::2])
 
 
 def test_no_key_is_left_in_redis_and_its_snapshot_is_made_afresh(start_redis):

@@ -57,11 +57,15 @@ class Sweeper:
             self._store.commit(Change(scores={(WORKERS, self._name): None}))
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+        failing = False
         while not self._stopped.is_set():
             try:
                 chore()
-            except StoreUnavailableError:
-                self._last_outage = time.time()
+                failing = False
+            except StoreUnavailableError as error:
+                if not failing:
+                    log.warning("a chore is held up", extra={"reason": str(error)})
+                failing = True
             except Exception:
                 log.exception("a chore raised an error")
             self._stopped.wait(seconds)
@@ -74,16 +78,24 @@ class Sweeper:
 
     def _sweep(self) -> None:
         now = time.time()
-        gone = self._store.scan(WORKERS, high=now, limit=100)
-        presence: dict[tuple[str, str], float | None] = {(WORKERS, name): None for name, _ in gone}
-        presence[WORKERS, self._name] = now + self._settings.lease_seconds
-        self._store.commit(Change(scores=presence))
+        try:
+            self._report_alive(now)
+        except StoreUnavailableError:
+            self._last_outage = time.time()
+            raise
         # Nobody could renew a lease during an outage, so let the living do that first.
         if now > self._last_outage + 3 * self._beat:
             for job_id, _ in self._store.scan(RUNNING, high=now, limit=100):
                 self._reclaim(job_id)
         if self._worker.claim is None and self._store.count(READY):
             self._wake(1)
+
+    def _report_alive(self, now: float) -> None:
+        change = Change()
+        for gone, _ in self._store.scan(WORKERS, high=now, limit=100):
+            change.scores[WORKERS, gone] = None
+        change.scores[WORKERS, self._name] = now + self._settings.lease_seconds
+        self._store.commit(change)
 
     def _reclaim(self, job_id: str) -> None:
         if job := leases.reclaim(self._store, job_id, self._settings):

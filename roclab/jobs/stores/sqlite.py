@@ -20,10 +20,15 @@ Outcome = TypeVar("Outcome")
 
 RESERVE_BYTES = 64 * 2**20
 UNSCRUBBED = "unscrubbed"
+# When SQLite moves rows between pages it leaves copies that secure_delete never finds. A page of
+# padding puts each value wholly on overflow pages, which are never moved, and zeroed when freed.
 SCHEMA = f"""
+    PRAGMA page_size = 4096;
     PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS entries (
+        key TEXT PRIMARY KEY, padding BLOB DEFAULT (zeroblob(4096)), value BLOB NOT NULL
+    );
     CREATE TABLE IF NOT EXISTS members (
         name TEXT, member TEXT, score REAL NOT NULL, PRIMARY KEY (name, member)
     ) WITHOUT ROWID;
@@ -146,7 +151,7 @@ def _apply(database: sqlite3.Connection, change: Change) -> bool:
                 database.execute("DELETE FROM entries WHERE key = ?", (key,))
             else:
                 database.execute(
-                    "INSERT INTO entries VALUES (?, ?) "
+                    "INSERT INTO entries (key, value) VALUES (?, ?) "
                     "ON CONFLICT (key) DO UPDATE SET value = excluded.value",
                     (key, value),
                 )
