@@ -1,0 +1,3 @@
+from roclab_service.cli import main
+
+main(prog_name="roclab")

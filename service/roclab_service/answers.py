@@ -1,0 +1,35 @@
+"""Documents in and out of a request: the query string, and the JSON answer."""
+
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from flask import Response, request
+
+from roclab.errors import Fault, InputError
+from roclab.schemas.derive import Document, load, schema_for, to_json
+
+
+def answer(document: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(to_json(document), status, headers, content_type="application/json")
+
+
+def read_query(kind: type[Document]) -> Document:
+    """The query string as a document. Numbers and true or false are written as in JSON."""
+    fields = schema_for(kind)._declared_fields
+    values: dict[str, Any] = request.args.to_dict()
+    for name, text in values.items():
+        if name in fields and "string" not in fields[name].metadata.get("type", "string"):
+            with suppress(orjson.JSONDecodeError):
+                values[name] = orjson.loads(text)
+    try:
+        return load(kind, values)
+    except InputError as error:
+        faults = (Fault(f"Query {(f.pointer or '/')[1:]}: {f.message}") for f in error.faults)
+        raise InputError("invalid_query", faults) from None
+
+
+def no_content() -> Response:
+    response = Response(status=204)
+    del response.headers["Content-Type"]
+    return response

@@ -1,0 +1,65 @@
+"""The Flask app: every part is wired together here."""
+
+from flask import Flask, Response
+
+from roclab.logs import request_id
+from roclab.settings import Settings
+from roclab_service import (
+    access,
+    analyses,
+    batches,
+    datasets,
+    examples,
+    explorer,
+    jobs,
+    monitoring,
+    observation,
+    openapi,
+    problems,
+)
+from roclab_service.context import Service
+from roclab_service.options import HttpOptions
+from roclab_worker.wiring import open_jobs
+
+BLUEPRINTS = (
+    analyses.blueprint,
+    jobs.blueprint,
+    batches.blueprint,
+    datasets.blueprint,
+    monitoring.blueprint,
+    explorer.blueprint,
+)
+SAFE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(settings: Settings, options: HttpOptions) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.url_map.merge_slashes = False  # which would answer with a redirect, in HTML
+    app.extensions["roclab"] = Service(settings, options, open_jobs(settings))
+    app.before_request(observation.begin)
+    app.before_request(access.admit)
+    app.after_request(observation.end)
+    app.after_request(_add_safe_headers)
+    openapi.register(app, BLUEPRINTS)
+    app.register_error_handler(Exception, problems.answer_error)
+    return app
+
+
+def rehearse(app: Flask) -> None:
+    """Take the quick route once, unlogged, so that no caller pays for a first time."""
+    with app.test_request_context(method="POST", json=examples.STUDY):
+        observation.begin()
+        analyses.create_analysis()
+    app.url_map.update()
+    request_id.set(None)
+
+
+def _add_safe_headers(response: Response) -> Response:
+    for name, value in SAFE_HEADERS.items():
+        if name not in response.headers:
+            response.headers.add(name, value)
+    return response

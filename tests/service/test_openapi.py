@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+from tests.service.calls import ROOT, roclab
+
+DOCUMENT = yaml.safe_load((ROOT / "openapi.yaml").read_text(encoding="utf-8"))
+OPERATIONS = [
+    (path, operation)
+    for path, methods in DOCUMENT["paths"].items()
+    for method, operation in methods.items()
+    if method != "parameters"
+]
+TOOLS = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def test_the_committed_description_is_current(service):
+    printed = roclab("openapi")
+    stale = printed.stdout != (ROOT / "openapi.yaml").read_text(encoding="utf-8")
+    assert not stale, "run: roclab openapi > openapi.yaml"
+    assert printed.stderr == ""  # apispec warns when two documents share a name
+    assert service.client.get("/openapi.json").json() == DOCUMENT
+
+
+def test_every_operation_and_key_is_named_described_and_typed():
+    assert len({operation["operationId"] for _, operation in OPERATIONS}) == len(OPERATIONS)
+    assert all(operation["summary"] and operation["description"] for _, operation in OPERATIONS)
+    assert [
+        f"{name}.{key}"
+        for name, schema in DOCUMENT["components"]["schemas"].items()
+        for key, member in schema["properties"].items()
+        if not member.keys() & {"type", "anyOf", "$ref"} or "description" not in member
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "operation"),
+    [pytest.param(*each, id=each[0]) for each in OPERATIONS if "requestBody" in each[1]],
+)
+def test_each_example_is_accepted_and_answered_as_described(service, path, operation):
+    def check(value, content):
+        schema = content["application/json"]["schema"] | {"components": DOCUMENT["components"]}
+        Draft202012Validator(schema).validate(value)
+
+    content = operation["requestBody"]["content"]
+    example = content["application/json"]["example"]
+    check(example, content)
+    waits = any(parameter["name"] == "wait" for parameter in operation.get("parameters", ()))
+    query = {"wait": 30} if waits else {}
+    answer = service.client.post(path.replace("{", "").replace("}", ""), json=example, params=query)
+    assert answer.is_success, answer.text
+    if answer.headers["Content-Type"] == "application/json":
+        check(answer.json(), operation["responses"][str(answer.status_code)]["content"])
+
+
+def test_schemathesis_finds_no_500_and_no_answer_outside_the_description(start_roclab, tmp_path):
+    checks = (
+        "not_a_server_error,status_code_conformance,content_type_conformance,"
+        "response_headers_conformance,response_schema_conformance"
+    )
+    url = start_roclab(max_wait_seconds=0.05).url
+    command = ["schemathesis", "run", ROOT / "openapi.yaml", "--url", url, "--checks", checks]
+    command += ["--seed", "1", "--max-examples", "10", "--generation-database", "none"]
+    command += ["--suppress-health-check", "all", "--no-color"]
+    ran = subprocess.run(command, cwd=tmp_path, env=TOOLS, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
