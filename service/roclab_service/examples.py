@@ -31,4 +31,4 @@ BATCH: dict[str, Any] = {
         {"id": "ward-b", "data": _DATA, "markers": [_ALBUMIN]},
     ],
 }
-PLAN: dict[str, Any] = {}
+PLAN: dict[str, Any] = {"goal": "auc", "auc": 0.75, "power": 0.9}
