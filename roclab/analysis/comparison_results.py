@@ -1,0 +1,76 @@
+"""What a result says of differences between curves."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from roclab.analysis.options import Measure
+from roclab.stats.estimates import Alternative, Interval
+from roclab.stats.mcnemar import McNemar
+
+
+@dataclass(frozen=True)
+class Difference:
+    """a minus b. The interval is two-sided, and not adjusted for the number of pairs."""
+
+    estimate: float | None
+    se: float | None = None
+    ci: Interval | None = None
+
+
+@dataclass(frozen=True)
+class NonInferiority:
+    """The one-sided test that a is no more than the margin below b."""
+
+    margin: float
+    p_value: float
+    p_adjusted: Annotated[float | None, "Holm's, over all pairs."]
+    non_inferior: Annotated[bool, "Whether the difference's lower limit is above −margin."]
+
+
+@dataclass(frozen=True)
+class CutoffComparison:
+    """Two tests at cutoffs that were not chosen on these cases."""
+
+    rule_a: str
+    rule_b: str
+    sensitivity: McNemar
+    specificity: McNemar
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """One pair of curves. Figures that the cases do not allow are null, with a warning."""
+
+    a: str
+    b: str
+    design: Annotated[Literal["paired", "unpaired"], "Paired when the curves share rows."]
+    method: Annotated[
+        Literal["delong", "bootstrap", "venkatraman", "likelihood_ratio", "robust_wald"],
+        "The last two replace the method asked for where one model is nested in the other.",
+    ]
+    measure: Measure
+    alternative: Alternative
+    n: Annotated[int, "Cases complete for both if paired; else those of both samples."]
+    auc_a: float | None = None
+    auc_b: float | None = None
+    value_a: Annotated[float | None, "The measure compared."] = None
+    value_b: Annotated[float | None, "The measure compared."] = None
+    difference: Difference = Difference(None)
+    statistic: Annotated[float | None, "z, t, chi-square or Venkatraman's E."] = None
+    df: Annotated[float | None, "Of t or chi-square."] = None
+    p_value: float | None = None
+    p_adjusted: Annotated[float | None, "Holm's, over all pairs."] = None
+    curves_cross: Annotated[bool, "Whether each curve leads somewhere by over 0.01."] = False
+    non_inferiority: NonInferiority | None = None
+    mcnemar: tuple[CutoffComparison, ...] = ()
+
+
+@dataclass(frozen=True)
+class Omnibus:
+    """DeLong's test that several AUCs are all equal."""
+
+    curves: tuple[str, ...]
+    n: Annotated[int, "Cases, complete for all curves that share rows."]
+    statistic: Annotated[float | None, "Chi-square."] = None
+    df: int | None = None
+    p_value: float | None = None

@@ -1,0 +1,133 @@
+"""From a pair's arithmetic to its tests."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from roclab.analysis.choices import choose, rule_text
+from roclab.analysis.comparison_results import (
+    Comparison,
+    CutoffComparison,
+    Difference,
+    NonInferiority,
+)
+from roclab.analysis.contrasts import Contrast
+from roclab.analysis.options import Compare
+from roclab.analysis.pairs import Pair
+from roclab.analysis.spec import Spec
+from roclab.arrays import FloatArray
+from roclab.stats.estimates import critical_value, finite, p_value
+from roclab.stats.holm import holm
+from roclab.stats.mcnemar import mcnemar
+from roclab.stats.percentile import bootstrap_interval
+
+
+def describe_comparison(
+    pair: Pair, spec: Spec, found: Contrast, replicates: FloatArray
+) -> Comparison:
+    """`replicates` is empty where nothing was, or could be, resampled."""
+    assert spec.compare
+    compare, lead = spec.compare, found.value_a - found.value_b
+    comparison = Comparison(
+        a=pair.a.name,
+        b=pair.b.name,
+        design="paired" if pair.paired else "unpaired",
+        method=compare.method,
+        measure=compare.measure,
+        alternative=compare.alternative,
+        n=int(found.n),
+        auc_a=finite(found.auc_a),
+        auc_b=finite(found.auc_b),
+        value_a=finite(found.value_a),
+        value_b=finite(found.value_b),
+        difference=Difference(finite(lead)),
+        statistic=finite(found.statistic),
+        df=finite(found.df),
+        curves_cross=bool(found.crossing),
+        mcnemar=tuple(_at_cutoffs(pair, spec, compare))
+        if pair.paired and not math.isnan(lead)
+        else (),
+    )
+    if pair.nesting:
+        return replace(
+            comparison,
+            method="likelihood_ratio" if pair.a.cases.clusters is None else "robust_wald",
+            alternative="two_sided",
+            p_value=finite(float(chdtrc(found.df, found.statistic))),
+        )
+    if compare.method == "venkatraman" and len(replicates):
+        return replace(comparison, p_value=(int(replicates.sum()) + 1) / (len(replicates) + 1))
+    if compare.method == "bootstrap" and len(replicates):
+        ci = bootstrap_interval(replicates, confidence=spec.confidence).ci
+        se = float(replicates.std(ddof=1)) if np.ptp(replicates) else 0.0
+        return _tested(comparison, compare, Difference(lead, se, ci), 1 / (len(replicates) + 1))
+    if math.isnan(found.variance):
+        return comparison
+    se = math.sqrt(found.variance)
+    reach = critical_value(spec.confidence, comparison.df) * se
+    return _tested(comparison, compare, Difference(lead, se, (lead - reach, lead + reach)), 0.0)
+
+
+def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    margins = [comparison.non_inferiority for comparison in comparisons]
+    return [
+        replace(
+            comparison,
+            p_adjusted=p,
+            non_inferiority=margin and replace(margin, p_adjusted=margin_p),
+        )
+        for comparison, p, margin, margin_p in zip(
+            comparisons,
+            holm([comparison.p_value for comparison in comparisons]),
+            margins,
+            holm([margin.p_value if margin else None for margin in margins]),
+            strict=True,
+        )
+    ]
+
+
+def _tested(
+    comparison: Comparison, compare: Compare, difference: Difference, least_p: float
+) -> Comparison:
+    """`least_p` is the smallest p-value that the number of replicates can support."""
+    lead, se, df = difference.estimate or 0.0, difference.se, comparison.df
+    if not se and lead:
+        return replace(comparison, difference=difference)
+    statistic = lead / se if se else 0.0
+    margin = None
+    if compare.margin and se and difference.ci and (low := difference.ci[0]) is not None:
+        p = max(p_value((lead + compare.margin) / se, "greater", df), least_p)
+        margin = NonInferiority(compare.margin, p, None, low > -compare.margin)
+    p = max(p_value(statistic, compare.alternative, df), least_p)
+    return replace(
+        comparison, difference=difference, statistic=statistic, p_value=p, non_inferiority=margin
+    )
+
+
+def _at_cutoffs(pair: Pair, spec: Spec, compare: Compare) -> Iterator[CutoffComparison]:
+    """Each curve's first cutoff that was not chosen on these cases, then each one's second..."""
+    if not all(curve.derivation or any(rule.fixed for rule in curve.rules) for curve in pair):
+        return
+    shared = pair.cases()[0]
+    settled = ([c for c in choose(curve, spec.prevalence) if c.origin != "data"] for curve in pair)
+    for choices in zip(*settled, strict=False):
+        right_a, right_b = (
+            (curve.cases.ranks[np.searchsorted(curve.cases.rows, shared.rows)] < choice.point)
+            == shared.positive
+            for curve, choice in zip(pair, choices, strict=True)
+        )
+        sensitivity, specificity = (
+            mcnemar(
+                right_a[rows],
+                right_b[rows],
+                shared.take(rows),
+                confidence=spec.confidence,
+                alternative=compare.alternative,
+            )
+            for rows in map(np.flatnonzero, (shared.positive, ~shared.positive))
+        )
+        rule_a, rule_b = map(rule_text, pair, choices)
+        yield CutoffComparison(rule_a, rule_b, sensitivity, specificity)

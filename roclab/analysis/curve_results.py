@@ -1,0 +1,177 @@
+"""What a result says of one curve."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from roclab.analysis.cutoff_results import Cutoff, GreyZone, ResultInterval
+from roclab.analysis.spec import Direction
+from roclab.arrays import FloatArray
+from roclab.stats.auc import Auc
+from roclab.stats.binormal import Binormal
+from roclab.stats.calibration import Calibration
+from roclab.stats.estimates import Estimate, Interval
+from roclab.stats.percentile import BootstrapInterval
+from roclab.tables import Label, Scale
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Cases left out for one reason. Those of neither class have no usable outcome."""
+
+    reason: Annotated[
+        str,
+        "`missing_outcome`, `other_outcome`, `missing_cluster`, `outside_split`, `derivation`, "
+        "`unseen_category`, or why there is no result: `missing`, `qns`, `hemolyzed` and the like.",
+    ]
+    count: int
+    positive: int
+    negative: int
+
+
+@dataclass(frozen=True)
+class CaseSummary:
+    """What was analysed, and what was not. Each case is counted once."""
+
+    total: int
+    analyzed: int
+    positive: int
+    negative: int
+    excluded: int
+    exclusions: tuple[Exclusion, ...]
+    censored: Annotated[int, "Analysed cases that are ranked as beyond a limit."]
+    clusters: Annotated[int | None, "Subjects, where a subject has several rows."]
+
+
+@dataclass(frozen=True)
+class Points:
+    """Parallel lists, from "nobody is positive" (threshold null) to "everybody is"."""
+
+    threshold: tuple[Label | None, ...]
+    sensitivity: FloatArray
+    specificity: FloatArray
+    total: Annotated[int, "How many points the whole curve has."]
+    thinned: Annotated[bool, "Whether these are only some of them. No statistic uses the subset."]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Each class's observed values at some percentiles."""
+
+    percentiles: tuple[int, ...]
+    positive: tuple[Label, ...]
+    negative: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class Band:
+    """Bootstrap limits of the sensitivity at each specificity."""
+
+    specificity: FloatArray
+    sensitivity: FloatArray
+    lower: Annotated[FloatArray, "Pointwise."]
+    upper: Annotated[FloatArray, "Pointwise."]
+    simultaneous_lower: Annotated[FloatArray | None, "For the whole curve at once."] = None
+    simultaneous_upper: Annotated[FloatArray | None, "For the whole curve at once."] = None
+
+
+@dataclass(frozen=True)
+class PartialAuc:
+    """The area over a range of specificity or sensitivity."""
+
+    focus: Literal["specificity", "sensitivity"]
+    bounds: tuple[float, ...]
+    estimate: float
+    standardized: Annotated[float | None, "McClish's: 0.5 is chance. Null below the diagonal."]
+    ci: Annotated[Interval | None, "From the bootstrap."] = None
+    standardized_ci: Annotated[Interval | None, "A limit below the diagonal is null."] = None
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Sensitivity at a stated specificity, or the reverse, read off the curve."""
+
+    at: float
+    estimate: float
+    bootstrap: BootstrapInterval | None = None
+
+
+@dataclass(frozen=True)
+class PrecisionRecall:
+    """Precision against recall, at each of `points` but the first."""
+
+    average_precision: Estimate
+    prevalence: Annotated[float, "The precision of a useless test."]
+    recall: FloatArray
+    precision: FloatArray
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """One term of the log odds."""
+
+    term: Annotated[str, "`intercept`, a column, or `column=category`."]
+    predictor: str | None
+    category: Annotated[Label | None, "The term is 1 for this category and 0 for others."]
+    reference: Annotated[Label | None, "The predictor's category that has no term."]
+    estimate: float
+    se: Annotated[float | None, "Robust, with clusters."]
+    ci: Interval | None
+    p_value: Annotated[float | None, "Wald's."]
+    odds_ratio: Estimate
+
+
+@dataclass(frozen=True)
+class CorrectedAuc:
+    """The AUC to expect in new cases, by Harrell's bootstrap."""
+
+    estimate: float
+    optimism: Annotated[float, "What was taken off the in-sample AUC."]
+    replicates: Annotated[int, "Those in which the model could be fitted."]
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """The probability is 1 / (1 + exp(−sum of each coefficient times its term))."""
+
+    coefficients: Annotated[tuple[Coefficient, ...], "The intercept first."]
+    log_likelihood: float
+    in_sample: Annotated[bool, "Whether the curve is drawn from the rows that it was fitted on."]
+    optimism_corrected_auc: CorrectedAuc | None = None
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """The part on which cutoffs were chosen and the model was fitted."""
+
+    positive: int
+    negative: int
+    auc: Auc
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """One marker or model in one group or sample. With a split, in its validation part."""
+
+    name: Annotated[str, "Unique in the result."]
+    marker: Annotated[str, "The name of the marker or model."]
+    group: Label | None
+    sample: str | None
+    direction: Direction
+    scale: Scale
+    cases: CaseSummary
+    estimable: Annotated[bool, "If false there are no figures, and a warning says why."]
+    auc: Auc | None = None
+    points: Points | None = None
+    distribution: Distribution | None = None
+    cutoffs: tuple[Cutoff, ...] = ()
+    grey_zone: GreyZone | None = None
+    intervals: Annotated[tuple[ResultInterval, ...], "The most suspicious first."] = ()
+    band: Band | None = None
+    partial_auc: PartialAuc | None = None
+    sensitivity_at: tuple[OperatingPoint, ...] = ()
+    specificity_at: tuple[OperatingPoint, ...] = ()
+    precision_recall: PrecisionRecall | None = None
+    calibration: Calibration | None = None
+    smooth: Binormal | None = None
+    model: FittedModel | None = None
+    derivation: Derivation | None = None

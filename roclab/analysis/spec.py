@@ -1,0 +1,205 @@
+"""What a caller asks for."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Literal, TypeAlias
+
+from annotated_types import Ge, MaxLen, MinLen
+
+from roclab.analysis.options import (
+    Bootstrap,
+    Chance,
+    Compare,
+    Confidence,
+    CutoffRule,
+    GreyZoneRule,
+    PartialAucRange,
+    Proportion,
+    refusal,
+)
+from roclab.stats.accuracy import Inference
+from roclab.stats.proportions import ProportionMethod
+from roclab.tables import Label, Reading, TableOptions
+
+Direction: TypeAlias = Literal["higher", "lower"]
+Name: TypeAlias = Annotated[str, MinLen(1), MaxLen(500)]
+OneOrMore: TypeAlias = Label | Annotated[tuple[Label, ...], MinLen(1), MaxLen(1000)]
+IntervalBounds: TypeAlias = Annotated[
+    Literal["each"] | Annotated[tuple[Label, ...], MinLen(1), MaxLen(50)] | None,
+    'Give likelihood ratios for the intervals between these thresholds, or for "each" value.',
+]
+OWN_TO_A_SAMPLE = ("data", "dataset", "file", "outcome", "markers", "models")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """The reference standard."""
+
+    column: Annotated[str, "Its column."]
+    positive: Annotated[OneOrMore, "The label, or labels, of those who have the condition."]
+    negative: Annotated[
+        OneOrMore | None, "Needed if more than one label is left. Any others are excluded."
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Marker(Reading):
+    """A test or score to analyse."""
+
+    direction: Annotated[Direction, "Which values indicate the condition."]
+    name: Annotated[Name | None, "What results call it; by default its column."] = None
+    probability: Annotated[bool, "Its values are predicted probabilities: add calibration."] = False
+    intervals: IntervalBounds = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.probability and (self.direction != "higher" or self.levels):
+            message = 'A probability of the condition has the direction "higher", and no levels.'
+            raise refusal("/probability", message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A logistic regression, whose probability is analysed like a marker."""
+
+    name: Annotated[Name, "What results call it."]
+    predictors: Annotated[
+        tuple[str, ...], MinLen(1), MaxLen(100), "Columns of numbers or of categories."
+    ]
+    categorical: Annotated[
+        tuple[str, ...], MaxLen(100), "Predictors whose numbers are codes for categories."
+    ] = ()
+    reference: Annotated[
+        dict[str, Label] | None,
+        MaxLen(100),
+        "For a categorical predictor, the category to compare with; by default the first.",
+    ] = None
+    intervals: IntervalBounds = None
+
+    def __post_init__(self) -> None:
+        if len(set(self.predictors)) < len(self.predictors):
+            raise refusal("/predictors", "A predictor is listed twice.")
+        for key, columns in (
+            ("categorical", self.categorical),
+            ("reference", self.reference or ()),
+        ):
+            for column in set(columns) - set(self.predictors):
+                raise refusal(f"/{key}", f'"{column}" is not among the predictors.')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """Choose cutoffs and fit models on one part of the rows, and judge them on another."""
+
+    column: Annotated[str, "The column that says which part a row is in."]
+    derivation: Annotated[OneOrMore, "The label, or labels, of the rows to choose and fit on."]
+    validation: Annotated[OneOrMore, "The label, or labels, of the rows to judge on."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample(TableOptions):
+    """One table of participants, and the curves to draw from it."""
+
+    name: Annotated[Name | None, "What results and reports call it."] = None
+    outcome: Outcome | None = None
+    markers: Annotated[tuple[Marker, ...], MaxLen(10_000), "One curve each."] = ()
+    models: Annotated[tuple[Model, ...], MaxLen(100), "One curve each, after the markers."] = ()
+    group: Annotated[str | None, "A column whose labels each get their own curves."] = None
+    count: Annotated[str | None, "A column that says how many cases a row stands for."] = None
+    cluster: Annotated[str | None, "A column of subject ids, if a subject has several rows."] = None
+    split: Split | None = None
+
+    def __post_init__(self) -> None:
+        if self.outcome is None:
+            message = 'This key is required: {"column": …, "positive": the label of the condition}.'
+            raise refusal("/outcome", message)
+        if not self.markers and not self.models:
+            raise refusal("/markers", 'Give at least one marker: [{"column": …, "direction": …}].')
+
+    @property
+    def tests(self) -> list[Marker | Model]:
+        return [*self.markers, *self.models]
+
+    def columns(self) -> list[str]:
+        named = [
+            *(part.column for part in (self.outcome, *self.markers, self.split) if part),
+            *(column for model in self.models for column in model.predictors),
+            *(column for column in (self.group, self.count, self.cluster) if column is not None),
+        ]
+        return list(dict.fromkeys(named))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Sample):
+    """A study: its data, and what to compute."""
+
+    samples: Annotated[
+        tuple[Sample, ...],
+        MaxLen(1000),
+        "Separate samples of participants, in place of `data`, `outcome` and `markers`. "
+        "Other keys of a sample that are given at the top apply to each.",
+    ] = ()
+    cutoffs: Annotated[tuple[CutoffRule, ...], MaxLen(200), "By default Youden's alone."] = (
+        CutoffRule(method="youden"),
+    )
+    grey_zone: GreyZoneRule | None = None
+    confidence: Confidence = 0.95
+    proportion_interval: Annotated[ProportionMethod, "For sensitivity and the like."] = "wilson"
+    prevalence: Annotated[
+        Chance | None, "For predictive values, precision and costs; by default the sample's."
+    ] = None
+    pre_test: Annotated[
+        tuple[Chance, ...], MaxLen(20), "Give post-test probabilities from each of these."
+    ] = ()
+    points: Annotated[
+        Literal["all", "none"] | Annotated[int, Ge(2)], "The most points of a curve to return."
+    ] = 2000
+    partial_auc: PartialAucRange | None = None
+    sensitivity_at: Annotated[
+        tuple[Proportion, ...], MaxLen(101), "Read the sensitivity off at these specificities."
+    ] = ()
+    specificity_at: Annotated[
+        tuple[Proportion, ...], MaxLen(101), "Read the specificity off at these sensitivities."
+    ] = ()
+    precision_recall: Annotated[bool, "Add that curve and the average precision."] = False
+    smooth: Annotated[bool, "Add a binormal curve."] = False
+    bootstrap: Annotated[Bootstrap | None, "Needs a job."] = None
+    compare: Annotated[Compare | None, "Needs a job."] = None
+
+    def __post_init__(self) -> None:
+        if not self.samples:
+            super().__post_init__()
+        for key in OWN_TO_A_SAMPLE:
+            if self.samples and getattr(self, key) not in (None, ()):
+                raise refusal(f"/{key}", f'With "samples", "{key}" belongs inside each sample.')
+        if self.compare and self.compare.measure == "partial_auc" and not self.partial_auc:
+            raise refusal("/partial_auc", "Comparing partial AUCs needs their range.")
+
+    @property
+    def needs_job(self) -> bool:
+        return bool(self.bootstrap or self.compare)
+
+    @property
+    def resampling(self) -> Bootstrap | None:
+        """The replicates and seed, if anything is resampled."""
+        if self.compare and self.compare.method != "delong":
+            return self.bootstrap or Bootstrap()
+        return self.bootstrap
+
+    @property
+    def inference(self) -> Inference:
+        return Inference(self.confidence, self.proportion_interval, self.prevalence)
+
+    def sources(self) -> list[tuple[str, Sample]]:
+        """Each sample with the pointer to it. A spec without `samples` is its own only one."""
+        if not self.samples:
+            return [("", self)]
+        return [(f"/samples/{i}", self._completed(s, i)) for i, s in enumerate(self.samples)]
+
+    def _completed(self, sample: Sample, index: int) -> Sample:
+        inherited = {
+            field.name: getattr(self, field.name)
+            for field in fields(Sample)
+            if getattr(sample, field.name) in (None, ())
+        }
+        inherited["name"] = sample.name or f"sample {index + 1}"
+        return replace(sample, **inherited)

@@ -1,0 +1,85 @@
+"""Variances from each case's influence on a statistic, for independent and clustered cases.
+
+For the AUC this is DeLong's variance (Biometrics 1988;44:837), and with clusters Obuchowski's
+(Biometrics 1997;53:567).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roclab.arrays import FloatArray
+from roclab.stats.tally import Cases
+
+
+@dataclass(frozen=True)
+class Influence:
+    """What one case at each of the tally's scores adds to a statistic. A class's sum is zero."""
+
+    of_positive: FloatArray
+    of_negative: FloatArray
+
+
+def independent_units(cases: Cases) -> tuple[int, int, int]:
+    """How many independent units hold a positive case, a negative case, and any case."""
+    if cases.clusters is None:
+        return cases.tally.positives, cases.tally.negatives, cases.size
+    positive, negative, either = (
+        int(np.count_nonzero(np.bincount(clusters)))
+        for clusters in (
+            cases.clusters[cases.positive],
+            cases.clusters[~cases.positive],
+            cases.clusters,
+        )
+    )
+    return positive, negative, either
+
+
+def has_variance(cases: Cases) -> bool:
+    return min(independent_units(cases)) > 1
+
+
+def variance(cases: Cases, influence: Influence) -> float:
+    if cases.clusters is not None:
+        return squared_length(deviations(cases, influence))
+    tally = cases.tally
+    return sum(
+        float(np.einsum("i,i,i", values, values, counts)) * size / (size - 1)
+        for values, counts, size in (
+            (influence.of_positive, tally.positives_by_score, tally.positives),
+            (influence.of_negative, tally.negatives_by_score, tally.negatives),
+        )
+    )
+
+
+def deviations(cases: Cases, influence: Influence) -> FloatArray:
+    """A vector whose products with itself and other curves' are variances and covariances."""
+    positive, negative, either = (units / (units - 1) for units in independent_units(cases))
+    if cases.clusters is None:
+        by_row = np.where(
+            cases.positive,
+            influence.of_positive[cases.ranks] * math.sqrt(positive),
+            influence.of_negative[cases.ranks] * math.sqrt(negative),
+        )
+        return by_row if cases.counts is None else by_row * np.sqrt(cases.counts)
+    a, b = (
+        np.bincount(cases.clusters, values[cases.ranks] * members * cases.weights)
+        for values, members in (
+            (influence.of_positive, cases.positive),
+            (influence.of_negative, ~cases.positive),
+        )
+    )
+    # Obuchowski's positive·a² + negative·b² + 2·either·ab, written as a sum of three squares.
+    return np.column_stack(
+        [
+            math.sqrt(either) * (a + b),
+            math.sqrt(positive - either) * a,
+            math.sqrt(negative - either) * b,
+        ]
+    ).ravel()
+
+
+def squared_length(vector: NDArray[np.number]) -> float:
+    return float(np.einsum("i,i", vector, vector))

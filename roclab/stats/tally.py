@@ -1,0 +1,141 @@
+"""Cases, sorted once into a tally. Every statistic of a curve is a function of that tally."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.stats.compiled import kernel
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The distinct scores, most suspicious first, and the curve in whole cases.
+
+    Point k of the curve calls the first k scores positive, so point 0 calls nobody positive.
+    """
+
+    scores: FloatArray
+    tp: IntArray
+    fp: IntArray
+
+    @property
+    def positives(self) -> int:
+        return int(self.tp[-1])
+
+    @property
+    def negatives(self) -> int:
+        return int(self.fp[-1])
+
+    @property
+    def positives_by_score(self) -> IntArray:
+        return self.tp[1:] - self.tp[:-1]
+
+    @property
+    def negatives_by_score(self) -> IntArray:
+        return self.fp[1:] - self.fp[:-1]
+
+    def point_of(self, score: float, *, inclusive: bool = True) -> int:
+        """The point that calls everything from this score up positive."""
+        below = np.searchsorted(self.scores[::-1], score, side="left" if inclusive else "right")
+        return len(self.scores) - int(below)
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The rows of one curve. A higher score is more suspicious, whatever the marker's direction."""
+
+    scores: FloatArray
+    positive: BoolArray
+    rows: IntArray  # ascending places in the table: curves that share them are paired
+    counts: IntArray | None = None  # how many cases each row stands for, at least 1
+    clusters: IntArray | None = None
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self._row_tally if self.counts is None else self.weighted_tally(self.counts)
+
+    @cached_property
+    def ranks(self) -> IntArray:
+        """Each row's place among the tally's scores."""
+        rows_by_score = np.diff(self._row_tally.tp + self._row_tally.fp)
+        ranks = np.empty(len(self.scores), np.int64)
+        ranks[np.argsort(self.scores)[::-1]] = np.arange(len(rows_by_score)).repeat(rows_by_score)
+        return ranks
+
+    @property
+    def weights(self) -> IntArray:
+        return np.ones(len(self.scores), np.int64) if self.counts is None else self.counts
+
+    @property
+    def size(self) -> int:
+        return len(self.scores) if self.counts is None else int(self.counts.sum())
+
+    def count(self, members: BoolArray) -> int:
+        return int(np.count_nonzero(members) if self.counts is None else self.counts @ members)
+
+    def weighted_tally(self, weights: IntArray) -> Tally:
+        """The tally of the same scores with each row counted that often, perhaps not at all."""
+        scores = self._row_tally.scores
+        tp, fp = (
+            np.bincount(self.ranks + 1, weights * members, len(scores) + 1)
+            .astype(np.int64)
+            .cumsum()
+            for members in (self.positive, ~self.positive)
+        )
+        return Tally(scores, tp, fp)
+
+    def take(self, places: IntArray) -> "Cases":
+        return Cases(
+            self.scores[places],
+            self.positive[places],
+            self.rows[places],
+            None if self.counts is None else self.counts[places],
+            None if self.clusters is None else self.clusters[places],
+        )
+
+    def within(self, rows: IntArray) -> "Cases":
+        """These cases at some of their own rows."""
+        return self if len(rows) == len(self.rows) else self.take(np.searchsorted(self.rows, rows))
+
+    def row_of_each_case(self) -> IntArray:
+        return np.arange(len(self.scores)).repeat(self.weights)
+
+    @cached_property
+    def _row_tally(self) -> Tally:
+        positives, negatives = (
+            self.scores.compress(self.positive),
+            self.scores.compress(~self.positive),
+        )
+        positives.sort()
+        negatives.sort()
+        return Tally(*_merge(positives, negatives))
+
+
+def shared_rows(*curves: Cases) -> IntArray:
+    rows = curves[0].rows
+    for cases in curves[1:]:
+        if not np.array_equal(rows, cases.rows):
+            rows = rows[np.isin(rows, cases.rows, assume_unique=True)]
+    return rows
+
+
+@kernel
+def _merge(positives: FloatArray, negatives: FloatArray) -> tuple[FloatArray, IntArray, IntArray]:
+    """Walk down two ascending arrays, noting how many of each are passed at each new score."""
+    total = len(positives) + len(negatives)
+    scores = np.empty(total)
+    tp, fp = np.zeros(total + 1, np.int64), np.zeros(total + 1, np.int64)
+    i, j, point, previous = len(positives), len(negatives), 0, np.nan
+    for _ in range(total):
+        positive = positives[i - 1] if i else -np.inf
+        negative = negatives[j - 1] if j else -np.inf
+        is_positive = (positive >= negative) & (i > 0)
+        score = max(positive, negative)
+        i -= is_positive
+        j -= 1 - is_positive
+        point += score != previous
+        scores[point - 1] = previous = score + 0.0  # -0.0 becomes 0.0
+        tp[point], fp[point] = len(positives) - i, len(negatives) - j
+    return scores[:point], tp[: point + 1], fp[: point + 1]

@@ -1,0 +1,31 @@
+"""A subset of a long curve's points that keeps its shape."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from roclab.arrays import IntArray
+from roclab.stats.tally import Tally
+
+
+def thin(tally: Tally, most: int, *, keep: Iterable[int] = ()) -> IntArray:
+    """At most so many points: both ends, those in `keep`, and the rest evenly along the curve.
+
+    A long step, as heavy ties make, keeps both its ends.
+    """
+    count = len(tally.tp)
+    if count <= most:
+        return np.arange(count)
+    kept = [0, count - 1, *keep][:most]
+    travelled = tally.tp * tally.negatives + tally.fp * tally.positives
+    spare = most - len(kept)
+    chosen = np.empty(0, np.int64)
+    # Half as many marks always fit, even if each lies on a long step.
+    for marks in (spare, spare // 2):
+        places = np.linspace(0, travelled[-1], marks + 2)[1:-1].astype(np.int64)
+        after = np.searchsorted(travelled, places, side="right")
+        long = (travelled[after] - travelled[after - 1]) * (marks + 1) > travelled[-1] // 2
+        chosen = np.union1d(after, after[long] - 1)
+        if len(chosen) <= spare:
+            break
+    return np.union1d(kept, chosen)

@@ -1,0 +1,70 @@
+"""What a bootstrap draws: cases or clusters, in strata, in an order that ignores the rows'."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roclab.arrays import IntArray
+from roclab.stats.compiled import kernel
+from roclab.stats.generator import Key, start, two_below
+from roclab.stats.tally import Cases
+
+
+@dataclass(frozen=True)
+class Units:
+    """Units are numbered so that each stratum is a run of numbers."""
+
+    strata: IntArray  # the bounds of the runs
+    of_cases: list[IntArray]  # for each curve, the unit of each case, counts expanded
+
+
+def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> Units:
+    """The units of curves on the same rows, or on clusters of one table.
+
+    Cases are stratified by class and put in the order of the given keys. Clusters are stratified
+    by the classes that they hold in each curve, so every replicate has both.
+    """
+    if curves[0].clusters is None:
+        rows = curves[0].row_of_each_case()
+        negative = ~curves[0].positive[rows]
+        order = np.lexsort([*(key[rows] for key in reversed(order_by)), negative])
+        return Units(_bounds(negative[order]), [_inverse(order)] * len(curves))
+    labels = [cases.clusters for cases in curves if cases.clusters is not None]
+    holdings = np.zeros(max(clusters.max() for clusters in labels) + 1, np.int64)
+    for place, (cases, clusters) in enumerate(zip(curves, labels, strict=True)):
+        holdings[clusters[cases.positive]] |= 1 << 2 * place
+        holdings[clusters[~cases.positive]] |= 2 << 2 * place
+    order = np.argsort(holdings, kind="stable")
+    unused = int(np.count_nonzero(holdings == 0))
+    numbers = _inverse(order) - unused
+    of_cases = [numbers[c.repeat(cases.weights)] for cases, c in zip(curves, labels, strict=True)]
+    return Units(_bounds(holdings[order][unused:]), of_cases)
+
+
+@kernel
+def draw(key: Key, replicate: int, strata: IntArray, times: NDArray[np.uint8]) -> None:
+    """Fill in how often each unit is drawn. A byte will do: 256 times has a chance below 1e-500."""
+    times[:] = 0
+    state = start(key, replicate)
+    for k in range(len(strata) - 1):
+        stratum = times[strata[k] : strata[k + 1]]
+        size = np.uint64(len(stratum))
+        for _ in range(len(stratum) // 2):
+            first, second, state = two_below(state, size)
+            stratum[first] += 1
+            stratum[second] += 1
+        if len(stratum) % 2:
+            first, second, state = two_below(state, size)
+            stratum[first] += 1
+
+
+def _inverse(order: IntArray) -> IntArray:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
+def _bounds(kinds: NDArray[np.generic]) -> IntArray:
+    return np.concatenate([[0], np.flatnonzero(kinds[1:] != kinds[:-1]) + 1, [len(kinds)]])
