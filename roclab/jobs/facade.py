@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import orjson
 
-from roclab.analysis.cases import Study
 from roclab.analysis.runner import analyse
+from roclab.analysis.study import Study
 from roclab.analysis.work import piece_count
 from roclab.errors import Fault, InputError
 from roclab.jobs import figures, removal

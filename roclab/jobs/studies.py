@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from roclab.analysis.cases import Study
+from roclab.analysis.study import Study
 from roclab.jobs.records import JobRecord
 from roclab.jobs.stores.base import Store
 from roclab.schemas.stored import unpack_study

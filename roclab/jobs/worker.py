@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TypeVar
 
 from roclab import logs
-from roclab.analysis.cases import Study
+from roclab.analysis.study import Study
 from roclab.analysis.work import finish, run_piece
 from roclab.errors import InputError
 from roclab.jobs import failures, leases

@@ -2,10 +2,17 @@
 
 import pytest
 
+from roclab.analysis import work
 from roclab.jobs.stores.redis import RedisStore
 from roclab.jobs.stores.sqlite import SqliteStore
 from tests.support.bench import Bench
 from tests.support.processes import RedisServer
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    """Gives a job of many pieces without much work."""
+    monkeypatch.setattr(work, "PIECE_SECONDS", 0.005)
 
 
 @pytest.fixture(scope="session")
