@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from roclab.analysis.cases import Study, prepare
+from roclab.analysis.cases import prepare
 from roclab.analysis.spec import Spec
+from roclab.analysis.study import Study
 from roclab.errors import FaultCollector
 from roclab.limits import Limits
 from roclab.schemas.derive import load

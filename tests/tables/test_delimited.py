@@ -89,6 +89,7 @@ def test_a_fault_names_the_line_that_its_owner_sees(text, line):
         ('y,a,note\n1,2,"open\n0,3,x\n1,4,y\n', "unclosed_quote", [2]),
         ('y,a,note\n1,2,"open\n0,3,"x"\n1,4,y\n', "unclosed_quote", [2]),
         ("y,a\n1,2\n0,\0\n", "unreadable_file", [3]),
+        ("y   a   b\n10  2   3\n", "empty_table", [None]),
         ("", "empty_table", [None]),
         ("y,a\n", "empty_table", [None]),
         (b"\xd0\xcf\x11\xe0 old Excel", "unsupported_format", [None]),

@@ -103,6 +103,7 @@ def test_json_can_be_a_file(text):
 
 def test_a_broken_line_of_json_is_named():
     assert refusal(table_of, '{"a": 1}\n{"a": 2}\n{"a": \n')[:2] == ("malformed_json", [3])
+    assert refusal(table_of, '// exported\n{"a": [1]}')[:2] == ("malformed_json", [1])
 
 
 def test_a_table_has_one_source():

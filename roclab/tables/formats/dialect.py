@@ -98,5 +98,7 @@ def _head(
     index = 0 if header_row else find_header(rows, wanted)
     if not rows or not any(rows[index]):
         return None
+    if separator == " " and "  " in " ".join(rows[index]).strip():
+        return None  # columns lined up with spaces: splitting at each one would shift the cells
     widths = [len(row) for row in rows[index + 1 :] if any(row)]
     return Head(separator, list(map(tidy, rows[index])), widths, *ends[index])

@@ -22,7 +22,8 @@ from roclab.tables.options import FileOptions
 from roclab.tables.sheet import Sheet
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+# JSON below a comment is still taken for JSON, so that its refusal names the cause.
+_JSON = re.compile(r'(\s*+(//|/\*|#|```).*+)*+\s*+(\{\s*["}]|\[\s*[{\[\]])')
 _JSON_LINES = re.compile(r"\s*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 _PARSED_CONTAINER_BYTES = 96
 _REFUSED = {

@@ -76,7 +76,9 @@ def _has_number(row: Sequence[str]) -> bool:
 
 
 def no_header(pointer: str, row: int | None) -> InputError:
-    message = "The file holds no table." if row is None else f"There is no header in row {row}."
+    message = f"There is no header in row {row}."
+    if row is None:
+        message = "The file holds no table. A text file needs one separator between its cells."
     return InputError("empty_table", Fault(message, pointer, row=row))
 
 
