@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from annotated_types import MaxLen, MinLen
 
 from roclab.analysis.spec import Spec
-from roclab.errors import Fault, FaultCollector
+from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.schemas.derive import load
 
@@ -32,7 +32,7 @@ class BatchSpec:
 class _Envelope:
     """A BatchSpec with its specs still unread, since a bad one must fail alone."""
 
-    studies: Annotated[tuple[Any, ...], MinLen(1)]
+    studies: Any
     defaults: Any = None
 
 
@@ -43,9 +43,10 @@ class _Named:
 
 def split_batch(body: Any, limits: Limits) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The defaults, and each study's own keys by its id, in the order sent."""
-    if isinstance(body, dict) and isinstance(body.get("studies"), list):
-        limits.require("studies", len(body["studies"]), pointer="/studies")
     envelope, faults = load(_Envelope, body), FaultCollector()
+    if not isinstance(envelope.studies, list) or not envelope.studies:
+        raise InputError("invalid_spec", Fault("Must be a list of at least one study.", "/studies"))
+    limits.require("studies", len(envelope.studies), pointer="/studies")
     if not isinstance(envelope.defaults, dict | None):
         faults.add("invalid_spec", Fault("Must be an object.", "/defaults"))
     studies: dict[str, dict[str, Any]] = {}

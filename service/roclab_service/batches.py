@@ -9,8 +9,8 @@ import orjson
 from annotated_types import Ge, Le
 from flask import Response
 from flask_smorest import Blueprint
-from roclab.analysis.cases import Study
 
+from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.jobs import Batch, BatchItem
 from roclab.schemas.batches import BatchSpec, split_batch

@@ -111,7 +111,8 @@ def openapi() -> None:
     """Print the OpenAPI description, as YAML."""
     from roclab.settings import Settings
     from roclab_service.app import create_app
-    from roclab_service.openapi import as_yaml
+    from roclab_service.description import as_yaml
     from roclab_service.options import HttpOptions
 
-    click.echo(as_yaml(create_app(Settings(), HttpOptions())).encode(), nl=False)
+    app = create_app(Settings(), HttpOptions())
+    click.echo(as_yaml(app.extensions["openapi"]).encode(), nl=False)

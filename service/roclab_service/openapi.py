@@ -1,13 +1,10 @@
 """The OpenAPI description, generated from the routes and the documents' schemas."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, TypeVar, cast
 
 import flask
-import orjson
-import yaml
 from flask_smorest import Api, Blueprint
 
 from roclab import __version__
@@ -25,7 +22,7 @@ INTRODUCTION = (
     "bootstraps and comparisons run as jobs, alone or in batches. Every error is an RFC 9457 "
     "problem with a stable `code`. Any request body may be sent with `Content-Encoding: gzip`."
 )
-PROBLEMS = {
+PROBLEMS: dict[int | str, str] = {
     400: "The request cannot be read.",
     401: "The service has API keys, and the request bears none of them.",
     403: "The service has no API keys, and the Host or Origin is not its own.",
@@ -37,7 +34,9 @@ PROBLEMS = {
     422: "The input is at fault or past a limit. `errors` says where.",
     429: "Past the limit on rate, long polls or queue depth. See `Retry-After`.",
     503: "The store, a worker or memory is not available just now. See `Retry-After`.",
+    "Other": "Any other problem, such as too long a path or header.",
 }
+BYTES = "application/octet-stream"
 LOCATION = {"Location": {"description": "The path to poll.", "schema": {"type": "string"}}}
 
 
@@ -62,7 +61,8 @@ def operation(
         statuses |= {422} if query else set()
         statuses |= {404} if takes_id else set()
         responses = {str(status): _response(status, kind) for status, kind in answers.items()}
-        responses |= {str(status): _problem_name(status) for status in sorted(statuses)}
+        responses |= {str(status): f"Problem{status}" for status in sorted(statuses)}
+        responses["default"] = "ProblemOther"
         doc: Json = {"operationId": view.__name__, "responses": responses}
         if query or headers:
             in_query = [{"in": "query", "schema": schema_for(query)}] if query else []
@@ -81,7 +81,9 @@ def _response(status: int, kind: Answer) -> Json:
     if isinstance(kind, type):
         response["content"] = {"application/json": {"schema": schema_for(kind)}}
     elif kind:
-        types = [kind] if isinstance(kind, str) else kind
+        types = [kind] if isinstance(kind, str) else list(kind)
+        if not all(name.startswith("text/") for name in types):
+            types = [BYTES, *types]  # the one binary type that every client generator knows
         response["content"] = {name: {"schema": _file_schema(name)} for name in types}
     if status in (201, 202):
         response["headers"] = LOCATION
@@ -94,21 +96,18 @@ def _file_schema(media_type: str) -> Json:
 
 def _bodies(body: type | None, upload: bool, example: Json | None) -> Json:
     content: Json = {}
-    parts: Json = {"file": _file_schema("") | {"description": "A table, as it was exported."}}
+    file = _file_schema(BYTES)
+    parts: Json = {"file": file | {"description": "A table, as it was exported."}}
     if body:
         content["application/json"] = {"schema": schema_for(body)}
         content["application/json"] |= {"example": example} if example else {}
         parts["spec"] = schema_for(body)
     if upload:
         content["multipart/form-data"] = {
-            "schema": {"type": "object", "properties": parts, "required": ["file"]},
+            "schema": {"type": "object", "properties": parts, "additionalProperties": file},
             "encoding": {"spec": {"contentType": "application/json"}} if body else {},
         }
     return content
-
-
-def _problem_name(status: int) -> str:
-    return f"Problem{status}"
 
 
 def register(app: flask.Flask, blueprints: Iterable[flask.Blueprint]) -> None:
@@ -123,7 +122,9 @@ def register(app: flask.Flask, blueprints: Iterable[flask.Blueprint]) -> None:
             "security": [{"apiKey": []}, {}],
         },
     )
-    app.error_handler_spec.clear()  # flask-smorest's errors are not problems
+    # flask-smorest's own errors are not problems.
+    app.error_handler_spec.clear()
+    api.DEFAULT_ERROR_RESPONSE_NAME = None
     converter = api.ma_plugin.converter
     converter.add_attribute_function(_describe_either)
     needed = "Needed if the operator has set ROCLAB_API_KEYS."
@@ -132,9 +133,17 @@ def register(app: flask.Flask, blueprints: Iterable[flask.Blueprint]) -> None:
     for status, meaning in PROBLEMS.items():
         content = {PROBLEM_JSON: {"schema": schema_for(Problem)}}
         response = {"description": meaning, "content": content}
-        api.spec.components.response(_problem_name(status), response)
+        api.spec.components.response(f"Problem{status}", response)
+    app.after_request(_label_as_bytes_if_asked)
     for blueprint in blueprints:
         (api if isinstance(blueprint, Blueprint) else app).register_blueprint(blueprint)
+
+
+def _label_as_bytes_if_asked(response: flask.Response) -> flask.Response:
+    asked = flask.request.environ.get("HTTP_ACCEPT") == BYTES
+    if asked and response.status_code == 200 and not response.is_json:
+        response.content_type = BYTES
+    return response
 
 
 def _describe_either(self: Any, field: Any, ret: Json) -> Json:
@@ -142,46 +151,3 @@ def _describe_either(self: Any, field: Any, ret: Json) -> Json:
         return {}
     members = [self.field2property(member) for member in field.members]
     return {"anyOf": members + [{"type": "null"}] * field.allow_none}
-
-
-@cache
-def description(api: Api) -> Json:
-    """apispec's document, with what it cannot know about the schemas."""
-    document: Json = orjson.loads(orjson.dumps(api.spec.to_dict()))
-    schemas = document["components"]["schemas"]
-    bodies = [node["requestBody"] for node in _objects(document["paths"]) if "requestBody" in node]
-    read = _reachable(bodies, schemas)
-    for name, schema in schemas.items():
-        if name in read:
-            schema["additionalProperties"] = False
-        else:  # an answer always holds every key
-            schema["required"] = list(schema["properties"])
-        if name not in read or name == "BatchStudy":  # a default sent would hide the batch's own
-            for member in schema["properties"].values():
-                member.pop("default", None)
-    for node in _objects(document):
-        if isinstance(node.get("type"), list):
-            node["type"] = list(dict.fromkeys(node["type"]))  # apispec says "null" once more
-    order = ("openapi", "info", "security", "tags", "paths", "components")
-    document["components"]["schemas"] = dict(sorted(schemas.items()))
-    return {key: document[key] for key in order}
-
-
-def as_yaml(app: flask.Flask) -> str:
-    document = description(app.extensions["openapi"])
-    text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
-    return f"# Generated by `roclab openapi`.\n{text}"
-
-
-def _objects(node: Any) -> Iterator[Json]:
-    if isinstance(node, dict):
-        yield node
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            yield from _objects(child)
-
-
-def _reachable(root: Any, schemas: Json) -> set[str]:
-    names = {node["$ref"].rpartition("/")[2] for node in _objects(root) if "$ref" in node}
-    return names.union(*(_reachable(schemas[name], schemas) for name in names))

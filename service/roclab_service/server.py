@@ -9,8 +9,11 @@ import socket
 import struct
 import sys
 import tempfile
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from flask import Flask
@@ -39,7 +42,8 @@ def run_api(settings: Settings, options: HttpOptions) -> None:
 
     parent = os.getpid()
     try:
-        prepare(settings)
+        with _explaining_a_slow_start():
+            prepare(settings)
         app = create_app(settings, options)
         rehearse(app)
         # Collections skip what is loaded by now, and come less often while a body is parsed.
@@ -51,6 +55,18 @@ def run_api(settings: Settings, options: HttpOptions) -> None:
     finally:
         if os.getpid() == parent:
             shutil.rmtree(metrics_folder, ignore_errors=True)
+
+
+@contextmanager
+def _explaining_a_slow_start() -> Iterator[None]:
+    notice = "roclab is compiling its statistics, as it does on a first start"
+    timer = threading.Timer(3, partial(print, notice, flush=True))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 class Server(BaseApplication):  # type: ignore[misc]

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from roclab.analysis.cases import Study
-
+from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.jobs import NotFoundError
 from roclab_service.bodies import read_payload

@@ -61,6 +61,12 @@ def test_results_come_a_line_each_and_equal_those_of_single_jobs(service, batch)
     assert overriding["result"]["curves"][0]["band"] is None
 
 
+@pytest.mark.parametrize("kind", ["application/x-ndjson", "application/octet-stream"])
+def test_results_have_the_type_that_was_asked_for(service, batch, kind):
+    answer = service.client.get(batch["links"]["results"], headers={"Accept": kind})
+    assert answer.headers["Content-Type"] == kind
+
+
 @pytest.fixture(scope="module")
 def summary(service, batch):
     text = service.client.get(batch["links"]["summary"]).content.decode("utf-8-sig")
@@ -98,6 +104,7 @@ def test_each_study_of_a_multipart_batch_names_its_file(service):
     [
         ({}, "invalid_spec", "/studies"),
         ({"studies": []}, "invalid_spec", "/studies"),
+        ({"studies": 3}, "invalid_spec", "/studies"),
         ({"studies": [3]}, "invalid_spec", "/studies/0"),
         ({"studies": [quick_spec()]}, "invalid_spec", "/studies/0"),
         ({"studies": [{"id": ["a"]}]}, "invalid_spec", "/studies/0/id"),

@@ -47,7 +47,7 @@ def at_once(api, bodies, headers=JSON):
 def test_many_largest_requests_at_once_take_turns(api):
     spec = quick_spec(1000)
     rows = [{"ill": a, "marker": b} for a, b in zip(*spec["data"].values(), strict=True)]
-    body = json.dumps(spec | {"data": rows * 530}).encode()
+    body = json.dumps(spec | {"data": rows * 515}).encode()
     assert 0.95 * BODY_BYTES < len(body) <= BODY_BYTES
     assert [answer.status_code for answer in at_once(api, [body] * 10)] == [200] * 10
 

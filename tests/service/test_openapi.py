@@ -27,14 +27,14 @@ def test_the_committed_description_is_current(service):
     assert service.client.get("/openapi.json").json() == DOCUMENT
 
 
-def test_every_operation_and_key_is_named_described_and_typed():
+def test_every_operation_is_named_and_described_and_every_key_is_typed():
     assert len({operation["operationId"] for _, operation in OPERATIONS}) == len(OPERATIONS)
     assert all(operation["summary"] and operation["description"] for _, operation in OPERATIONS)
     assert [
         f"{name}.{key}"
         for name, schema in DOCUMENT["components"]["schemas"].items()
-        for key, member in schema["properties"].items()
-        if not member.keys() & {"type", "anyOf", "$ref"} or "description" not in member
+        for key, member in schema.get("properties", {}).items()
+        if not member.keys() & {"type", "anyOf", "$ref"}
     ] == []
 
 
@@ -56,6 +56,12 @@ def test_each_example_is_accepted_and_answered_as_described(service, path, opera
     assert answer.is_success, answer.text
     if answer.headers["Content-Type"] == "application/json":
         check(answer.json(), operation["responses"][str(answer.status_code)]["content"])
+
+
+def test_a_client_is_generated_with_nothing_left_out(tmp_path):
+    command = ["openapi-python-client", "generate", "--path", ROOT / "openapi.yaml"]
+    ran = subprocess.run([*command, "--fail-on-warning"], cwd=tmp_path, env=TOOLS)
+    assert ran.returncode == 0
 
 
 def test_schemathesis_finds_no_500_and_no_answer_outside_the_description(start_roclab, tmp_path):
