@@ -82,4 +82,5 @@ def _objects(node: Any) -> Iterator[Json]:
 
 def _reachable(root: Any, schemas: Json) -> set[str]:
     names = {node["$ref"].rpartition("/")[2] for node in _objects(root) if "$ref" in node}
+    names &= schemas.keys()
     return names.union(*(_reachable(schemas[name], schemas) for name in names))
