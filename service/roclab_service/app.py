@@ -15,7 +15,9 @@ from roclab_service import (
     monitoring,
     observation,
     openapi,
+    page,
     problems,
+    renderings,
 )
 from roclab_service.context import Service
 from roclab_service.options import HttpOptions
@@ -24,10 +26,12 @@ from roclab_worker.wiring import open_jobs
 BLUEPRINTS = (
     analyses.blueprint,
     jobs.blueprint,
+    renderings.blueprint,
     batches.blueprint,
     datasets.blueprint,
     monitoring.blueprint,
     explorer.blueprint,
+    page.blueprint,
 )
 SAFE_HEADERS = {
     "Cache-Control": "no-store",

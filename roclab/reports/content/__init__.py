@@ -1,0 +1,1 @@
+"""What the report says, once for every format. `report` puts the sections in order."""

@@ -1,0 +1,1 @@
+"""The report as HTML, PDF and XLSX, and the points as CSV."""

@@ -1,0 +1,34 @@
+"""The report as one HTML file, with no script and nothing to fetch."""
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from roclab.analysis.results import Result
+from roclab.reports.content.document import LONGEST_TEXT
+from roclab.reports.content.report import compose
+from roclab.reports.drawing.svg import svg
+from roclab.reports.formats.policy import POLICY, STYLE
+from roclab.reports.lettering import shortened, visible
+from roclab.reports.plots.catalogue import draw_plot
+from roclab.reports.wording import ABSENT
+
+MOST_ROWS = 1_000
+
+
+def _shown(value: object) -> object:
+    return visible(shortened(value, LONGEST_TEXT)) if type(value) is str else value
+
+
+TEMPLATE = Environment(
+    loader=PackageLoader(__package__, ""), autoescape=True, finalize=_shown, trim_blocks=True
+).get_template("report.html")
+
+
+def html(result: Result) -> bytes:
+    return TEMPLATE.render(
+        document=compose(result, MOST_ROWS),
+        plot=lambda kind: Markup(svg(draw_plot(result, kind, visible))),
+        policy=POLICY,
+        style=Markup(STYLE),
+        absent=ABSENT,
+    ).encode()

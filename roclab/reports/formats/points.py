@@ -1,0 +1,49 @@
+"""Every curve's points as CSV."""
+
+import csv
+import io
+from itertools import repeat
+from typing import TypeVar
+
+from roclab.analysis.results import Result
+from roclab.analysis.thresholds import operator
+from roclab.errors import Fault, InputError
+
+Value = TypeVar("Value")
+
+HEADINGS = ("curve", "operator", "threshold", "sensitivity", "specificity", "thinned")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
+MOST_NAME_BYTES = 2**28
+
+
+def inert(value: Value) -> Value | str:
+    """A spreadsheet would run such text as a formula; the apostrophe makes it text."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def points_csv(result: Result) -> bytes:
+    curves = [(curve, curve.points) for curve in result.curves if curve.points]
+    if result.provenance.spec.points == "none":
+        message = 'The result has no points, since its spec says "points": "none".'
+        raise InputError("points_unavailable", Fault(message))
+    if sum(len(c.name.encode()) * len(p.threshold) for c, p in curves) > MOST_NAME_BYTES:
+        message = 'Each row repeats its curve’s name. Use shorter names, or fewer "points".'
+        raise InputError("limit_exceeded", Fault(message))
+    file = io.BytesIO()
+    # The byte order mark is what makes Excel read the file as UTF-8.
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    writer = csv.writer(text)
+    writer.writerow(HEADINGS)
+    for curve, points in curves:
+        writer.writerows(
+            zip(
+                repeat(inert(curve.name)),
+                repeat(operator(curve.direction)),
+                map(inert, points.threshold),
+                points.sensitivity.tolist(),
+                points.specificity.tolist(),
+                repeat(str(points.thinned).lower()),
+            )
+        )
+    text.flush()
+    return file.getvalue()

@@ -1,0 +1,90 @@
+"""Users' text as it is shown, and the font that plots and PDF pages are set in."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+import matplotlib
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+
+Spelling = Callable[[str], str]
+
+REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
+FONT_FILES = {
+    name: Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")
+    for name in (REGULAR, BOLD)
+}
+_WIDTHS: dict[str, dict[int, float]] = {}
+for _name, _path in FONT_FILES.items():
+    pdfmetrics.registerFont(_font := TTFont(_name, _path))
+    _WIDTHS[_name] = _font.face.charWidths
+
+# XML allows few of these, and the direction overrides would reverse the figures beside a name.
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_BREAKS = re.compile("[\t-\r\u2028\u2029]")
+
+
+def visible(text: str) -> str:
+    """For formats whose viewer finds a font: on one line, with control characters spelt out."""
+    return _CONTROLS.sub(lambda found: _code_point(found[0]), _BREAKS.sub(" ", text))
+
+
+def printable(text: str) -> str:
+    """For formats that are set here. What the font cannot set is spelt out, never dropped."""
+    text = visible(text)
+    if text.isascii():
+        return text
+    return "".join(c if _can_set(c) else _code_point(c) for c in unicodedata.normalize("NFC", text))
+
+
+def runs_leftward(text: str) -> bool:
+    """A viewer would reorder the signs and figures that follow such text on its line."""
+    return not text.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in text)
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since related names differ at the end."""
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
+
+
+def width_of(text: str, size: float, *, bold: bool = False) -> float:
+    widths = _WIDTHS[BOLD if bold else REGULAR]
+    return sum([widths.get(ord(character), 1000) for character in text]) * size / 1000
+
+
+def wrapped(text: str, width: float, size: float, most: int, *, bold: bool = False) -> list[str]:
+    """At most so many lines of that width, shortened if need be."""
+    length = min(len(text), int(4 * most * width / size))
+    while True:
+        lines = _lines(shortened(text, length), width, size, bold)
+        if len(lines) <= most or length <= 2:
+            return lines
+        length = min(length - 1, int(length * (most + 0.9) / len(lines)))
+
+
+def _lines(text: str, width: float, size: float, bold: bool) -> list[str]:
+    widths, room = _WIDTHS[BOLD if bold else REGULAR], 1000 * width / size
+    lines, start, used = [], 0, 0.0
+    for place, character in enumerate(text):
+        used += widths.get(ord(character), 1000)
+        if used > room and place > start:
+            space = text.rfind(" ", start, place + 1)
+            at_space = space > start + (place - start) // 4  # else a word too long for any line
+            lines.append(text[start : space if at_space else place])
+            start = space + 1 if at_space else place
+            used = width_of(text[start : place + 1], 1000, bold=bold)
+    return [*lines, text[start:]]
+
+
+def _can_set(character: str) -> bool:
+    """reportlab sets left to right, so it would print Hebrew and Arabic backwards."""
+    code = ord(character)
+    present = code <= 0xFFFF and all(code in widths for widths in _WIDTHS.values())
+    return present and not runs_leftward(character)
+
+
+def _code_point(character: str) -> str:
+    return f"[U+{ord(character):04X}]"

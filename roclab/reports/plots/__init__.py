@@ -1,0 +1,1 @@
+"""The plots of a result, one kind to a file. `catalogue` lists them."""

@@ -1,0 +1,43 @@
+"""Observed shares against predicted probabilities."""
+
+import numpy as np
+
+from roclab.reports.drawing.axes import unit_axis
+from roclab.reports.drawing.canvas import ASIDE, LEADING, Canvas, Pen
+from roclab.reports.plots.layout import Selection, grid
+from roclab.reports.plots.style import REFERENCE, footnote, look
+from roclab.reports.wording import decimals, stated_percent, two_decimals
+
+AXES = unit_axis("Predicted probability"), unit_axis("Observed proportion")
+
+
+def draw(canvas: Canvas, shown: Selection) -> None:
+    titles, own = list(map(shown.name, shown.curves)), look(0)
+    panels = grid(canvas, titles, [AXES] * len(titles), 1)
+    for curve, panel in zip(shown.curves, panels, strict=True):
+        fit = curve.calibration
+        assert fit
+        panel.line([0, 1], [0, 1], REFERENCE)
+        x = [part.predicted for part in fit.bins]
+        y = [part.observed.estimate or 0 for part in fit.bins]
+        panel.line(x, y, Pen(own.pen.colour, 0.9))
+        for part, observed in zip(fit.bins, y, strict=True):
+            if ci := part.observed.ci:
+                panel.line([part.predicted] * 2, np.array(ci, float), Pen(own.pen.colour, 0.6))
+            own.mark_at(panel, part.predicted, observed)
+        figures = (
+            ("Brier", fit.brier, decimals),
+            ("Slope", fit.slope, two_decimals),
+            ("Intercept", fit.intercept, two_decimals),
+        )
+        lines = [
+            f"{name} {write(figure.estimate)}"
+            for name, figure, write in figures
+            if figure and figure.estimate is not None
+        ] + ["In-sample"] * bool(curve.model and curve.model.in_sample)
+        canvas.write(panel.left + 5, panel.top + LEADING, lines, ASIDE)
+    footnote(
+        canvas,
+        f"Each point is about a tenth of the cases, with its {stated_percent(shown.confidence)} "
+        "confidence interval. Diagonal: perfect calibration.",
+    )

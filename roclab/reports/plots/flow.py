@@ -1,0 +1,68 @@
+"""The flow of cases, from the table to the two sides of the first cutoff."""
+
+from collections.abc import Sequence
+
+from roclab.analysis.curve_results import Curve
+from roclab.reports.drawing.canvas import INK, LEADING, STRONG, WHITE, Canvas, Pen
+from roclab.reports.plots.layout import WIDE, Selection
+from roclab.reports.plots.style import MARGIN, footnote
+from roclab.reports.wording import brief_condition, counted, reason_text
+
+BOX, GAP = 138.0, 14.0
+MOST_REASONS = 8
+
+
+def draw(canvas: Canvas, shown: Selection) -> None:
+    canvas.width = WIDE
+    for curve in shown.curves:
+        title = canvas.fit(shown.name(curve), WIDE - 2 * MARGIN, 2, STRONG)
+        _diagram(canvas, curve, canvas.write(MARGIN, canvas.height + 16, title, STRONG) - 4)
+    if any(len(curve.cutoffs) > 1 for curve in shown.curves):
+        footnote(canvas, "Results are divided at each curve’s first cutoff.")
+
+
+def _diagram(canvas: Canvas, curve: Curve, top: float) -> None:
+    """From left to right, with exclusions branching off below the first box."""
+    cases, pen = curve.cases, Pen()
+    first, second, third = MARGIN, (WIDE - BOX) / 2, WIDE - MARGIN - BOX
+    y = top + 13
+    end = _box(canvas, first, top, "In the data", [counted(cases.total, "case")])
+    _arrow(canvas, first + BOX, second, y)
+    bottoms = [_box(canvas, second, top, *_divided("Analysed", cases.positive, cases.negative))]
+    if cases.excluded:
+        parts = sorted(cases.exclusions, key=lambda part: -part.count)
+        reasons = [f"{part.count:,} {reason_text(part.reason)}" for part in parts[:MOST_REASONS]]
+        if rest := sum(part.count for part in parts[MOST_REASONS:]):
+            reasons.append(f"{rest:,} for other reasons")
+        branch, level = (first + BOX + second) / 2, end + GAP
+        canvas.line([branch, branch], [y, level + 8], pen)
+        _arrow(canvas, branch, first + BOX, level + 8)
+        bottoms.append(_box(canvas, first, level, f"Not analysed: {cases.excluded:,}", reasons))
+    if curve.cutoffs:
+        cut, branch = curve.cutoffs[0], (second + BOX + third) / 2
+        heading, lines = _divided("Test positive", cut.tp, cut.fp)
+        _arrow(canvas, second + BOX, third, y)
+        level = _box(canvas, third, top, heading, [brief_condition(curve, cut), *lines]) + 6
+        canvas.line([branch, branch], [y, level + 13], pen)
+        _arrow(canvas, branch, third, level + 13)
+        bottoms.append(_box(canvas, third, level, *_divided("Test negative", cut.fn, cut.tn)))
+    canvas.height = max(bottoms)
+
+
+def _divided(heading: str, positive: int, negative: int) -> tuple[str, list[str]]:
+    lines = [f"{positive:,} with the condition", f"{negative:,} without"]
+    return f"{heading}: {positive + negative:,}", lines
+
+
+def _box(canvas: Canvas, left: float, top: float, heading: str, lines: Sequence[str]) -> float:
+    fitted = [part for line in lines for part in canvas.fit(line, BOX - 10, 2)]
+    bottom = top + LEADING * (len(fitted) + 1) + 6
+    canvas.box(left, top, left + BOX, bottom, WHITE, Pen())
+    canvas.write(left + 5, canvas.write(left + 5, top + 10.5, [heading], STRONG), fitted)
+    return bottom
+
+
+def _arrow(canvas: Canvas, start: float, tip: float, y: float) -> None:
+    base = tip - 5 if tip > start else tip + 5
+    canvas.line([start, base], y, Pen())
+    canvas.area([base, tip, base], [y - 2, y, y + 2], INK)
