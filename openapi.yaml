@@ -10,6 +10,8 @@ security:
 tags:
 - {name: analyses, description: 'Quick analyses and study planning: answered at once, with nothing stored.'}
 - {name: jobs, description: 'Analyses with a bootstrap or comparisons, which workers carry out.'}
+- {name: renderings, description: 'Reports, plots and points: of a finished job, or of a quick analysis
+    with nothing stored.'}
 - {name: batches, description: 'Many studies in one request, each of which succeeds or fails alone.'}
 - {name: datasets, description: Tables that are uploaded once and used in many analyses.}
 - {name: monitoring, description: 'Health, readiness and metrics.'}
@@ -257,6 +259,642 @@ paths:
       name: job_id
       required: true
       schema: {type: string, minLength: 1}
+  /v1/jobs/{job_id}/report.html:
+    get:
+      summary: Get the report of a job, as HTML
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: get_job_report_html
+      responses:
+        '200':
+          description: OK
+          content:
+            text/html:
+              schema: {type: string}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/report.html:
+    post:
+      summary: Analyse a study and get the report, as HTML
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: create_report_html
+      responses:
+        '200':
+          description: OK
+          content:
+            text/html:
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/jobs/{job_id}/report.pdf:
+    get:
+      summary: Get the report of a job, as PDF
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: get_job_report_pdf
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/pdf:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/report.pdf:
+    post:
+      summary: Analyse a study and get the report, as PDF
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: create_report_pdf
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/pdf:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/jobs/{job_id}/report.xlsx:
+    get:
+      summary: Get the report of a job, as XLSX
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: get_job_report_xlsx
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/report.xlsx:
+    post:
+      summary: Analyse a study and get the report, as XLSX
+      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
+        XLSX holds the figures at full precision.
+      tags: [renderings]
+      operationId: create_report_xlsx
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/jobs/{job_id}/plots/{kind}.svg:
+    get:
+      summary: Get a plot of a job, as SVG
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: get_job_plot_svg
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/svg+xml:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/analyses/plots/{kind}.svg:
+    post:
+      summary: Analyse a study and get a plot, as SVG
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: create_plot_svg
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/svg+xml:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+    parameters:
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/jobs/{job_id}/plots/{kind}.png:
+    get:
+      summary: Get a plot of a job, as PNG
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: get_job_plot_png
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/png:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/analyses/plots/{kind}.png:
+    post:
+      summary: Analyse a study and get a plot, as PNG
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: create_plot_png
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/png:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+    parameters:
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/jobs/{job_id}/plots/{kind}.pdf:
+    get:
+      summary: Get a plot of a job, as PDF
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: get_job_plot_pdf
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/pdf:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/analyses/plots/{kind}.pdf:
+    post:
+      summary: Analyse a study and get a plot, as PDF
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: create_plot_pdf
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/pdf:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+    parameters:
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
+          flow]
+  /v1/jobs/{job_id}/points.csv:
+    get:
+      summary: Get the points of a job, as CSV
+      description: A row for each point of each curve.
+      tags: [renderings]
+      operationId: get_job_points_csv
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema: {type: string}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/points.csv:
+    post:
+      summary: Analyse a study and get the points, as CSV
+      description: A row for each point of each curve.
+      tags: [renderings]
+      operationId: create_points_csv
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
   /v1/batches:
     post:
       summary: Submit a batch
@@ -866,12 +1504,12 @@ components:
           description: For sensitivity and the like.
         prevalence:
           type: [number, 'null']
-          exclusiveMinimum: 0
-          exclusiveMaximum: 1
+          minimum: 1.0e-09
+          maximum: 0.999999999
           description: For predictive values, precision and costs; by default the sample's.
         pre_test:
           type: array
-          items: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+          items: {type: number, minimum: 1.0e-09, maximum: 0.999999999}
           maxItems: 20
           description: Give post-test probabilities from each of these.
         points:
@@ -1105,8 +1743,8 @@ components:
           description: A marker, model, group or sample to compare all others with, as b.
         margin:
           type: [number, 'null']
-          exclusiveMinimum: 0
-          exclusiveMaximum: 1
+          minimum: 1.0e-09
+          maximum: 0.999999999
           description: Also test that a is no more than this below b.
       description: Tests between curves. Whether they are paired follows from the layout of the data.
       additionalProperties: false
@@ -1384,7 +2022,7 @@ components:
           description: The one marker or model that it applies to; else all.
         target:
           type: [number, 'null']
-          minimum: 0
+          minimum: 1.0e-06
           maximum: 1
           description: The least sensitivity or specificity to reach.
         threshold:
@@ -1562,10 +2200,10 @@ components:
     GreyZoneRule:
       type: object
       properties:
-        sensitivity: {default: 0.9, type: number, minimum: 0, maximum: 1, description: The least sensitivity
-            of the rule-out cutoff.}
-        specificity: {default: 0.9, type: number, minimum: 0, maximum: 1, description: The least specificity
-            of the rule-in cutoff.}
+        sensitivity: {default: 0.9, type: number, minimum: 1.0e-06, maximum: 1, description: The least
+            sensitivity of the rule-out cutoff.}
+        specificity: {default: 0.9, type: number, minimum: 1.0e-06, maximum: 1, description: The least
+            specificity of the rule-in cutoff.}
       description: A rule-out and a rule-in cutoff, and the results that neither settles.
       additionalProperties: false
     Health:
@@ -2485,12 +3123,12 @@ components:
           description: For sensitivity and the like.
         prevalence:
           type: [number, 'null']
-          exclusiveMinimum: 0
-          exclusiveMaximum: 1
+          minimum: 1.0e-09
+          maximum: 0.999999999
           description: For predictive values, precision and costs; by default the sample's.
         pre_test:
           type: array
-          items: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+          items: {type: number, minimum: 1.0e-09, maximum: 0.999999999}
           maxItems: 20
           description: Give post-test probabilities from each of these.
         points:
