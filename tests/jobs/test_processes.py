@@ -57,6 +57,7 @@ def test_a_deploy_uses_up_no_attempt(start_roclab, store_settings):
 
 def test_serve_restarts_both_halves_and_leaves_nothing_behind(start_roclab):
     service = start_roclab()
+    eventually(lambda: "worker ready" in service.log)
     orphans = service.children(recursive=True)
     for half in service.children():
         half.kill()
@@ -76,6 +77,35 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def test_job_routes_say_503_while_redis_is_frozen_and_quick_analyses_go_on(
+    start_redis, start_roclab
+):
+    redis, spec = start_redis(), synthetic_spec()
+    service = start_roclab(redis_url=redis.url)
+    redis.process.send_signal(signal.SIGSTOP)
+    refusal = service.client.post("/v1/jobs", json=spec)
+    assert (refusal.status_code, "Retry-After" in refusal.headers) == (503, True)
+    quick = {key: value for key, value in spec.items() if key != "bootstrap"}
+    assert service.client.post("/v1/analyses", json=quick).status_code == 200
+    redis.process.send_signal(signal.SIGCONT)
+    assert service.run_job(spec)["status"] == "succeeded"
+
+
+def test_a_job_that_keeps_losing_its_worker_fails_and_others_go_on(start_roclab):
+    settings = {"lease_seconds": 1, "max_attempts": 1, "worker_processes": 1}
+    api, worker = start_roclab("api", **settings), start_roclab("worker", **settings)
+    job = submit_and_await_progress(api, LONG)
+
+    def has_failed():
+        for child in worker.children():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        return api.client.get(job["links"]["self"], params={"wait": 7}).json()["error"]
+
+    assert eventually(has_failed)["code"] == "worker_lost"
+    assert api.run_job(synthetic_spec())["status"] == "succeeded"
 
 
 def test_serve_stops_with_the_reason_when_redis_could_lose_jobs(start_redis, tmp_path):

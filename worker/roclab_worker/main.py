@@ -73,8 +73,10 @@ def _add_work(app: Celery, settings: Settings) -> None:
         signals.worker_process_shutdown.connect(lambda **_: sweeper.stop(), weak=False)
         sweeper.start()
 
-    def look_for_backlog(**_: Any) -> None:
-        wake(app, settings.worker_processes)
+    def begin(sender: Consumer, **_: Any) -> None:
+        # Celery notices a signal only when its loop turns, which when idle is every 5 s.
+        sender.timer.call_repeatedly(0.25, lambda: None)
+        wake(app, settings.worker_processes)  # there may be a backlog
         log.info("worker ready", extra={"processes": settings.worker_processes})
 
     def stop_taking_pieces(**_: Any) -> None:
@@ -82,5 +84,5 @@ def _add_work(app: Celery, settings: Settings) -> None:
 
     app.task(work, name=WORK, shared=False)
     signals.worker_process_init.connect(start_chores, weak=False)
-    signals.worker_ready.connect(look_for_backlog, weak=False)
+    signals.worker_ready.connect(begin, weak=False)
     signals.worker_shutting_down.connect(stop_taking_pieces, weak=False)
