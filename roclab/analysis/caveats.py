@@ -130,8 +130,8 @@ def _about_cutoff(cutoff: Cutoff) -> Notes:
         yield (
             "undefined_measure",
             (
-                f'"{cutoff.rule}" puts every case on one side, so the likelihood ratio and predictive '
-                "value of the other side are undefined."
+                f'"{cutoff.rule}" puts every case on one side, so the likelihood ratio and '
+                "predictive value of the other side are undefined."
             ),
         )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
-from annotated_types import Ge, Gt, Le, Lt, MaxLen, MinLen
+from annotated_types import Ge, Le, Lt, MaxLen, MinLen
 
 from roclab.errors import Fault, InputError
 from roclab.stats.estimates import Alternative
@@ -11,7 +11,8 @@ from roclab.stats.partial_auc import Span
 from roclab.tables import Label
 
 Proportion: TypeAlias = Annotated[float, Ge(0), Le(1)]
-Chance: TypeAlias = Annotated[float, Gt(0), Lt(1)]
+Target: TypeAlias = Annotated[float, Ge(1e-6), Le(1)]
+Chance: TypeAlias = Annotated[float, Ge(1e-9), Le(0.999999999)]
 Confidence: TypeAlias = Annotated[float, Ge(0.5), Le(0.999999), "The level of every interval."]
 Bounds: TypeAlias = Annotated[tuple[Proportion, ...], MinLen(2), MaxLen(2)]
 CutoffMethod: TypeAlias = Literal[
@@ -38,7 +39,7 @@ class CutoffRule:
 
     method: Annotated[CutoffMethod, "All but `fixed` choose it from the data."]
     marker: Annotated[str | None, "The one marker or model that it applies to; else all."] = None
-    target: Annotated[Proportion | None, "The least sensitivity or specificity to reach."] = None
+    target: Annotated[Target | None, "The least sensitivity or specificity to reach."] = None
     threshold: Annotated[Label | None, "A fixed cutoff: a number, or one of the levels."] = None
     inclusive: Annotated[bool, "Whether a result equal to a fixed threshold is positive."] = True
     cost_ratio: Annotated[
@@ -59,8 +60,8 @@ class CutoffRule:
 class GreyZoneRule:
     """A rule-out and a rule-in cutoff, and the results that neither settles."""
 
-    sensitivity: Annotated[Proportion, "The least sensitivity of the rule-out cutoff."] = 0.9
-    specificity: Annotated[Proportion, "The least specificity of the rule-in cutoff."] = 0.9
+    sensitivity: Annotated[Target, "The least sensitivity of the rule-out cutoff."] = 0.9
+    specificity: Annotated[Target, "The least specificity of the rule-in cutoff."] = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+import numpy as np
+
 from roclab.arrays import BoolArray
 from roclab.stats.clusters import covariance_effect, design_effect
 from roclab.stats.estimates import Estimate

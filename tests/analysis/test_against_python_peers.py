@@ -1,0 +1,188 @@
+"""Agreement with statsmodels, scikit-learn and SciPy, computed as the tests run."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from scipy.stats import mannwhitneyu
+from sklearn import metrics
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.power import NormalIndPower
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from roclab.analysis.planning import PlanSpec, plan
+from roclab.stats.generator import stream_key
+from roclab.stats.holm import holm
+from roclab.stats.logistic import content_key
+from roclab.stats.tally import Cases
+from roclab.stats.units import draw, draw_together
+from tests.analysis.running import codes, curve_of, higher, rows_of, run, synthetic
+
+DATA = synthetic(400)
+PANEL = {"name": "panel", "predictors": ["a", "b"]}
+
+
+def glm(y, terms, **options):
+    return sm.GLM(y, terms, sm.families.Binomial(), offset=options.pop("offset", None)).fit(
+        tol=1e-13, **options
+    )
+
+
+def design(data):
+    return np.column_stack([np.ones(len(data["y"])), data["a"], data["b"]])
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.03])
+def test_precision_and_its_average_equal_scikit_learns(prevalence):
+    y, a = DATA["y"], DATA["a"]
+    weights = prevalence and np.where(y, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean()))
+    ours = curve_of(data=DATA, markers=higher("a"), precision_recall=True, prevalence=prevalence)[
+        "precision_recall"
+    ]
+    precision, recall, _ = metrics.precision_recall_curve(y, a, sample_weight=weights)
+    assert ours["precision"] == pytest.approx(precision[-2::-1])
+    assert ours["recall"] == pytest.approx(recall[-2::-1])
+    assert ours["average_precision"]["estimate"] == pytest.approx(
+        metrics.average_precision_score(y, a, sample_weight=weights)
+    )
+
+
+def test_calibration_equals_statsmodels_and_scikit_learns():
+    y, risk = DATA["y"], expit(2 * DATA["a"] - 1)
+    ours = curve_of(data={"y": y, "risk": risk}, markers=higher("risk", probability=True))[
+        "calibration"
+    ]
+    slope = glm(y, sm.add_constant(logit(risk)))
+    level = glm(y, np.ones(len(y)), offset=logit(risk))
+    assert [ours["slope"]["estimate"], *ours["slope"]["ci"]] == pytest.approx(
+        [slope.params[1], *slope.conf_int()[1]]
+    )
+    assert [ours["intercept"]["estimate"], *ours["intercept"]["ci"]] == pytest.approx(
+        [level.params[0], *level.conf_int()[0]]
+    )
+    assert ours["brier"]["estimate"] == pytest.approx(metrics.brier_score_loss(y, risk))
+    assert sum(b["cases"] * b["predicted"] for b in ours["bins"]) == pytest.approx(risk.sum())
+    assert sum(b["cases"] * b["observed"]["estimate"] for b in ours["bins"]) == pytest.approx(
+        y.sum()
+    )
+
+
+def test_certain_probabilities_are_counted_out_of_the_slope():
+    risk = expit(DATA["a"])
+    risk[:3] = 0, 1, 1
+    result = run(data={"y": DATA["y"], "risk": risk}, markers=higher("risk", probability=True))
+    assert result["curves"][0]["calibration"]["certain"] == 3
+    assert "certain_probabilities" in codes(result)
+
+
+def test_clustered_coefficients_have_the_sandwich_errors():
+    options = {"groups": DATA["subject"], "use_correction": False}
+    peer, count = (
+        glm(DATA["y"], design(DATA), cov_type="cluster", cov_kwds=options),
+        len(set(DATA["subject"])),
+    )
+    result = run(data=DATA, markers=higher("a"), models=[PANEL], cluster="subject", compare={})
+    errors = peer.bse * np.sqrt(count / (count - 1))
+    assert [c["se"] for c in result["curves"][1]["model"]["coefficients"]] == pytest.approx(errors)
+    assert result["comparisons"][0]["method"] == "robust_wald"
+    assert result["comparisons"][0]["statistic"] == pytest.approx((peer.params[2] / errors[2]) ** 2)
+
+
+def test_a_split_fits_and_chooses_on_one_part_and_judges_on_the_other():
+    early, late = (rows_of(DATA, DATA["part"] == part) for part in ("fit", "test"))
+    peer = glm(early["y"], design(early))
+    false, true, thresholds = metrics.roc_curve(early["y"], peer.predict(design(early)))
+    threshold, risk = thresholds[np.argmax(true - false)], peer.predict(design(late))
+    curve = curve_of(
+        data=DATA,
+        models=[PANEL],
+        split={"column": "part", "derivation": "fit", "validation": "test"},
+    )
+    (cutoff,) = curve["cutoffs"]
+    assert [c["odds_ratio"]["estimate"] for c in curve["model"]["coefficients"]] == pytest.approx(
+        np.exp(peer.params)
+    )
+    assert curve["auc"]["estimate"] == pytest.approx(metrics.roc_auc_score(late["y"], risk))
+    assert (cutoff["origin"], cutoff["threshold"]) == ("derivation", pytest.approx(threshold))
+    table = metrics.confusion_matrix(late["y"], risk >= threshold - 1e-9).ravel().tolist()
+    assert [cutoff[cell] for cell in ("tn", "fp", "fn", "tp")] == table
+    assert cutoff["derivation"]["youden"] == pytest.approx((true - false).max())
+    assert curve["cases"]["exclusions"][0]["count"] == len(early["y"])
+
+
+def test_harrells_optimism_equals_a_loop_over_statsmodels():
+    y, terms = DATA["y"], design(DATA)
+    cases = Cases(DATA["a"], y == 1, np.arange(len(y)))
+    units = draw_together([cases], [content_key(terms.T[1:], cases.positive)])
+    times, gaps = np.empty(len(y), np.uint8), []
+    for replicate in range(20):
+        draw(stream_key(5), replicate, units.strata, times)
+        rows = np.arange(len(y)).repeat(times[units.of_cases[0]])
+        risk = expit(terms @ glm(y[rows], terms[rows]).params).round(12)
+        gaps.append(metrics.roc_auc_score(y[rows], risk[rows]) - metrics.roc_auc_score(y, risk))
+    curve = curve_of(data=DATA, models=[PANEL], bootstrap={"replicates": 20, "seed": 5})
+    assert curve["model"]["optimism_corrected_auc"]["optimism"] == pytest.approx(np.mean(gaps))
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("wilson", "wilson"), ("clopper_pearson", "beta")])
+def test_intervals_at_a_cutoff_equal_statsmodels(ours, theirs):
+    (cutoff,) = curve_of(data=DATA, markers=higher("a"), proportion_interval=ours, confidence=0.9)[
+        "cutoffs"
+    ]
+    tp, fp, tn, fn = (cutoff[cell] for cell in ("tp", "fp", "tn", "fn"))
+    for name, hits, misses in (
+        ("sensitivity", tp, fn),
+        ("specificity", tn, fp),
+        ("ppv", tp, fp),
+        ("npv", tn, fn),
+    ):
+        assert cutoff[name]["ci"] == pytest.approx(
+            proportion_confint(hits, hits + misses, 0.1, theirs)
+        )
+    score = confint_proportions_2indep(
+        tp, tp + fn, fp, fp + tn, "score", "ratio", 0.1, correction=False
+    )
+    assert cutoff["lr_positive"]["ci"] == pytest.approx(score)
+
+
+def test_separated_classes_get_the_exact_mann_whitney_p_value():
+    auc = curve_of(data={"y": [0] * 7 + [1] * 4, "a": list(range(11))}, markers=higher("a"))["auc"]
+    assert auc["method"] == "score"
+    assert auc["p_value"] == pytest.approx(
+        mannwhitneyu(range(7), range(7, 11), method="exact").pvalue
+    )
+
+
+def test_holm_equals_statsmodels_and_skips_missing_tests():
+    p_values = np.random.default_rng(1).random(12) ** 3
+    assert holm([None, *p_values]) == pytest.approx(
+        [None, *multipletests(p_values, method="holm")[1]]
+    )
+
+
+def test_a_planned_width_is_the_smallest_size_that_reaches_it():
+    planned = plan(PlanSpec(goal="sensitivity_width", sensitivity=0.9, width=0.1, prevalence=0.2))
+    widths = [
+        np.ptp(proportion_confint(0.9 * n, n, method="wilson"))
+        for n in (planned.positives, planned.positives - 1)
+    ]
+    assert planned.width == pytest.approx(widths[0])
+    assert widths[0] <= 0.1 < widths[1]
+    assert planned.negatives == pytest.approx(4 * planned.positives, abs=4)
+
+
+@pytest.mark.parametrize(("goal", "correlation"), [("unpaired_aucs", None), ("paired_aucs", 0.5)])
+def test_the_power_for_two_aucs_is_that_of_a_z_test(goal, correlation):
+    errors = [
+        plan(PlanSpec(goal="auc_width", auc=auc, positives=90)).width / 3.919928
+        for auc in (0.8, 0.7)
+    ]
+    spread = np.sqrt(
+        errors[0] ** 2 + errors[1] ** 2 - 2 * (correlation or 0) * errors[0] * errors[1]
+    )
+    planned = plan(
+        PlanSpec(goal=goal, auc=0.8, other_auc=0.7, correlation=correlation, positives=90)
+    )
+    assert planned.power == pytest.approx(
+        NormalIndPower().power(0.1 / spread, 1, 0.025, 0, "larger")
+    )

@@ -1,0 +1,119 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from roclab.stats import cutoffs
+from roclab.stats.auc import estimate_auc
+from roclab.stats.curve import BAND_FRACTIONS, area, sensitivities_at
+from roclab.stats.delong import covariance_matrix
+from roclab.stats.partial_auc import Span, partial_auc
+from roclab.stats.tally import Cases
+from roclab.stats.thinning import thin
+from tests.stats import brute_force
+from tests.stats.brute_force import cases_of, seeded, values
+
+
+@seeded
+@given(values, values)
+def test_the_auc_and_its_error_follow_delongs_definition(positives, negatives):
+    auc = estimate_auc(cases_of(positives, negatives), confidence=0.95)
+    variance = sum(np.var(v, ddof=1) / len(v) for v in brute_force.placements(positives, negatives))
+    assert auc.estimate == float(brute_force.auc(positives, negatives))
+    assert auc.se == pytest.approx(np.sqrt(variance))
+    assert 0 <= auc.ci[0] <= auc.estimate <= auc.ci[1] <= 1
+    assert auc.ci[0] < auc.ci[1]
+
+
+@seeded
+@given(values, values, st.integers(1, 12))
+def test_each_criterion_finds_the_cutoff_that_a_full_search_does(positives, negatives, twelfths):
+    tally, target = cases_of(positives, negatives).tally, Fraction(twelfths, 12)
+    weight = Fraction(twelfths + 1, 14)
+    for criterion, *rule in (
+        (cutoffs.YOUDEN, "youden"),
+        (cutoffs.CLOSEST_TO_CORNER, "closest"),
+        (cutoffs.least_cost(1, weight), "cost", weight),
+        (cutoffs.min_sensitivity(float(target)), "min_sensitivity", target),
+        (cutoffs.min_specificity(float(target)), "min_specificity", target),
+    ):
+        point = cutoffs.best_points(tally.tp, tally.fp, *criterion)[-1]
+        threshold = tally.scores[point - 1] if point else None
+        assert threshold == brute_force.best(positives, negatives, *rule)[0], rule
+
+
+def test_losses_too_close_for_doubles_are_still_told_apart():
+    # The two points differ by one part in 10^17.
+    size, step = 10**9, 32_500_000 * 8
+    misses, alarms = [2 * step + 2, 2 * step + 1], [step, step + 2]
+    assert misses[1] ** 2 + alarms[1] ** 2 - misses[0] ** 2 - alarms[0] ** 2 == 1
+    tp, fp = np.array([0, *(size - m for m in misses), size]), np.array([0, *alarms, size])
+    assert cutoffs.best_points(tp, fp, *cutoffs.CLOSEST_TO_CORNER).tolist() == [1]
+
+
+@seeded
+@given(values, values)
+def test_the_band_takes_the_top_of_a_step_and_the_line_between_points(positives, negatives):
+    tally = cases_of(positives, negatives).tally
+    wanted = [
+        float(brute_force.sensitivity_at(positives, negatives, Fraction(k, 100)))
+        for k in range(0, 101, 5)
+    ]
+    assert sensitivities_at(tally.tp, tally.fp, BAND_FRACTIONS)[::5] == pytest.approx(wanted)
+
+
+@seeded
+@given(values, values, st.floats(0.01, 0.99), st.booleans())
+def test_partial_areas_add_up_to_the_whole(positives, negatives, bound, of_sensitivity):
+    tally = cases_of(positives, negatives).tally
+    parts = (
+        partial_auc(tally.tp, tally.fp, Span(*ends, of_sensitivity))
+        for ends in ((0.0, bound), (bound, 1.0))
+    )
+    assert sum(parts) == pytest.approx(float(brute_force.auc(positives, negatives)))
+
+
+def test_clustered_covariances_follow_obuchowskis_formula():
+    rng = np.random.default_rng(3)
+    clusters, positive = rng.integers(15, size=60), rng.random(60) < 0.3
+    markers = [np.round(rng.normal(positive + clusters / 9), 1) for _ in range(2)]
+    m, n = (
+        np.bincount(clusters[positive], minlength=15),
+        np.bincount(clusters[~positive], minlength=15),
+    )
+    sums = []
+    for x in markers:
+        of_positive, of_negative = brute_force.placements(x[positive], x[~positive])
+        auc = np.mean(of_positive)
+        sums.append(
+            (
+                np.bincount(clusters[positive], of_positive, 15) - m * auc,
+                np.bincount(clusters[~positive], of_negative, 15) - n * auc,
+            )
+        )
+    i10, i01, i = (np.count_nonzero(sizes) for sizes in (m, n, m + n))
+    wanted = [
+        [
+            i10 / (i10 - 1) * (a @ c) / m.sum() ** 2
+            + i01 / (i01 - 1) * (b @ d) / n.sum() ** 2
+            + i / (i - 1) * (a @ d + b @ c) / (m.sum() * n.sum())
+            for c, d in sums
+        ]
+        for a, b in sums
+    ]
+    curves = [Cases(x, positive, np.arange(60), clusters=clusters) for x in markers]
+    assert covariance_matrix(curves) == pytest.approx(np.array(wanted))
+
+
+@pytest.mark.parametrize("floor", [-np.inf, 0.3])
+def test_a_thinned_curve_keeps_its_ends_its_cutoff_and_its_area(floor):
+    rng = np.random.default_rng(0)
+    tally = cases_of(rng.normal(1, size=900).clip(floor), rng.normal(size=90_000).clip(floor)).tally
+    shown = thin(tally, 2000, keep=[1234])
+    assert 900 < len(shown) <= 2000
+    assert {0, 1234, len(tally.scores)} <= set(shown)
+    assert area(tally.tp[shown], tally.fp[shown]) == pytest.approx(
+        area(tally.tp, tally.fp), abs=1e-4
+    )

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+SCRIPT = """
+from numba.core import event
+from roclab.analysis.work import warm_up
+from tests.analysis.test_invariance import DATA, EVERYTHING, LAYOUTS, run
+
+warm_up()
+with event.install_recorder("numba:compiler_lock") as compiled_or_loaded:
+    for layout in ("groups", "clusters", "split"):
+        for method in ("delong", "bootstrap", "venkatraman"):
+            run(data=DATA, **EVERYTHING, **LAYOUTS[layout], count="n", compare={"method": method})
+print(len(compiled_or_loaded.buffer))
+"""
+
+
+def test_no_kernel_is_left_for_a_request_to_compile(pytestconfig):
+    printed = subprocess.check_output([sys.executable, "-c", SCRIPT], cwd=pytestconfig.rootpath)
+    assert printed.strip() == b"0"
