@@ -10,10 +10,10 @@ security:
 tags:
 - {name: analyses, description: 'Quick analyses and study planning: answered at once, with nothing stored.'}
 - {name: jobs, description: 'Analyses with a bootstrap or comparisons, which workers carry out.'}
-- {name: renderings, description: 'Reports, plots and points: of a finished job, or of a quick analysis
-    with nothing stored.'}
 - {name: batches, description: 'Many studies in one request, each of which succeeds or fails alone.'}
 - {name: datasets, description: Tables that are uploaded once and used in many analyses.}
+- {name: renderings, description: 'Reports, plots and points: of a finished job, or of a quick analysis
+    with nothing stored.'}
 - {name: monitoring, description: 'Health, readiness and metrics.'}
 paths:
   /v1/analyses:
@@ -259,6 +259,291 @@ paths:
       name: job_id
       required: true
       schema: {type: string, minLength: 1}
+  /v1/batches:
+    post:
+      summary: Submit a batch
+      description: A study that cannot be analysed becomes a failed item with its own problem, and the
+        rest run. Sent as multipart, each study names its own part with the key `file`.
+      tags: [batches]
+      operationId: create_batch
+      responses:
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Batch'}
+          headers:
+            Location:
+              description: The path to poll.
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: wait
+        description: Seconds to hold the answer back until the work has ended; cut to the service's limit.
+        schema: {default: 0, type: number, minimum: 0}
+        required: false
+      - in: query
+        name: callback_url
+        description: Where to post a signed notice when the work ends. The operator must have listed it.
+        schema:
+          type: [string, 'null']
+          maxLength: 2000
+        required: false
+      - in: header
+        name: Idempotency-Key
+        description: 'Makes a retry safe: the same key with the same content gives what the first request
+          made, and with other content a 422.'
+        schema: {type: string, pattern: '^[ -~]{1,255}$'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/BatchSpec'}
+            example:
+              defaults:
+                outcome: {column: sepsis, positive: 'yes'}
+                markers:
+                - {column: crp, direction: higher}
+                bootstrap: {seed: 1}
+              studies:
+              - id: ward-a
+                data:
+                  sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                  crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                  albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              - id: ward-b
+                data:
+                  sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                  crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                  albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+                markers:
+                - {column: albumin, direction: lower}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/BatchSpec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/batches/{batch_id}:
+    get:
+      summary: Read a batch
+      description: With `wait`, the answer comes as soon as every study has ended. `links.next` leads
+        to the next page of items, if there is one.
+      tags: [batches]
+      operationId: get_batch
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Batch'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: wait
+        description: Seconds to hold the answer back until the work has ended; cut to the service's limit.
+        schema: {default: 0, type: number, minimum: 0}
+        required: false
+      - in: query
+        name: offset
+        description: How many items to skip.
+        schema: {default: 0, type: integer, minimum: 0}
+        required: false
+      - in: query
+        name: limit
+        description: The most items to show.
+        schema: {default: 1000, type: integer, minimum: 1, maximum: 1000}
+        required: false
+    parameters:
+    - in: path
+      name: batch_id
+      required: true
+      schema: {type: string, minLength: 1}
+    delete:
+      summary: Erase a batch
+      description: Stops the work, and erases every study's data and result.
+      tags: [batches]
+      operationId: delete_batch
+      responses:
+        '204': {description: No Content}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+  /v1/batches/{batch_id}/results.ndjson:
+    get:
+      summary: Download every result
+      description: 'One line of JSON for each study, in the order sent: the item''s `id`, `status`, `job`
+        and `error`, and its `result`, which is null unless the study has succeeded.'
+      tags: [batches]
+      operationId: get_batch_results
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/x-ndjson:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: batch_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/batches/{batch_id}/summary.csv:
+    get:
+      summary: Download a summary table
+      description: A row for each curve and cutoff, and one for each study that has no result.
+      tags: [batches]
+      operationId: get_batch_summary
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema: {type: string}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: batch_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/batches/{batch_id}/cancel:
+    post:
+      summary: Cancel a batch
+      description: Stops the studies that have not ended, and keeps the results of the others.
+      tags: [batches]
+      operationId: cancel_batch
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Batch'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: batch_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/datasets:
+    post:
+      summary: Upload a dataset
+      description: Send a file as the multipart part `file`, with any settings in an optional part `spec`,
+        or send JSON with `data`. The answer shows how each column reads, and what is wrong with it.
+      tags: [datasets]
+      operationId: create_dataset
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Dataset'}
+          headers:
+            Location:
+              description: The path to poll.
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Source'}
+            example:
+              data:
+                disease: ['yes', 'yes', 'no', 'no']
+                crp: [48, QNS, <0.6, 3.1]
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                spec: {$ref: '#/components/schemas/Source'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/datasets/{dataset_id}:
+    get:
+      summary: Describe a dataset
+      description: The same answer as when it was uploaded.
+      tags: [datasets]
+      operationId: get_dataset
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Dataset'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+    parameters:
+    - in: path
+      name: dataset_id
+      required: true
+      schema: {type: string, minLength: 1}
+    delete:
+      summary: Erase a dataset
+      description: A job that was made from it keeps its own copy of the values that it analyses.
+      tags: [datasets]
+      operationId: delete_dataset
+      responses:
+        '204': {description: No Content}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
   /v1/jobs/{job_id}/report.html:
     get:
       summary: Get the report of a job, as HTML
@@ -895,291 +1180,6 @@ paths:
               additionalProperties: {type: string, format: binary}
             encoding:
               spec: {contentType: application/json}
-  /v1/batches:
-    post:
-      summary: Submit a batch
-      description: A study that cannot be analysed becomes a failed item with its own problem, and the
-        rest run. Sent as multipart, each study names its own part with the key `file`.
-      tags: [batches]
-      operationId: create_batch
-      responses:
-        '202':
-          description: Accepted
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/Batch'}
-          headers:
-            Location:
-              description: The path to poll.
-              schema: {type: string}
-        '400': {$ref: '#/components/responses/Problem400'}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '408': {$ref: '#/components/responses/Problem408'}
-        '413': {$ref: '#/components/responses/Problem413'}
-        '415': {$ref: '#/components/responses/Problem415'}
-        '422': {$ref: '#/components/responses/Problem422'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-      parameters:
-      - in: query
-        name: wait
-        description: Seconds to hold the answer back until the work has ended; cut to the service's limit.
-        schema: {default: 0, type: number, minimum: 0}
-        required: false
-      - in: query
-        name: callback_url
-        description: Where to post a signed notice when the work ends. The operator must have listed it.
-        schema:
-          type: [string, 'null']
-          maxLength: 2000
-        required: false
-      - in: header
-        name: Idempotency-Key
-        description: 'Makes a retry safe: the same key with the same content gives what the first request
-          made, and with other content a 422.'
-        schema: {type: string, pattern: '^[ -~]{1,255}$'}
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema: {$ref: '#/components/schemas/BatchSpec'}
-            example:
-              defaults:
-                outcome: {column: sepsis, positive: 'yes'}
-                markers:
-                - {column: crp, direction: higher}
-                bootstrap: {seed: 1}
-              studies:
-              - id: ward-a
-                data:
-                  sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
-                  crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
-                  albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
-              - id: ward-b
-                data:
-                  sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
-                  crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
-                  albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
-                markers:
-                - {column: albumin, direction: lower}
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
-                spec: {$ref: '#/components/schemas/BatchSpec'}
-              additionalProperties: {type: string, format: binary}
-            encoding:
-              spec: {contentType: application/json}
-  /v1/batches/{batch_id}:
-    get:
-      summary: Read a batch
-      description: With `wait`, the answer comes as soon as every study has ended. `links.next` leads
-        to the next page of items, if there is one.
-      tags: [batches]
-      operationId: get_batch
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/Batch'}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '422': {$ref: '#/components/responses/Problem422'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-      parameters:
-      - in: query
-        name: wait
-        description: Seconds to hold the answer back until the work has ended; cut to the service's limit.
-        schema: {default: 0, type: number, minimum: 0}
-        required: false
-      - in: query
-        name: offset
-        description: How many items to skip.
-        schema: {default: 0, type: integer, minimum: 0}
-        required: false
-      - in: query
-        name: limit
-        description: The most items to show.
-        schema: {default: 1000, type: integer, minimum: 1, maximum: 1000}
-        required: false
-    parameters:
-    - in: path
-      name: batch_id
-      required: true
-      schema: {type: string, minLength: 1}
-    delete:
-      summary: Erase a batch
-      description: Stops the work, and erases every study's data and result.
-      tags: [batches]
-      operationId: delete_batch
-      responses:
-        '204': {description: No Content}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-  /v1/batches/{batch_id}/results.ndjson:
-    get:
-      summary: Download every result
-      description: 'One line of JSON for each study, in the order sent: the item''s `id`, `status`, `job`
-        and `error`, and its `result`, which is null unless the study has succeeded.'
-      tags: [batches]
-      operationId: get_batch_results
-      responses:
-        '200':
-          description: OK
-          content:
-            application/octet-stream:
-              schema: {type: string, format: binary}
-            application/x-ndjson:
-              schema: {type: string, format: binary}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-    parameters:
-    - in: path
-      name: batch_id
-      required: true
-      schema: {type: string, minLength: 1}
-  /v1/batches/{batch_id}/summary.csv:
-    get:
-      summary: Download a summary table
-      description: A row for each curve and cutoff, and one for each study that has no result.
-      tags: [batches]
-      operationId: get_batch_summary
-      responses:
-        '200':
-          description: OK
-          content:
-            text/csv:
-              schema: {type: string}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-    parameters:
-    - in: path
-      name: batch_id
-      required: true
-      schema: {type: string, minLength: 1}
-  /v1/batches/{batch_id}/cancel:
-    post:
-      summary: Cancel a batch
-      description: Stops the studies that have not ended, and keeps the results of the others.
-      tags: [batches]
-      operationId: cancel_batch
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/Batch'}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-    parameters:
-    - in: path
-      name: batch_id
-      required: true
-      schema: {type: string, minLength: 1}
-  /v1/datasets:
-    post:
-      summary: Upload a dataset
-      description: Send a file as the multipart part `file`, with any settings in an optional part `spec`,
-        or send JSON with `data`. The answer shows how each column reads, and what is wrong with it.
-      tags: [datasets]
-      operationId: create_dataset
-      responses:
-        '201':
-          description: Created
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/Dataset'}
-          headers:
-            Location:
-              description: The path to poll.
-              schema: {type: string}
-        '400': {$ref: '#/components/responses/Problem400'}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '408': {$ref: '#/components/responses/Problem408'}
-        '413': {$ref: '#/components/responses/Problem413'}
-        '415': {$ref: '#/components/responses/Problem415'}
-        '422': {$ref: '#/components/responses/Problem422'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema: {$ref: '#/components/schemas/Source'}
-            example:
-              data:
-                disease: ['yes', 'yes', 'no', 'no']
-                crp: [48, QNS, <0.6, 3.1]
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
-                spec: {$ref: '#/components/schemas/Source'}
-              additionalProperties: {type: string, format: binary}
-            encoding:
-              spec: {contentType: application/json}
-  /v1/datasets/{dataset_id}:
-    get:
-      summary: Describe a dataset
-      description: The same answer as when it was uploaded.
-      tags: [datasets]
-      operationId: get_dataset
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema: {$ref: '#/components/schemas/Dataset'}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
-    parameters:
-    - in: path
-      name: dataset_id
-      required: true
-      schema: {type: string, minLength: 1}
-    delete:
-      summary: Erase a dataset
-      description: A job that was made from it keeps its own copy of the values that it analyses.
-      tags: [datasets]
-      operationId: delete_dataset
-      responses:
-        '204': {description: No Content}
-        '401': {$ref: '#/components/responses/Problem401'}
-        '403': {$ref: '#/components/responses/Problem403'}
-        '404': {$ref: '#/components/responses/Problem404'}
-        '429': {$ref: '#/components/responses/Problem429'}
-        '503': {$ref: '#/components/responses/Problem503'}
-        default: {$ref: '#/components/responses/ProblemOther'}
   /healthz:
     get:
       summary: Is the API alive?

@@ -26,9 +26,9 @@ from roclab_worker.wiring import open_jobs
 BLUEPRINTS = (
     analyses.blueprint,
     jobs.blueprint,
-    renderings.blueprint,
     batches.blueprint,
     datasets.blueprint,
+    renderings.blueprint,
     monitoring.blueprint,
     explorer.blueprint,
     page.blueprint,

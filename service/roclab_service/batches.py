@@ -133,9 +133,9 @@ def get_batch_summary(batch_id: str) -> Response:
 
     A row for each curve and cutoff, and one for each study that has no result.
     """
-    rows = summary_csv(current().jobs.batch_results(owner(), batch_id))
+    lines = _lines(current().jobs.batch_results(owner(), batch_id))
     headers = {"Content-Disposition": 'attachment; filename="summary.csv"'}
-    return Response(rows, headers=headers, mimetype="text/csv")
+    return Response(summary_csv(map(orjson.loads, lines)), headers=headers, mimetype="text/csv")
 
 
 @blueprint.post("/<batch_id>/cancel")

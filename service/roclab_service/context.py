@@ -1,6 +1,5 @@
 """What views share: the service's parts, and the state of the request in hand."""
 
-import gc
 import threading
 import time
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ from flask import current_app
 
 from roclab.jobs import Jobs
 from roclab.settings import Settings
+from roclab_service import memory
 from roclab_service.guards import Budget, RateLimit
 from roclab_service.options import HttpOptions
 
@@ -31,6 +31,7 @@ class Service:
         self.long_polls = threading.BoundedSemaphore(options.max_long_polls)
         self.arriving = Budget(2 * self.limits.body_bytes, options.max_wait_seconds)
         self.working = Budget(self.limits.inflated_bytes // 2, options.max_wait_seconds)
+        self.fetching = Budget(2, options.max_wait_seconds)  # datasets, of unknown size till then
         self.stopping = threading.Event()
 
 
@@ -71,5 +72,5 @@ def make_room(parsed_bytes: int, *files: bytes) -> None:
     # One turn to a request: two that each held some room could wait for each other.
     if needed > SMALL_BYTES and not this.has_room:
         this.held.enter_context(working.holding(needed))
-        this.held.callback(gc.collect)  # a traceback's cycle would keep the data past the turn
+        this.held.callback(memory.tidy, needed)
         this.has_room = True

@@ -34,19 +34,26 @@ class RateLimit:
 
 
 class Budget:
-    """Bytes that the threads of one process share. Whoever finds too few waits for a turn."""
+    """An amount that the threads of one process share, first come, first served."""
 
     def __init__(self, size: int, patience: float) -> None:
         self.size = size
         self._free = size
         self._patience = patience
+        self._line: list[object] = []
         self._changed = threading.Condition()
 
     @contextmanager
     def holding(self, amount: int) -> Iterator[None]:
-        amount = min(amount, self.size)
+        amount, ticket = min(amount, self.size), object()
         with self._changed:
-            if not self._changed.wait_for(lambda: self._free >= amount, self._patience):
+            self._line.append(ticket)
+            admitted = self._changed.wait_for(
+                lambda: self._line[0] is ticket and self._free >= amount, self._patience
+            )
+            self._line.remove(ticket)
+            self._changed.notify_all()
+            if not admitted:
                 detail = "Other large requests are using the service's memory. Try again shortly."
                 raise Refusal(503, "busy", detail, retry_after=5)
             self._free -= amount

@@ -1,6 +1,5 @@
 """gunicorn, set up and tuned for this service."""
 
-import gc
 import logging
 import os
 import select
@@ -26,6 +25,7 @@ from gunicorn.workers.gthread import ThreadWorker
 from roclab.schemas.derive import to_json
 from roclab.schemas.problems import Problem
 from roclab.settings import Settings
+from roclab_service import memory
 from roclab_service.options import HttpOptions
 
 WORKING_THREADS = 32
@@ -35,6 +35,7 @@ DRAIN_SECONDS = 10
 
 def run_api(settings: Settings, options: HttpOptions) -> None:
     """Load and warm the app once, then serve it from forked processes until a signal comes."""
+    memory.reuse_freed_memory()
     # prometheus_client looks for this folder when it is imported, so the app comes after.
     metrics_folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="roclab-")
     from roclab_service.app import create_app, rehearse
@@ -46,9 +47,7 @@ def run_api(settings: Settings, options: HttpOptions) -> None:
             prepare(settings)
         app = create_app(settings, options)
         rehearse(app)
-        # Collections skip what is loaded by now, and come less often while a body is parsed.
-        gc.freeze()
-        gc.set_threshold(10_000)
+        memory.settle()
         sys.setswitchinterval(0.001)  # a quick request waits less behind a thread that computes
         util.write_error = _write_problem  # gunicorn has no hook for what it refuses by itself
         Server(app, options).run()

@@ -1,13 +1,14 @@
 """From a request's payload to a study that is ready to analyse."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.jobs import NotFoundError
 from roclab_service.bodies import read_payload
-from roclab_service.context import current, make_room, owner
+from roclab_service.context import current, make_room, owner, visit
 from roclab_service.intake import Upload, study_from
 
 
@@ -33,9 +34,11 @@ def build_study(spec: Any, uploads: Mapping[str, Upload], pointer: str = "") -> 
 
 
 def _find_dataset(dataset_id: str) -> bytes | None:
-    try:
-        content = current().jobs.datasets.get(owner(), dataset_id).content
-    except NotFoundError:
-        return None
-    make_room(0, content)
+    service = current()
+    with nullcontext() if visit().has_room else service.fetching.holding(1):
+        try:
+            content = service.jobs.datasets.get(owner(), dataset_id).content
+        except NotFoundError:
+            return None
+        make_room(0, content)
     return content

@@ -5,11 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import orjson
-
-from roclab.jobs import BatchItem
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
+from roclab.spreadsheets import inert
 
 
 def _estimate(name: str, path: str) -> dict[str, str]:
@@ -34,28 +30,28 @@ def _columns() -> dict[str, str]:
     columns |= {name: f"cutoff/{name}" for name in ("tp", "fp", "tn", "fn", "youden")}
     for name in ("sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"):
         columns |= _estimate(name, f"cutoff/{name}")
-    return columns | {"warnings": "warnings", "error": "error", "job": "item/job"}
+    return columns | {"warnings": "warnings", "error": "item/error/detail", "job": "item/job"}
 
 
 COLUMNS = _columns()
 
 
-def summary_csv(results: Iterable[tuple[BatchItem, bytes | None]]) -> Iterator[str]:
-    yield _lines([COLUMNS])
-    for item, result in results:
-        rows = _rows(item, orjson.loads(result) if result else None)
-        yield _lines([_cell(row, path) for path in COLUMNS.values()] for row in rows)
+def summary_csv(items: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """The table in pieces, from the parsed lines of results.ndjson."""
+    yield "\ufeff" + _lines([COLUMNS])  # the mark makes Excel read the file as UTF-8
+    for item in items:
+        yield _lines([_cell(row, path) for path in COLUMNS.values()] for row in _rows(item))
 
 
-def _rows(item: BatchItem, result: Any) -> Iterator[dict[str, Any]]:
-    if result is None:
-        yield {"item": vars(item), "error": item.error and item.error.detail}
+def _rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if (result := item["result"]) is None:
+        yield {"item": item}
         return
     for curve in result["curves"]:
         codes = (w["code"] for w in result["warnings"] if w["curve"] in (None, curve["name"]))
         warnings = " ".join(dict.fromkeys(codes))
         for cutoff in curve["cutoffs"] or [None]:
-            yield {"item": vars(item), "curve": curve, "cutoff": cutoff, "warnings": warnings}
+            yield {"item": item, "curve": curve, "cutoff": cutoff, "warnings": warnings}
 
 
 def _cell(value: Any, path: str) -> Any:
@@ -65,8 +61,7 @@ def _cell(value: Any, path: str) -> Any:
         if step == "estimate" and value.get("infinite"):
             return "Inf"
         value = value[int(step)] if isinstance(value, list) else value.get(step)
-    # A spreadsheet would run such text as a formula; the apostrophe makes it text.
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+    return inert(value)
 
 
 def _lines(rows: Iterable[Iterable[Any]]) -> str:

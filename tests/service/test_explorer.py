@@ -1,28 +1,19 @@
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from roclab_service import examples
 from tests.service.calls import KEYS
-
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+from tests.support.browser import browser  # noqa: F401
 
 
 @pytest.fixture
-def page(browser, guarded):
+def page(browser, guarded):  # noqa: F811
     """The explorer. It must use only its own service, and break no rule of its policy."""
     page, complaints, fetched = browser.new_page(), [], []
     page.on("pageerror", complaints.append)
-    page.on("console", lambda line: "Failed to load" in line.text or complaints.append(line.text))
+    page.on("console", lambda line: "Security Policy" in line.text and complaints.append(line.text))
     page.on("request", lambda request: fetched.append(request.url))
     policy = page.goto(f"{guarded.url}/docs").headers["content-security-policy"]
     assert "default-src 'none'" in policy

@@ -56,3 +56,20 @@ def test_who_needs_more_than_the_whole_budget_gets_it_alone():
         threading.Thread(target=take_all).start()
         assert not entered.wait(0.1)
     assert entered.wait(5)
+
+
+def test_a_large_request_is_not_overtaken_by_small_ones():
+    budget, order = Budget(10, patience=10), []
+
+    def take(amount):
+        with budget.holding(amount):
+            order.append(amount)
+
+    threads = [threading.Thread(target=take, args=[amount]) for amount in (10, 1)]
+    with budget.holding(1):
+        for thread in threads:
+            thread.start()
+            time.sleep(0.1)
+    for thread in threads:
+        thread.join()
+    assert order == [10, 1]

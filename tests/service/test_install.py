@@ -46,14 +46,9 @@ def install(source, folder):
 
 
 def borrow_compiled_kernels(packages):
-    """Saves compiling again. Numba trusts a cache if its source's size and time are the same."""
-    for index in (ROOT / "roclab").rglob("*.nbi"):
-        source = index.parents[1] / f"{index.name.partition('.')[0]}.py"
-        if source.exists():
-            installed = packages / source.relative_to(ROOT)
-            shutil.copystat(source, installed)
-            for cached in index.parent.glob(f"{index.stem}.*"):
-                shutil.copy(cached, installed.parent / "__pycache__")
+    """Saves compiling again. Numba uses a cached kernel only if its source is the same."""
+    for cached in (ROOT / "roclab").rglob("*.nb[ic]"):
+        shutil.copy(cached, packages / cached.relative_to(ROOT))
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
@@ -73,5 +68,5 @@ def test_an_installation_runs_a_job_and_serves_its_pages(origin, repository, tmp
     with service:
         job = service.run_job(synthetic_spec())
         assert job["result"]["curves"][0]["band"]["lower"]
-        for path in ("/docs", "/docs/explorer.js", "/openapi.json"):
+        for path in ("/", "/docs", "/docs/explorer.js", job["links"]["report"]):
             assert service.client.get(path).status_code == 200

@@ -85,7 +85,8 @@ def test_a_small_request_for_much_work_is_refused_by_name(api, change, setting):
     assert f"ROCLAB_MAX_{setting}" in problem(answer, 422)["detail"]
 
 
-def test_running_out_of_memory_fails_only_that_request(api):
+def test_running_out_of_memory_fails_only_that_request(start_roclab):
+    api = start_roclab("api", api_processes=1)
     body = b"[" + b"0.5," * 3_500_000 + b"0]"
     cap(*api.children(), 60 * MB)
     answer = api.client.post("/v1/analyses", content=body, headers=JSON)

@@ -52,7 +52,7 @@ def test_each_example_is_accepted_and_answered_as_described(service, path, opera
     check(example, content)
     waits = any(parameter["name"] == "wait" for parameter in operation.get("parameters", ()))
     query = {"wait": 30} if waits else {}
-    answer = service.client.post(path.replace("{", "").replace("}", ""), json=example, params=query)
+    answer = service.client.post(path.format(kind="roc"), json=example, params=query)
     assert answer.is_success, answer.text
     if answer.headers["Content-Type"] == "application/json":
         check(answer.json(), operation["responses"][str(answer.status_code)]["content"])

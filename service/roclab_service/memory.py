@@ -1,0 +1,40 @@
+"""How an API process gets memory and gives it back."""
+
+import ctypes
+import gc
+import platform
+
+import pyarrow
+
+KEPT_BYTES = 512 * 2**20  # of address space: the parser reserves far more than it touches
+LARGE_BYTES = 128 * 2**20
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def reuse_freed_memory() -> None:
+    """Keep one heap, and some of what was freed in it. Call before any thread starts.
+
+    By default each large buffer is mapped afresh, and its page faults are a third of the time
+    of a large request; and each thread keeps a heap of its own, so that memory creeps up.
+    """
+    if _glibc:
+        _glibc.mallopt(M_ARENA_MAX, 1)
+        _glibc.mallopt(M_MMAP_MAX, 0)
+        _glibc.mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
+
+
+def settle() -> None:
+    """Let collections skip all that is loaded by now, and come less often during a parse."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
+def tidy(used_bytes: int) -> None:
+    """After a large request, whose data a traceback's cycle may still hold."""
+    gc.collect()
+    if used_bytes > LARGE_BYTES:
+        pyarrow.default_memory_pool().release_unused()
+        if _glibc:
+            _glibc.malloc_trim(0)
