@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from roclab import __version__
+from roclab_service.client.command import submit
 
 
 def _setting(flag: str, meaning: str, **options: Any) -> Callable[[Any], Any]:
@@ -44,6 +45,9 @@ def _explaining_setup() -> Iterator[None]:
 @click.version_option(__version__)
 def main() -> None:
     """ROC analysis of diagnostic tests and classifiers, as a REST service."""
+
+
+main.add_command(submit)
 
 
 @main.command()

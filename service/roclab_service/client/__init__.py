@@ -1,0 +1,1 @@
+"""`roclab submit`: sends studies to a service, through its public API alone."""

@@ -1,0 +1,37 @@
+"""The calls of docs/clients.md, run as they are printed."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.client.wards import crp_auc
+from tests.service.calls import ROOT
+
+pytestmark = pytest.mark.usefixtures("desk")
+SECTIONS = re.split(r"^## ", (ROOT / "docs/clients.md").read_text(), flags=re.MULTILINE)[1:]
+BLOCKS = {
+    section.partition("\n")[0]: re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL)
+    for section in SECTIONS
+}
+INTERPRETERS = {"sh": ["sh", "-e"], "python": [sys.executable], "r": ["Rscript"]}
+PROGRAMS = {"curl": ["curl", "jq"], "R": ["Rscript"]}
+
+
+@pytest.mark.parametrize("section", BLOCKS)
+def test_a_documented_call_prints_the_right_auc(section, service):
+    for program in PROGRAMS.get(section, []):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not on PATH")
+    output = ""
+    for language, code in BLOCKS[section]:
+        if language == "text":
+            assert output == code
+            continue
+        Path("script").write_text(code.replace("http://127.0.0.1:8000", service.url))
+        output = subprocess.check_output([*INTERPRETERS[language], "script"], text=True)
+    printed = float(re.search(r"0\.\d+", output)[0])
+    assert printed == pytest.approx(crp_auc(), abs=5e-4)
