@@ -11,7 +11,7 @@ from roclab.errors import Fault, InputError
 from roclab.jobs import callbacks, figures
 from roclab.jobs.errors import QueueFullError, StoreUnavailableError
 from roclab.jobs.idempotency import Idempotency
-from roclab.jobs.lifecycle import enqueue, update_batch
+from roclab.jobs.lifecycle import enqueue, open_batch
 from roclab.jobs.records import QUEUED, BatchRecord, JobRecord, Submission
 from roclab.jobs.stores.base import Store, Transaction, atomic
 from roclab.settings import Settings
@@ -93,7 +93,7 @@ def _commit(
         idempotency.bind(transaction, submission)
     enqueue(transaction, jobs)
     if isinstance(submission, BatchRecord):
-        update_batch(transaction, submission)
+        open_batch(transaction, submission, len(jobs))
     transaction.change.values |= attachments
     transaction.change.durable = True
     return None

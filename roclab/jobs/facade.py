@@ -16,6 +16,7 @@ from roclab.jobs.admission import Admission
 from roclab.jobs.datasets import Datasets
 from roclab.jobs.documents import Batch, BatchItem, Job, JobPage, QueueFigures, Status
 from roclab.jobs.idempotency import Idempotency
+from roclab.jobs.lifecycle import load_jobs
 from roclab.jobs.records import (
     CONTENT,
     ID,
@@ -79,7 +80,7 @@ class Jobs:
         return job.status, result
 
     def cancel(self, owner: str, job_id: str) -> Job:
-        removal.cancel_job(self._store, find(self._store, JobRecord, owner, job_id)[0].id)
+        removal.cancel_job(self._store, find(self._store, JobRecord, owner, job_id)[0])
         return self.get(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:
@@ -91,7 +92,7 @@ class Jobs:
             raise InputError("invalid_cursor", Fault(message))
         start = listing_score(cursor or "f" * 34)
         ids = [each for each, _ in self._store.scan(listing(owner), low=start, limit=limit + 1)]
-        jobs = self._load_jobs(ids[:limit]).values()
+        jobs = load_jobs(self._store, ids[:limit])
         return JobPage(
             jobs=tuple(job_view(job, None) for job in jobs if not job.has_expired),
             next_cursor=ids[limit] if len(ids) > limit else None,
@@ -123,7 +124,6 @@ class Jobs:
             jobs.append((job, pack_study(study)))
             size += len(jobs[-1][1])
             self._admission.require_batch_size(size)
-        batch.unfinished = len(jobs)
         items = {batch.content_key: orjson.dumps([item for item, _ in members])}
         if earlier := self._admission.accept(batch, jobs, items, idempotency):
             return self.get_batch(owner, earlier)
@@ -160,14 +160,11 @@ class Jobs:
         if wait > 0:
             self._waiters.wait(record_id, has_ended, wait)
 
-    def _load_jobs(self, job_ids: Sequence[str]) -> dict[str | None, JobRecord]:
-        stored = self._store.read([JobRecord.key_of(job_id) for job_id in job_ids])
-        return {job.id: job for job in map(JobRecord.decode, filter(None, stored))}
-
     def _load_batch(
         self, owner: str, batch_id: str
     ) -> tuple[BatchRecord, list[tuple[Item, JobRecord | None]]]:
         batch, content = find(self._store, BatchRecord, owner, batch_id, CONTENT)
         items = decode_items(content)
-        jobs = self._load_jobs([item.job for item in items if item.job])
-        return batch, [(item, jobs.get(item.job)) for item in items]
+        job_ids = [item.job for item in items if item.job]
+        jobs = {job.id: job for job in load_jobs(self._store, job_ids)}
+        return batch, [(item, jobs.get(item.job or "")) for item in items]

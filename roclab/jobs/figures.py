@@ -14,13 +14,13 @@ MOST_WORKERS = 10_000
 
 
 def count_ending(change: Change, status: Status, seconds: float) -> None:
-    _add(change, status.value, 1)
-    _add(change, "seconds", seconds)
-    _add(change, f"within {next(bound for bound in BUCKETS if seconds <= bound)}", 1)
+    change.add(TOTALS, status.value, 1)
+    change.add(TOTALS, "seconds", seconds)
+    change.add(TOTALS, f"within {next(bound for bound in BUCKETS if seconds <= bound)}", 1)
 
 
 def count_retry(change: Change) -> None:
-    _add(change, "retries", 1)
+    change.add(TOTALS, "retries", 1)
 
 
 def live_workers(store: Store) -> list[str]:
@@ -41,7 +41,3 @@ def queue_figures(store: Store) -> QueueFigures:
         seconds_total=totals.get("seconds", 0.0),
         seconds_buckets=dict(zip(BUCKETS, within, strict=True)),
     )
-
-
-def _add(change: Change, total: str, amount: float) -> None:
-    change.increments[TOTALS, total] = change.increments.get((TOTALS, total), 0) + amount

@@ -4,6 +4,7 @@ A worker holds a piece under a lease, which it renews while it lives. A lease th
 taken back, and its token no longer counts: a worker that comes back late changes nothing.
 """
 
+import random
 import secrets
 import time
 from collections.abc import Callable
@@ -12,10 +13,12 @@ from dataclasses import dataclass
 from roclab.jobs import failures, figures
 from roclab.jobs.documents import Status
 from roclab.jobs.lifecycle import current_turn, end_job, load, save
-from roclab.jobs.records import READY, BatchRecord, JobRecord, Lease
+from roclab.jobs.records import READY, JobRecord, Lease
 from roclab.jobs.stores.base import Change, Transaction, atomic
 from roclab.schemas.problems import Problem
 from roclab.settings import Settings
+
+SPREAD = 8
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,17 @@ class Claim:
 
 @atomic
 def claim_next(transaction: Transaction, settings: Settings) -> Claim | None:
-    while ready := transaction.store.scan(READY, limit=1):
-        job = load(transaction, JobRecord, ready[0][0])
+    """The piece whose turn it is or, when workers collide over that, one of the next few."""
+    while ready := transaction.store.scan(READY, limit=1 + SPREAD * transaction.conflicts):
+        job_id, _ = random.choice(ready)
+        job = load(transaction, JobRecord, job_id)
         if job and job.has_piece_ready:
             return _lease_piece(transaction, job, settings)
         # Taken since the scan. Or it was removed by hand, and must not block the queue.
-        stale = Change(expected=transaction.change.expected, scores={(READY, ready[0][0]): None})
+        stale = Change(expected=transaction.change.expected, scores={(READY, job_id): None})
         transaction.store.commit(stale)
         transaction.change = Change()
+        transaction.conflicts += 1
     return None
 
 
@@ -135,8 +141,6 @@ def _lease_piece(transaction: Transaction, job: JobRecord, settings: Settings) -
 
 
 def _held(transaction: Transaction, claim: Claim) -> tuple[JobRecord | None, Lease | None]:
-    if claim.job.batch:  # ending the job will need it: save a round trip
-        transaction.read(claim.job.key, BatchRecord.key_of(claim.job.batch))
     job = load(transaction, JobRecord, claim.job.id)
     leases = job.leases if job else []
     return job, next((lease for lease in leases if lease.token == claim.lease.token), None)

@@ -9,14 +9,29 @@ from collections.abc import Iterable
 
 from roclab.jobs import figures
 from roclab.jobs.documents import Status
-from roclab.jobs.records import READY, BatchRecord, JobRecord, Owned, Record, Submission
-from roclab.jobs.stores.base import Store, Transaction
+from roclab.jobs.records import (
+    OPEN_BATCHES,
+    READY,
+    BatchRecord,
+    JobRecord,
+    Owned,
+    Record,
+    Submission,
+    decode_items,
+)
+from roclab.jobs.stores.base import Store, Transaction, atomic
 from roclab.schemas.problems import Problem
 
 
 def load(transaction: Transaction, kind: type[Owned], record_id: str) -> Owned | None:
     [stored] = transaction.read(kind.key_of(record_id))
     return kind.decode(stored) if stored else None
+
+
+def load_jobs(store: Store, job_ids: Iterable[str]) -> list[JobRecord]:
+    """Those that still exist."""
+    stored = store.read([JobRecord.key_of(job_id) for job_id in job_ids])
+    return [JobRecord.decode(each) for each in stored if each]
 
 
 def save(transaction: Transaction, record: Record) -> None:
@@ -60,19 +75,38 @@ def end_job(
     _end(transaction, job, status)
     transaction.change.values |= dict.fromkeys(job.working_keys())
     figures.count_ending(transaction.change, status, time.time() - job.created_at)
-    if job.batch and (batch := load(transaction, BatchRecord, job.batch)):
-        batch.unfinished -= 1
-        batch.succeeded += status is Status.SUCCEEDED
-        update_batch(transaction, batch)
+    if job.batch:  # counted down without being read, so that workers do not contend for it
+        transaction.change.add(OPEN_BATCHES, job.batch, -1)
 
 
-def update_batch(transaction: Transaction, batch: BatchRecord) -> None:
-    if batch.unfinished:
+def open_batch(transaction: Transaction, batch: BatchRecord, job_count: int) -> None:
+    if job_count:
         save(transaction, batch)
-    elif batch.canceled:
-        _end(transaction, batch, Status.CANCELED)
+        transaction.change.scores[OPEN_BATCHES, batch.id] = job_count
     else:
-        _end(transaction, batch, Status.SUCCEEDED if batch.succeeded else Status.FAILED)
+        _end(transaction, batch, Status.FAILED)
+
+
+def close_batches(store: Store) -> None:
+    """End the batches whose jobs have all ended. Call it after ending a job of one."""
+    for batch_id, _ in store.scan(OPEN_BATCHES, high=0, limit=100):
+        _close_batch(store, batch_id)
+
+
+def job_ids_of(store: Store, batch: BatchRecord) -> list[str]:
+    [items] = store.read([batch.content_key])
+    return [item.job for item in decode_items(items) if item.job]
+
+
+@atomic
+def _close_batch(transaction: Transaction, batch_id: str) -> None:
+    transaction.change.scores[OPEN_BATCHES, batch_id] = None
+    batch = load(transaction, BatchRecord, batch_id)
+    if batch and not batch.status.ended:
+        jobs = load_jobs(transaction.store, job_ids_of(transaction.store, batch))
+        any_succeeded = any(job.status is Status.SUCCEEDED for job in jobs)
+        status = Status.SUCCEEDED if any_succeeded else Status.FAILED
+        _end(transaction, batch, Status.CANCELED if batch.canceled else status)
 
 
 def _end(transaction: Transaction, submission: Submission, status: Status) -> None:

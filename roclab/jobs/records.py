@@ -20,6 +20,7 @@ from roclab.schemas.problems import Problem
 READY = "ready"  # jobs with a piece to hand out, by turn
 QUEUED = "queued"  # jobs not yet started, by acceptance
 RUNNING = "running"  # jobs under way, by the end of their first lease
+OPEN_BATCHES = "open batches"  # by how many of their jobs have not ended
 EXPIRY = "expiry"  # keys of records, by when they are to be erased
 CALLBACKS = "callbacks"  # keys of records, by when their callback is next due
 WORKERS = "workers"  # worker processes, by when they count as gone
@@ -199,8 +200,6 @@ class BatchRecord(Submission):
 
     kind = "batch"
 
-    unfinished: int = 0
-    succeeded: int = 0
     canceled: bool = False
 
 

@@ -4,50 +4,46 @@ import time
 
 from roclab.jobs import idempotency
 from roclab.jobs.documents import Status
-from roclab.jobs.lifecycle import end_job, load, save
-from roclab.jobs.records import (
-    EXPIRY,
-    BatchRecord,
-    JobRecord,
-    Record,
-    Submission,
-    decode,
-    decode_items,
-)
+from roclab.jobs.lifecycle import close_batches, end_job, job_ids_of, load, save
+from roclab.jobs.records import EXPIRY, BatchRecord, JobRecord, Owned, Record, Submission, decode
 from roclab.jobs.stores.base import Store, Transaction, atomic
 
-ERASURES_PER_COMMIT = 50
+JOBS_PER_COMMIT = 50
 
 
-@atomic
-def cancel_job(transaction: Transaction, job_id: str) -> None:
-    _cancel(transaction, load(transaction, JobRecord, job_id))
+def cancel_job(store: Store, job: JobRecord) -> None:
+    _cancel_jobs(store, [job.id])
+    close_batches(store)
 
 
 def cancel_batch(store: Store, batch: BatchRecord) -> None:
-    """A commit for each job: one for all of them would always lose to some worker's."""
+    """From the back and in groups: one commit for all would keep losing to the workers'."""
     if _mark_canceled(store, batch.id):
-        for job_id in _job_ids(store, batch):
-            cancel_job(store, job_id)
+        for job_ids in reversed(_job_groups(store, batch)):
+            _cancel_jobs(store, job_ids)
+        close_batches(store)
 
 
 def erase(store: Store, record: Record) -> None:
     """A batch goes after its jobs, so that expiry completes an erasure that was cut short."""
     if isinstance(record, BatchRecord):
         cancel_batch(store, record)
-        job_ids = _job_ids(store, record)
-        for start in range(0, len(job_ids), ERASURES_PER_COMMIT):
-            _erase(store, JobRecord, job_ids[start : start + ERASURES_PER_COMMIT])
+        for job_ids in _job_groups(store, record):
+            _erase(store, JobRecord, job_ids)
     _erase(store, type(record), [record.id])
+    close_batches(store)
 
 
 def erase_expired(store: Store) -> None:
-    while due := [key for key, _ in store.scan(EXPIRY, high=time.time(), limit=100)]:
-        stored = {key: value for key, value in zip(due, store.read(due), strict=True) if value}
-        if not stored:
-            return
-        for key, value in stored.items():
-            erase(store, decode(key, value))
+    while expired := _expired(store):
+        for record in expired:
+            erase(store, record)
+
+
+@atomic
+def _cancel_jobs(transaction: Transaction, job_ids: list[str]) -> None:
+    for job in _load_all(transaction, JobRecord, job_ids):
+        _cancel(transaction, job)
 
 
 @atomic
@@ -64,8 +60,7 @@ def _mark_canceled(transaction: Transaction, batch_id: str) -> bool:
 def _erase(transaction: Transaction, kind: type[Record], record_ids: list[str]) -> None:
     change = transaction.change
     change.durable = change.erases = True
-    transaction.read(*map(kind.key_of, record_ids))
-    for record in filter(None, (load(transaction, kind, each) for each in record_ids)):
+    for record in _load_all(transaction, kind, record_ids):
         if isinstance(record, JobRecord):
             _cancel(transaction, record)
         if isinstance(record, Submission):
@@ -74,11 +69,22 @@ def _erase(transaction: Transaction, kind: type[Record], record_ids: list[str]) 
         change.scores |= dict.fromkeys(record.places())
 
 
-def _cancel(transaction: Transaction, job: JobRecord | None) -> None:
-    if job and not job.status.ended:
+def _cancel(transaction: Transaction, job: JobRecord) -> None:
+    if not job.status.ended:
         end_job(transaction, job, Status.CANCELED)
 
 
-def _job_ids(store: Store, batch: BatchRecord) -> list[str]:
-    [items] = store.read([batch.content_key])
-    return [item.job for item in decode_items(items) if item.job]
+def _load_all(transaction: Transaction, kind: type[Owned], record_ids: list[str]) -> list[Owned]:
+    stored = transaction.read(*map(kind.key_of, record_ids))
+    return [kind.decode(each) for each in stored if each]
+
+
+def _expired(store: Store) -> list[Record]:
+    keys = [key for key, _ in store.scan(EXPIRY, high=time.time(), limit=100)]
+    return [decode(key, each) for key, each in zip(keys, store.read(keys), strict=True) if each]
+
+
+def _job_groups(store: Store, batch: BatchRecord) -> list[list[str]]:
+    job_ids = job_ids_of(store, batch)
+    starts = range(0, len(job_ids), JOBS_PER_COMMIT)
+    return [job_ids[start : start + JOBS_PER_COMMIT] for start in starts]

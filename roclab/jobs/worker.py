@@ -14,6 +14,7 @@ from roclab.errors import InputError
 from roclab.jobs import failures, leases
 from roclab.jobs.errors import StoreUnavailableError
 from roclab.jobs.leases import Claim
+from roclab.jobs.lifecycle import close_batches
 from roclab.jobs.records import JobRecord
 from roclab.jobs.stores.base import Store, read_each
 from roclab.jobs.studies import RecentStudies
@@ -58,6 +59,8 @@ class Worker:
                 studies.forget(claim.job)
             if job and job.status.ended:
                 log_ending(job)
+                if job.batch:
+                    close_batches(self._store)
         except (SystemExit, KeyboardInterrupt):
             leases.hand_back(self._store, claim)
             raise

@@ -2,7 +2,7 @@ import orjson
 import pytest
 
 from roclab.errors import InputError
-from roclab.jobs import Idempotency, Status
+from roclab.jobs import Idempotency, Status, lifecycle, worker
 from tests.support.bench import BAD, LARGE, SMALL, Bench, as_json
 
 
@@ -25,8 +25,8 @@ def test_a_batch_of_only_bad_studies_has_failed_at_once(bench):
 
 
 def test_results_come_in_order_and_equal_those_of_single_jobs(bench):
-    batch, singles = bench.submit_batch([LARGE, BAD, SMALL]), map(bench.submit, (LARGE, SMALL))
-    singles = list(singles)
+    batch = bench.submit_batch([LARGE, BAD, SMALL])
+    singles = [bench.submit(LARGE), bench.submit(SMALL)]
     bench.worker.work()
     large, small = (as_json(bench.latest(job))["result"] for job in singles)
     results = bench.jobs.batch_results("lab", batch.id)
@@ -44,6 +44,15 @@ def test_cancel_keeps_what_has_succeeded(bench):
     batch = bench.jobs.cancel_batch("lab", batch.id)
     assert (batch.status, batch.counts.succeeded, batch.counts.canceled) == ("canceled", 1, 3)
     assert bench.claim() is None
+
+
+def test_the_sweeper_ends_a_batch_whose_last_worker_died_before_it_could(bench, monkeypatch):
+    monkeypatch.setattr(worker, "close_batches", lambda _: None)
+    batch = bench.submit_batch([SMALL] * 2)
+    bench.worker.work()
+    assert bench.jobs.get_batch("lab", batch.id).status is Status.RUNNING
+    lifecycle.close_batches(bench.store)
+    assert bench.jobs.get_batch("lab", batch.id).status is Status.SUCCEEDED
 
 
 def test_a_batch_ends_though_one_of_its_jobs_is_deleted(bench):

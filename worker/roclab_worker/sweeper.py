@@ -15,6 +15,7 @@ from functools import partial
 
 from roclab import logs
 from roclab.jobs import StoreUnavailableError, Worker, callbacks, leases, removal
+from roclab.jobs.lifecycle import close_batches
 from roclab.jobs.records import READY, RUNNING, WORKERS
 from roclab.jobs.stores.base import Change, Store
 from roclab.jobs.worker import log_ending
@@ -87,6 +88,7 @@ class Sweeper:
         if now > self._last_outage + 3 * self._beat:
             for job_id, _ in self._store.scan(RUNNING, high=now, limit=100):
                 self._reclaim(job_id)
+        close_batches(self._store)
         if self._worker.claim is None and self._store.count(READY):
             self._wake(1)
 

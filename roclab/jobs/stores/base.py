@@ -32,6 +32,9 @@ class Change:
     durable: bool = False  # must outlive a power cut; the rest can be worked out again
     erases: bool = False  # what it deletes must leave the store's files too
 
+    def add(self, index: str, member: str, amount: float) -> None:
+        self.increments[index, member] = self.increments.get((index, member), 0) + amount
+
     @property
     def size(self) -> int:
         return sum(len(value) for value in self.values.values() if value)
@@ -84,8 +87,9 @@ def read_each(store: Store, keys: Sequence[str]) -> Iterator[bytes | None]:
 class Transaction:
     """Collects a change that holds only if nothing it has read has changed since."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, conflicts: int = 0) -> None:
         self.store = store
+        self.conflicts = conflicts  # how often this step has already lost to another
         self.change = Change()
 
     def read(self, *keys: str) -> list[bytes | None]:
@@ -102,11 +106,13 @@ def atomic(
 
     @wraps(step)
     def run(store: Store, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
+        conflicts = 0
         while True:
-            transaction = Transaction(store)
+            transaction = Transaction(store, conflicts)
             outcome = step(transaction, *args, **kwargs)
             change = transaction.change
             if not (change.values or change.scores) or store.commit(change):
                 return outcome
+            conflicts += 1
 
     return run
