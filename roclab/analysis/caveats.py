@@ -148,8 +148,14 @@ def _about_extras(curve: Curve, spec: Spec) -> Notes:
         yield "no_grey_zone", "One cutoff meets both targets, so there is no grey zone."
     if any(not part.positive + part.negative for part in curve.intervals):
         yield "empty_interval", "An interval holds no case, so its likelihood ratio is undefined."
-    if curve.precision_recall and curve.auc and curve.auc.estimate == 1:
-        yield "perfect_precision", "With no overlap, average precision has only a rough interval."
+    if curve.band and (curve.band.lower[1:] == 1).any():
+        yield (
+            "band_collapsed",
+            (
+                "Where the curve has caught every positive case, replicates cannot vary and the "
+                "pointwise band has no width. The simultaneous band does not have this fault."
+            ),
+        )
     if (fit := curve.calibration) and not (curve.model and curve.model.in_sample):
         if fit.certain:
             yield (

@@ -74,7 +74,7 @@ def _score_variance(auc: float, positives: int, negatives: int) -> float:
 
 
 def _score_limits(auc: float, positives: int, negatives: int, confidence: float) -> Interval:
-    """Newcombe's method 5 (Stat Med 2006;25:559)."""
+    """Newcombe's method 5 (2006)."""
     z = critical_value(confidence)
 
     def lower_limit(observed: float) -> float:

@@ -1,4 +1,4 @@
-"""Whether predicted probabilities come true (Van Calster et al., BMC Med 2019;17:230)."""
+"""Whether predicted probabilities come true."""
 
 import math
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ def design_effect(
 ) -> float:
     """The variance of a mean by cluster over its variance by case, and at least 1.
 
-    Rao and Scott (Biometrics 1992;48:577), widened for few clusters by Korn and Graubard's
+    Rao and Scott (1992), widened for few clusters by Korn and Graubard's
     (t/z)². Values that do not vary show no correlation, so the worst is assumed.
     """
     sizes = np.bincount(clusters, weights)

@@ -1,4 +1,4 @@
-"""Holm's step-down adjustment (Scand J Stat 1979;6:65)."""
+"""Holm's step-down adjustment (1979)."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Two tests' sensitivity, or specificity, in the same cases (Psychometrika 1947;12:153)."""
+"""Two tests' sensitivity, or specificity, in the same cases (McNemar 1947)."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The area under part of a curve (McClish, Med Decis Making 1989;9:190)."""
+"""The area under part of a curve (McClish 1989)."""
 
 from typing import NamedTuple
 

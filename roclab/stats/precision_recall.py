@@ -1,7 +1,5 @@
 """Precision along the curve, and its average over the positive cases."""
 
-import math
-
 import numpy as np
 
 from roclab.arrays import FloatArray
@@ -20,7 +18,8 @@ def precisions(tally: Tally, prevalence: float) -> FloatArray:
 def average_precision(cases: Cases, prevalence: float, *, confidence: float) -> Estimate:
     """The sum of precision times each step in recall, with no interpolation.
 
-    The interval is Wilson's, at the sample size that has the delta method's variance.
+    The interval is Wilson's, at the sample size that has the delta method's variance. That size
+    is capped at the real one, because near a perfect curve the variance vanishes.
     """
     tally = cases.tally
     true, false = _rates(tally, prevalence)
@@ -39,11 +38,9 @@ def average_precision(cases: Cases, prevalence: float, *, confidence: float) -> 
     spread = variance(
         cases, Influence(of_positive / tally.positives, of_negative / tally.negatives)
     )
-    size = (
-        average * (1 - average) / spread
-        if math.sqrt(spread) > 1e-12
-        else min(independent_units(cases))
-    )
+    size = float(independent_units(cases)[2])
+    if spread * size > average * (1 - average) > 0:
+        size = average * (1 - average) / spread
     return Estimate(average, wilson(average * size, size, confidence))
 
 

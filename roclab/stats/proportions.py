@@ -37,7 +37,7 @@ def proportion(share: Share, *, confidence: float, method: ProportionMethod = "w
 
 
 def wilson(hits: float, total: float, confidence: float) -> tuple[float, float]:
-    """The score interval, without continuity correction (J Am Stat Assoc 1927;22:209)."""
+    """The score interval, without continuity correction (Wilson 1927)."""
     z = critical_value(confidence)
     centre = (hits + z * z / 2) / (total + z * z)
     reach = z * math.sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
@@ -45,7 +45,7 @@ def wilson(hits: float, total: float, confidence: float) -> tuple[float, float]:
 
 
 def clopper_pearson(hits: float, total: float, confidence: float) -> tuple[float, float]:
-    """The exact binomial interval (Biometrika 1934;26:404)."""
+    """The exact binomial interval (Clopper and Pearson 1934)."""
     tail, misses = (1 - confidence) / 2, total - hits
     return (
         float(betaincinv(hits, misses + 1, tail)) if hits else 0.0,
@@ -74,7 +74,7 @@ class Ratio:
 
 
 def ratio(top: Share, bottom: Share, *, confidence: float) -> Ratio:
-    """The ratio of two proportions with Koopman's score limits (Biometrics 1984;40:513)."""
+    """The ratio of two proportions with Koopman's score limits (1984)."""
     z = critical_value(confidence)
     above, below = top.hits * bottom.total, bottom.hits * top.total
     return Ratio(

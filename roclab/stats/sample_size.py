@@ -1,6 +1,6 @@
 """Study size and power under the binormal model.
 
-Obuchowski, Invest Radiol 1994;29:238; Obuchowski and McClish, Stat Med 1997;16:1529.
+Obuchowski and McClish, Stat Med 1997;16:1529; Obuchowski, Lieber and Wians, Clin Chem 2004;50:1118.
 """
 
 import math

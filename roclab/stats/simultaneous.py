@@ -1,4 +1,4 @@
-"""A band that holds the whole curve at once: Campbell's fixed width (Stat Med 1994;13:499)."""
+"""A band that holds the whole curve at once: a fixed width, after Campbell (1994)."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Agreement with pROC, cutpointr and R on synthetic data. tests/reference/make.R gave the values."""
+"""Agreement with pROC, cutpointr and R on synthetic data, as tests/reference/make.R recorded."""
 
 import json
 from pathlib import Path
