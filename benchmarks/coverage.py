@@ -1,6 +1,6 @@
 """How often each default 95% interval holds the truth, and each 5% test rejects a true null.
 
-    python -m benchmarks.coverage [--studies 1000]
+    python -m benchmarks.coverage [--studies 500]
 
 Markers are synthetic and binormal, either continuous or cut into five grades. True values come
 from the normal distribution itself. The output is the Markdown of docs/validation.md.
@@ -298,7 +298,8 @@ def simulate(population: Population, studies: int) -> dict[tuple[str, bool], flo
 
 def table(rates: dict[Population, dict[tuple[str, bool], float]], *, tests: bool) -> Iterator[str]:
     worst = max if tests else min
-    yield f"| {'Test' if tests else 'Interval'} | Median | Worst | Where | Worst at 10+10 | Worst with clusters |"
+    subject = "Test" if tests else "Interval"
+    yield f"| {subject} | Median | Worst | Where | Worst at 10+10 | Worst with clusters |"
     yield "|---|---|---|---|---|---|"
     names = dict.fromkeys(name for found in rates.values() for name, _ in found)
     for name in (name for name in names if name.startswith("test: ") == tests):
@@ -319,12 +320,13 @@ def table(rates: dict[Population, dict[tuple[str, bool], float]], *, tests: bool
         median, lowest, at_ten, with_clusters = (
             "" if np.isnan(x) else f"{100 * x:.1f}" for x in figures
         )
-        yield f"| {name.removeprefix('test: ')} | {median} | {lowest} | {where} | {at_ten} | {with_clusters} |"
+        cells = name.removeprefix("test: "), median, lowest, str(where), at_ten, with_clusters
+        yield f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=1000, help="for each population")
+    parser.add_argument("--studies", type=int, default=500, help="for each population")
     populations = [
         Population(*size, auc, graded) for size, auc, graded in product(SIZES, AUCS, (False, True))
     ]

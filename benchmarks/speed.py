@@ -1,0 +1,236 @@
+"""roclab beside pROC, fbroc, cutpointr and plumber, as ratios from one run.
+
+    python -m benchmarks.speed
+
+Needs R with those packages, and redis-server. Rows whose peer R lacks say so.
+"""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from scipy.special import expit
+from sklearn.metrics import average_precision_score
+
+from benchmarks.inputs import as_csv, as_json, censored, spec, study, upload
+from benchmarks.peers import Plumber, in_r
+from benchmarks.timing import duration, median_seconds, print_table, quick, seconds_each, to_the_end
+from roclab.analysis.cases import prepare
+from roclab.analysis.runner import analyse
+from roclab.analysis.spec import Spec
+from roclab.limits import Limits
+from roclab.schemas.derive import load
+from roclab.tables import json_table
+from tests.support.processes import RedisServer, Roclab
+
+BOOTSTRAP: dict[str, Any] = {"bootstrap": {}}
+RANGE = {"partial_auc": {"specificity": [0.8, 1]}}
+
+
+@dataclass(frozen=True)
+class Race:
+    work: str
+    peer: str
+    peer_seconds: float
+    goal: float
+    ours: Callable[[int], float]  # seconds, on the service at that port
+
+
+def job(data: dict[str, Any], markers: int = 1, **keys: Any) -> Callable[[int], float]:
+    body = as_json(spec(markers, data=data, **keys))
+    return lambda port: median_seconds(partial(to_the_end, port, body))
+
+
+def analysis(rows: int, timer: Callable[..., float] = median_seconds) -> Callable[[int], float]:
+    body = as_json(spec(data=study(rows)))
+    return lambda port: timer(partial(quick, port, body))
+
+
+def jobs(folder: Path) -> Iterator[Race]:
+    for rows, goal in ((200, 50), (10_000, 200)):
+        data = study(rows)
+        yield Race(
+            f"Job, {rows:,} rows",
+            "pROC `ci.se`",
+            in_r("band", data, folder),
+            goal,
+            job(data, **BOOTSTRAP),
+        )
+    for rows, goal in ((10_000, 3), (100_000, 6), (1_000_000, 20)):
+        data = study(rows)
+        yield Race(
+            f"Job, {rows:,} rows",
+            "fbroc",
+            in_r("fbroc", data, folder),
+            goal,
+            job(data, **BOOTSTRAP),
+        )
+
+    studies = [{"id": str(k), **spec(data=study(200, seed=k), **BOOTSTRAP)} for k in range(1000)]
+    body, loop = as_json({"studies": studies}), 1000 * in_r("band", study(200), folder)
+    yield Race(
+        "Batch, 1,000 jobs of 200 rows", "pROC `ci.se`, one study's time × 1,000", loop, 120,
+        lambda port: median_seconds(partial(to_the_end, port, body, "/v1/batches")),
+    )  # fmt: skip
+    data = study(100_000, 10)
+    yield Race(
+        "All pairs of 10 markers, 100,000 rows",
+        "pROC `roc.test`",
+        in_r("all_pairs", data, folder),
+        4,
+        job(data, 10, compare={}),
+    )
+
+
+def quick_analyses(folder: Path) -> Iterator[Race]:
+    yield Race(
+        "Quick, 1,000,000 rows",
+        "pROC, in process",
+        in_r("quick", study(1_000_000), folder),
+        2,
+        analysis(1_000_000),
+    )
+    with Plumber(folder) as plumber:
+        for work, goal, ours in (
+            ("Quick, 200 rows", 2, analysis(200)),
+            ("Quick, 200 rows, 4 callers: 1 / rate", 2, analysis(200, seconds_each)),
+            *((f"Quick, {rows:,} rows", 4, analysis(rows)) for rows in (10**4, 10**5, 10**6)),
+        ):
+            yield Race(work, "pROC behind plumber", ours(plumber.port), goal, ours)
+
+
+def resampled_methods(folder: Path) -> Iterator[Race]:
+    large, small = study(100_000, 2), study(5000, 2)
+    for work, peer, name, data, replicates, markers, keys in (
+        (
+            "Partial AUC interval",
+            "pROC `ci.auc`",
+            "partial_bootstrap",
+            large,
+            100,
+            1,
+            BOOTSTRAP | RANGE,
+        ),
+        ("Optimism-corrected cutoff", "cutpointr", "out_of_bag", large, 100, 1, BOOTSTRAP),
+        (
+            "Bootstrap test",
+            "pROC `roc.test`",
+            "bootstrap_test",
+            large,
+            100,
+            2,
+            {"compare": {"method": "bootstrap"}},
+        ),
+        (
+            "Venkatraman's test",
+            "pROC `roc.test`",
+            "venkatraman",
+            small,
+            40,
+            2,
+            {"compare": {"method": "venkatraman"}},
+        ),
+    ):
+        seconds, label = in_r(name, data, folder, replicates), f"{work}, {len(data['y']):,} rows"
+        yield Race(
+            label,
+            f"{peer}, scaled from {replicates} replicates",
+            seconds,
+            50,
+            job(data, markers, **keys),
+        )
+
+
+def race_rows(folder: Path, ports: list[int]) -> Iterator[list[str]]:
+    for races in (jobs, quick_analyses, resampled_methods):
+        for race in races(folder):
+            times = [race.ours(port) for port in ports]
+            ours = [duration(t) + _ratio(race.peer_seconds / t, race.goal) for t in times]
+            yield [race.work, race.peer, duration(race.peer_seconds), *ours, f"{race.goal}×"]
+
+
+def closed_form_rows(folder: Path) -> Iterator[list[str]]:
+    """What each method adds to an analysis of 100,000 rows, in process so that noise is small."""
+    data = study(100_000, 3)
+    data["risk"] = expit(data["m1"] - 0.5)
+    table = json_table({name: column.tolist() for name, column in data.items()})
+
+    def seconds(**keys: Any) -> float:
+        loaded = load(Spec, spec() | keys)
+        return median_seconds(lambda: analyse(prepare(loaded, [table], Limits())))
+
+    risk = {"column": "risk", "direction": "higher", "probability": True}
+    for work, peer, name, keys in (
+        (
+            "Logistic model of 3 markers",
+            "R's `glm`",
+            "logistic",
+            {"markers": [], "models": [{"name": "m", "predictors": ["m1", "m2", "m3"]}]},
+        ),
+        ("Calibration", "R's `glm`, twice", "calibration", {"markers": [risk]}),
+        ("Partial AUC", "pROC `auc`", "partial", RANGE),
+        (
+            "Closest to the corner",
+            "pROC `coords`",
+            "closest",
+            {"cutoffs": [{"method": "youden"}, {"method": "closest_to_corner"}]},
+        ),
+        (
+            "Sensitivity at a specificity",
+            "pROC `coords`",
+            "sensitivity_at",
+            {"sensitivity_at": [0.9]},
+        ),
+        ("Binormal curve", "pROC `smooth`", "smooth", {"smooth": True}),
+        ("Average precision", "scikit-learn", None, {"precision_recall": True}),
+    ):
+        theirs = (
+            in_r(name, data, folder)
+            if name
+            else median_seconds(partial(average_precision_score, data["y"], data["m1"]))
+        )
+        added = max(seconds(**keys) - seconds(), 0)
+        yield [work, peer, duration(theirs), duration(added), f"{added / theirs:.2f}"]
+
+
+def export_row(port: int) -> list[str]:
+    data = study(1_000_000)
+    export = upload(as_csv(data | {"m1": list(map(str, censored(data["m1"])))}), spec())
+    as_file, clean = (
+        median_seconds(partial(quick, port, body)) for body in (export, as_json(spec(data=data)))
+    )
+    return [
+        "1,000,000-row CSV, 2% censored",
+        "the same as clean JSON",
+        duration(clean),
+        duration(as_file),
+        f"{as_file / clean:.2f}",
+    ]
+
+
+def _ratio(ratio: float, goal: float) -> str:
+    if math.isnan(ratio):
+        return ""
+    return f", **{ratio:,.{1 if ratio < 20 else 0}f}×**" + " (missed)" * (ratio < goal)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with (
+            Roclab(folder / "embedded") as embedded,
+            RedisServer(folder / "redis") as redis,
+            Roclab(folder / "on-redis", redis_url=redis.url) as on_redis,
+        ):
+            header = ["Work", "Peer", "Peer's time", "Embedded store", "Redis", "Goal"]
+            print_table(header, race_rows(folder, [embedded.port, on_redis.port]))
+            rows = [*closed_form_rows(folder), export_row(embedded.port)]
+            print_table(["Work", "Peer", "Peer's time", "Ours", "Share of the peer's"], rows)
+
+
+if __name__ == "__main__":
+    main()

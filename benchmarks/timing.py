@@ -1,0 +1,72 @@
+"""Timing as a client sees it: a new connection, the request, and the parsed answer."""
+
+import http.client
+import math
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
+
+import orjson
+
+from benchmarks.inputs import Body
+
+
+def call(port: int, path: str, body: Body | None = None, method: str | None = None) -> Any:
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=900)) as connection:
+        headers = {"Content-Type": body.kind} if body else {}
+        connection.request(
+            method or ("POST" if body else "GET"), path, body and body.content, headers
+        )
+        answer = connection.getresponse()
+        content = answer.read()
+    if answer.status >= 300:
+        raise RuntimeError(f"{path} answered {answer.status}: {content[:500]!r}")
+    return orjson.loads(content) if "/json" in answer.getheader("Content-Type", "") else content
+
+
+def quick(port: int, body: Body) -> Any:
+    return call(port, "/v1/analyses", body)
+
+
+def to_the_end(port: int, body: Body, path: str = "/v1/jobs") -> Any:
+    """POST, and then long polls until the job or batch has succeeded."""
+    document = call(port, path, body)
+    while document["status"] in ("queued", "running"):
+        document = call(port, f"{path}/{document['id']}?wait=30")
+    if document["status"] != "succeeded":
+        raise RuntimeError(f"it ended as {document['status']}: {document.get('error')}")
+    return document
+
+
+def median_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
+    """The median of at least three runs, after one that is not counted."""
+    times: list[float] = []
+    while len(times) < 4 or (sum(times[1:]) < budget and len(times) < 300):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def seconds_each(work: Callable[[], object], callers: int = 4, each: int = 300) -> float:
+    """The inverse of the rate that several callers reach together."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(callers) as pool:
+        list(pool.map(lambda _: work(), range(callers * each)))
+    return (time.perf_counter() - start) / (callers * each)
+
+
+def duration(seconds: float) -> str:
+    if math.isnan(seconds):
+        return "not installed"
+    value, unit = (seconds, "s") if seconds >= 0.9995 else (seconds * 1000, "ms")
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.{2 if value < 10 else 1}f} {unit}"
+
+
+def print_table(header: list[str], rows: Iterable[Iterable[str]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
