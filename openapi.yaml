@@ -548,7 +548,7 @@ paths:
     get:
       summary: Get the report of a job, as HTML
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: get_job_report_html
       responses:
@@ -574,7 +574,7 @@ paths:
     post:
       summary: Analyse a study and get the report, as HTML
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: create_report_html
       responses:
@@ -623,7 +623,7 @@ paths:
     get:
       summary: Get the report of a job, as PDF
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: get_job_report_pdf
       responses:
@@ -651,7 +651,7 @@ paths:
     post:
       summary: Analyse a study and get the report, as PDF
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: create_report_pdf
       responses:
@@ -702,7 +702,7 @@ paths:
     get:
       summary: Get the report of a job, as XLSX
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: get_job_report_xlsx
       responses:
@@ -730,7 +730,7 @@ paths:
     post:
       summary: Analyse a study and get the report, as XLSX
       description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures at full precision.
+        XLSX holds the figures as numbers.
       tags: [renderings]
       operationId: create_report_xlsx
       responses:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 import matplotlib
@@ -79,6 +80,7 @@ def _lines(text: str, width: float, size: float, bold: bool) -> list[str]:
     return [*lines, text[start:]]
 
 
+@lru_cache(4096)
 def _can_set(character: str) -> bool:
     """reportlab sets left to right, so it would print Hebrew and Arabic backwards."""
     code = ord(character)

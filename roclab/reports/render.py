@@ -44,5 +44,9 @@ def read_result(text: bytes) -> Result:
 
 
 def _points(stored: dict[str, Any]) -> Points:
-    shares = {key: np.array(stored[key], float) for key in ("sensitivity", "specificity")}
-    return Points(**stored | shares | {"threshold": tuple(stored["threshold"])})
+    sensitivity, specificity = (
+        np.array(stored[key], float) for key in ("sensitivity", "specificity")
+    )
+    return Points(
+        tuple(stored["threshold"]), sensitivity, specificity, stored["total"], stored["thinned"]
+    )

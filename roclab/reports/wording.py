@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from roclab.analysis.curve_results import Curve
 from roclab.analysis.cutoff_results import Cutoff
@@ -29,10 +30,6 @@ def decimals(value: float, places: int = 3) -> str:
     more = range(places, places + 4)
     shown = next((p for p in more if round(value, p) not in (0, 1)), places)
     return _signed(f"{value:z.{shown}f}")
-
-
-def two_decimals(value: float) -> str:
-    return decimals(value, 2)
 
 
 def percent(share: float) -> str:
@@ -72,10 +69,13 @@ def limits(ci: Interval, write: Writer, unbounded: tuple[str, str] = ("−∞", 
     return " to ".join(word if limit is None else write(limit) for limit, word in ends)
 
 
-def with_interval(value: float, ci: Interval | None, confidence: float, write: Writer) -> str:
-    """Such as "0.83 (95% CI 0.75 to 0.91)"."""
+def with_interval(value: float, ci: Interval | None, confidence: float, places: int = 3) -> str:
+    """Such as "0.83 (95% CI 0.75 to 0.91)", with more places if the limits would read alike."""
     if ci is None:
-        return write(value)
+        return decimals(value, places)
+    low, high = (limit or 0 for limit in ci)
+    apart = (p for p in range(places, 6) if round(low, p) != round(high, p))
+    write = partial(decimals, places=next(apart, places))
     return f"{write(value)} ({stated_percent(confidence)} CI {limits(ci, write)})"
 
 
@@ -103,14 +103,14 @@ def typeset(condition: str) -> str:
     return _OPERATOR.sub(lambda found: "≥ " if found[0][0] == ">" else "≤ ", condition)
 
 
-def condition(curve: Curve, cutoff: Cutoff) -> str:
+def condition(curve: Curve, rule: str) -> str:
     """When a result is positive, without the marker's name: "≥ 12.5 mg/L"."""
-    return typeset(cutoff.rule.removeprefix(curve.marker).lstrip(": "))
+    return typeset(rule.removeprefix(curve.marker).lstrip(": "))
 
 
 def brief_condition(curve: Curve, cutoff: Cutoff) -> str:
-    """For plots. A long threshold is visibly cut, since a rounded one would be another rule."""
-    return _LONG_DECIMAL.sub(r"\1…", condition(curve, cutoff))
+    """A long threshold is visibly cut, since a rounded one would be another rule."""
+    return _LONG_DECIMAL.sub(r"\1…", condition(curve, cutoff.rule))
 
 
 def criterion(cutoff: Cutoff) -> str:

@@ -21,9 +21,9 @@ from roclab_service.problems import Refusal
 
 MOST_WAITING = 16  # each holds one of the threads that quick analyses need too
 MOST_SECONDS = 100
-NICENESS = 10
+NICENESS = 5  # lower still, and busy workers would starve it
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("roclab.renderer")
 
 
 class Renderer:
@@ -54,7 +54,7 @@ class Renderer:
     def _exchange(self, order: Order, result: bytes) -> bytes:
         connection = self._connection()
         try:
-            connection.send(order)
+            connection.send((order, logs.request_id.get()))
             connection.send_bytes(result)
             if not connection.poll(MOST_SECONDS):
                 self._stop()
@@ -104,7 +104,8 @@ def _serve(connection: Connection, log_level: str) -> None:
     logs.configure(log_level)
     from roclab.reports.render import read_result, render
 
-    def answer(order: Order) -> object:
+    def answer(order: Order, request_id: str | None) -> object:
+        logs.request_id.set(request_id)
         result = connection.recv_bytes()
         try:
             return render(read_result(result), order)
@@ -116,7 +117,7 @@ def _serve(connection: Connection, log_level: str) -> None:
 
     try:
         while True:
-            connection.send(answer(connection.recv()))
+            connection.send(answer(*connection.recv()))
     except (EOFError, OSError):
         return
 

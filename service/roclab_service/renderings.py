@@ -36,7 +36,7 @@ RENDERINGS = {
         ("html", "pdf", "xlsx"),
         "the report",
         "The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too; "
-        "XLSX holds the figures at full precision.",
+        "XLSX holds the figures as numbers.",
     ),
     "plot": (f"plots/{KIND}", ("svg", "png", "pdf"), "a plot", PLOT),
     "points": ("points", ("csv",), "the points", "A row for each point of each curve."),
@@ -61,7 +61,6 @@ class Plotting:
             raise InputError("invalid_query", Fault(message)) from None
 
 
-@blueprint.record_once
 def _attach_renderer(state: BlueprintSetupState) -> None:
     service = state.app.extensions["roclab"]
     renderer = Renderer(service.settings.log_level, service.options.max_wait_seconds)
@@ -120,6 +119,7 @@ def _add_routes(subject: str, format_: str) -> None:
     )
 
 
+blueprint.record_once(_attach_renderer)
 for _subject, (_, _formats, _, _) in RENDERINGS.items():
     for _format in _formats:
         _add_routes(_subject, _format)

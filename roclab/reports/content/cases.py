@@ -5,13 +5,28 @@ from collections.abc import Iterator
 from roclab.analysis.results import Result
 from roclab.reports.content import cells
 from roclab.reports.content.document import Draft, Figure, Parts, Row
+from roclab.reports.lettering import shortened
 from roclab.reports.wording import reason_text, six_digits
 
+LONGEST_NAME = 64
 PERCENTILES = {0: "Least", 50: "Median", 100: "Greatest"}
 
 
+def short_names(result: Result) -> dict[str, str]:
+    """What tables show in place of a long name. The number keeps it unique."""
+    return {
+        curve.name: f"{number}. {shortened(curve.name, LONGEST_NAME)}"
+        for number, curve in enumerate(result.curves, 1)
+        if len(curve.name) > LONGEST_NAME
+    }
+
+
 def flow(result: Result) -> Parts:
-    yield Figure("flow", "Flow of cases.")
+    names = short_names(result).items()
+    rows: list[Row] = [
+        {"Shown as": short, "In full": cells.described(name, "")} for name, short in names
+    ]
+    yield Draft("Names", "Curves with long names.", rows)
     if any(intake.set_aside or intake.without_group for intake in result.inputs):
         yield Draft("Input", "Rows of the input that reached no curve.", _intake(result))
     yield Draft("Cases", "Cases of each curve.", _cases(result))
@@ -21,6 +36,7 @@ def flow(result: Result) -> Parts:
         _exclusions(result),
         "A case in neither class has no usable outcome.",
     )
+    yield Figure("flow", "Flow of cases.")
 
 
 def distribution(result: Result) -> Parts:

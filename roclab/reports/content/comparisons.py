@@ -42,8 +42,8 @@ def comparisons(result: Result) -> Parts:
         "Non-inferiority",
         f"Non-inferiority of A to B in {measure}.",
         _margins(result),
-        "A is non-inferior if the lower limit of A − B is above minus the margin. The p-value is "
-        "one-sided.",
+        "A is non-inferior if the lower limit of A − B is above minus the margin, with no "
+        "adjustment for the number of pairs. The p-values are one-sided.",
     )
     yield Draft(
         "McNemar",
@@ -119,14 +119,16 @@ def _margins(result: Result) -> Iterator[Row]:
 
 
 def _at_cutoffs(result: Result) -> Iterator[Row]:
+    curves = {curve.name: curve for curve in result.curves}
     for pair in result.comparisons:
         for at in pair.mcnemar:
+            first = wording.condition(curves[pair.a], at.rule_a)
+            second = wording.condition(curves[pair.b], at.rule_b)
             for measure, test in (("sensitivity", at.sensitivity), ("specificity", at.specificity)):
                 yield {
-                    "A": cells.described(pair.a, at.rule_a, rule=at.rule_a),
-                    "B": cells.described(pair.b, at.rule_b, rule=at.rule_b),
-                    "Measure": measure,
-                    "Cases": cells.count(test.n),
+                    **_pair(pair),
+                    "Positive if": f"A {first}, B {second}",
+                    "Measure": cells.described(measure, f"{test.n:,} cases", cases=test.n),
                     "Only A": cells.count(test.only_a),
                     "Only B": cells.count(test.only_b),
                     "A − B": cells.estimate(test.difference, wording.percent),

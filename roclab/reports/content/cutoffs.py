@@ -69,7 +69,7 @@ def accuracy_at_cutoffs(result: Result) -> Parts:
 def _rule(curve: Curve, cutoff: Cutoff) -> Cell:
     criterion, status = wording.criterion(cutoff), wording.STATUS[cutoff.origin]
     return cells.described(
-        wording.condition(curve, cutoff),
+        wording.condition(curve, cutoff.rule),
         f"{criterion}; {status.partition(',')[0]}",
         threshold=cutoff.threshold,
         criterion=criterion,

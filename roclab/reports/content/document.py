@@ -74,7 +74,7 @@ class Draft:
     rows: Iterable[Row]
     note: str = ""
 
-    def table(self, most_rows: int) -> Table | None:
+    def table(self, most_rows: int, short_names: Mapping[str, str]) -> Table | None:
         """Without the columns that no row fills; None if there is no row."""
         rows = list(islice(self.rows, most_rows + 1))
         if not rows:
@@ -84,12 +84,14 @@ class Draft:
             rows.pop()
             note = f"Only the first {most_rows:,} rows are shown: the XLSX file has all. {note}"
         headings = [key for key in rows[0] if any(row[key] is not None for row in rows)]
-        cells = [[_cell(row[heading]) for heading in headings] for row in rows]
+        cells = [[_cell(row[heading], short_names) for heading in headings] for row in rows]
         return Table(self.name, self.caption, headings, cells, note.strip())
 
 
 Parts: TypeAlias = Iterator[Draft | Figure | Paragraph]
 
 
-def _cell(value: Cell | str | None) -> Cell | None:
-    return Cell(value, values={"": value}, numeric=False) if isinstance(value, str) else value
+def _cell(value: Cell | str | None, short_names: Mapping[str, str]) -> Cell | None:
+    if not isinstance(value, str):
+        return value
+    return Cell(short_names.get(value, value), values={"": value}, numeric=False)

@@ -94,6 +94,8 @@ def _data(result: Result) -> Iterator[str]:
     else:
         for sample, design in zip(samples[:MOST_LISTED], designs, strict=False):
             yield f"In “{sample.name}”: {design}"
+        if len(samples) > MOST_LISTED:
+            yield "The result’s provenance describes the other samples."
     yield "Each curve used the cases with both an outcome and a result; nothing was imputed."
     if any(curve.cases.censored for curve in result.curves):
         yield "Results beyond a detection limit were kept, and ranked as one tied group."
@@ -104,7 +106,7 @@ def _curves(result: Result) -> Iterator[str]:
     used = {curve.auc.method for curve in curves if curve.auc}
     yield f"All intervals are two-sided at {stated_percent(spec.confidence)} confidence."
     if used:
-        yield "ROC curves are empirical, in the direction stated in advance; ties count one half."
+        yield "ROC curves are empirical, in the direction that was stated; ties count one half."
     if used & {"delong", "delong_logit"}:
         clustered = {curve.cases.clusters is not None for curve in curves if curve.auc}
         errors = {False: "DeLong’s", True: "Obuchowski’s for clustered data"}

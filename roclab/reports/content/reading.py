@@ -9,6 +9,7 @@ from roclab.analysis.cutoff_results import Cutoff
 from roclab.analysis.results import Result
 from roclab.analysis.spec import Spec
 from roclab.reports import wording
+from roclab.reports.content.cases import short_names
 from roclab.reports.content.document import Draft, Paragraph, Parts
 from roclab.reports.wording import decimals, p_clause, percent, with_interval
 
@@ -17,8 +18,9 @@ MOST_CURVES, MOST_CUTOFFS, MOST_PAIRS = 12, 2, 6
 
 def reading(result: Result) -> Parts:
     spec, curves, pairs = result.provenance.spec, result.curves, result.comparisons
+    names = {curve.name: curve.name for curve in curves} | short_names(result)
     for curve in curves[:MOST_CURVES]:
-        yield Paragraph(" ".join(_about_curve(curve, spec)), curve.name)
+        yield Paragraph(" ".join(_about_curve(curve, spec)), names[curve.name])
     if len(curves) > MOST_CURVES:
         yield Paragraph(f"The tables give the rest of the {len(curves):,} curves.")
     if len(pairs) > MOST_PAIRS:
@@ -29,7 +31,8 @@ def reading(result: Result) -> Parts:
     else:
         for pair in pairs:
             yield Paragraph(
-                " ".join(_about_pair(pair, spec, len(pairs))), f"{pair.a} against {pair.b}"
+                " ".join(_about_pair(pair, spec, len(pairs))),
+                f"{names[pair.a]} against {names[pair.b]}",
             )
     yield Paragraph(
         "The AUC is the chance that a case with the condition has a more suspicious result than a "
@@ -47,7 +50,7 @@ def warnings(result: Result) -> Parts:
         return "every curve" if len(names) == len(result.curves) > 1 else "; ".join(names)
 
     rows = (
-        {"Concerns": concerned(names) or "the study", "Warning": message}
+        {"Concerns": concerned(names) or None, "Warning": message}
         for message, names in curves.items()
     )
     yield Draft("Warnings", "What to bear in mind.", rows)
@@ -60,8 +63,8 @@ def _about_curve(curve: Curve, spec: Spec) -> Iterator[str]:
     if not auc:
         yield f"No curve could be estimated from {who}: the warnings say why."
         return
-    where = "In the validation part, with" if curve.derivation else "In"
-    area = with_interval(auc.estimate, auc.ci, spec.confidence, decimals)
+    where = "In the validation part’s" if curve.derivation else "In"
+    area = with_interval(auc.estimate, auc.ci, spec.confidence)
     yield f"{where} {who}, the AUC was {area}."
     if auc.estimate < 0.5:
         yield f"That is below 0.5: here {curve.direction} results went with cases without it."
@@ -84,8 +87,9 @@ def _about_curve(curve: Curve, spec: Spec) -> Iterator[str]:
 def _about_cutoff(curve: Curve, cutoff: Cutoff) -> Iterator[str]:
     status = "prespecified" if cutoff.origin == "prespecified" else "exploratory"
     positives, negatives = cutoff.tp + cutoff.fn, cutoff.tn + cutoff.fp
+    rule = wording.brief_condition(curve, cutoff)
     yield (
-        f"The {status} cutoff “{wording.condition(curve, cutoff)}” found {cutoff.tp:,} of the "
+        f"The {status} cutoff “{rule}” found {cutoff.tp:,} of the "
         f"{positives:,} with the condition (sensitivity {percent(cutoff.tp / positives)}) and "
         f"cleared {cutoff.tn:,} of the {negatives:,} without "
         f"(specificity {percent(cutoff.tn / negatives)})."
@@ -106,8 +110,9 @@ def _about_pair(pair: Comparison, spec: Spec, count: int) -> Iterator[str]:
     if lead is None or pair.p_adjusted is None or not spec.compare:
         yield "These could not be tested: the warnings say why."
         return
-    difference = with_interval(lead, pair.difference.ci, spec.confidence, decimals)
-    yield f"The difference in {wording.measure_text(spec.compare)} was {difference}."
+    difference = with_interval(lead, pair.difference.ci, spec.confidence)
+    measure = wording.measure_text(spec.compare)
+    yield f"In {measure}, the first minus the second was {difference}."
     if pair.method in ("likelihood_ratio", "robust_wald"):
         claim = "the added predictors improve the model"
     elif pair.method == "venkatraman":

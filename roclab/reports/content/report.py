@@ -23,8 +23,8 @@ SECTIONS = {
     "Findings": reading.reading,
     "Warnings": reading.warnings,
     "Cases": cases.flow,
-    "Distribution of results": cases.distribution,
     "Discrimination": curves.discrimination,
+    "Distribution of results": cases.distribution,
     "Cutoffs": cutoffs.accuracy_at_cutoffs,
     "Ranges of results": zones.zones,
     "Models and calibration": models.models,
@@ -37,11 +37,12 @@ SECTIONS = {
 def compose(result: Result, most_rows: int) -> Document:
     """A section, table or figure that this result would leave empty is left out."""
     spec, tables, figures = result.provenance.spec, count(1), count(1)
+    short_names = cases.short_names(result)
 
     def blocks(parts: Parts) -> Iterator[Block]:
         for part in parts:
             if isinstance(part, Draft):
-                if table := part.table(most_rows):
+                if table := part.table(most_rows, short_names):
                     yield replace(table, caption=f"Table {next(tables)}. {table.caption}")
             elif isinstance(part, Figure):
                 if any(map(PLOTS[part.kind].can_show, result.curves)):

@@ -24,6 +24,7 @@ class Axis:
     title: str
     share: Callable[[FloatArray], FloatArray]
     ticks: Sequence[Tick]
+    label_rows: int = 1  # to stagger labels in, where none can be guessed from its neighbours
 
 
 def linear_axis(title: str, low: float, high: float, ticks: Sequence[Tick] | None = None) -> Axis:
@@ -102,10 +103,11 @@ class Panel:
     def frame(self) -> "Panel":
         """Draw the grid and both axes, and make room for them on the canvas."""
         canvas, left, bottom, pen = self.canvas, self.left, self.bottom, Pen()
-        for x, label in self._ticks_across():
+        ticks = list(self._ticks_across())
+        for x, label, row in ticks:
             canvas.line([x, x], [self.top, bottom], GRID)
             canvas.line([x, x], [bottom, bottom + TICK], pen)
-            canvas.write(x, bottom + TICK + SIZE + 1, [label], anchor="middle")
+            canvas.write(x, bottom + TICK + SIZE + 1 + row * LEADING, [label], anchor="middle")
         for value, label in self.up.ticks:
             y = float(self.y(value))
             canvas.line([left, self.right], y, GRID)
@@ -120,18 +122,22 @@ class Panel:
                 Text(left - 25, middle, self.up.title, anchor="middle", upward=True)
             )
         title = canvas.fit(self.across.title, self.width + 16, 2)
-        end = canvas.write(left + self.width / 2, bottom + 24, title, anchor="middle")
+        below = 24 + LEADING * max((row for *_, row in ticks), default=0)
+        end = canvas.write(left + self.width / 2, bottom + below, title, anchor="middle")
         canvas.height = max(canvas.height, end - LEADING + 6)
         return self
 
-    def _ticks_across(self) -> Iterator[Tick]:
-        taken: list[tuple[float, float]] = []
-        room = max(self.width / max(len(self.across.ticks), 1) - 4, 56)
+    def _ticks_across(self) -> Iterator[tuple[float, str, int]]:
+        """Each one's place, its label, and the row of that."""
+        rows: list[list[tuple[float, float]]] = [[] for _ in range(self.across.label_rows)]
+        slot = self.width / max(len(self.across.ticks), 1)
+        room = len(rows) * slot - 4 if len(rows) > 1 else self.width
         for value, text in self.across.ticks:
             x = float(self.x(value))
-            inside = 2 * min(x, self.canvas.width - x)
-            label = self.canvas.fit(text, min(room, inside))[0]
+            label = self.canvas.fit(text, max(room, 30))[0]
             reach = width_of(label, SIZE) / 2 + 1.5
-            if all(abs(x - other) > reach + its_reach for other, its_reach in taken):
-                taken.append((x, reach))
-                yield x, label
+            for row, taken in enumerate(rows if reach < x < self.canvas.width - reach else ()):
+                if all(abs(x - other) > reach + its_reach for other, its_reach in taken):
+                    taken.append((x, reach))
+                    yield x, label, row
+                    break

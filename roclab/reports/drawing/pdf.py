@@ -10,7 +10,7 @@ from roclab.reports.lettering import BOLD, REGULAR
 
 def pdf(canvas: Canvas) -> bytes:
     file = io.BytesIO()
-    page = Page(file, (canvas.width, canvas.height), initialFontName=REGULAR)
+    page = Page(file, (canvas.width, canvas.height), initialFontName=REGULAR)  # type: ignore[arg-type]
     page.setTitle(canvas.title)
     page.setAuthor("")
     paint(canvas, page)

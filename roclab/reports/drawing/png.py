@@ -1,17 +1,20 @@
-"""PNG at print resolution, through matplotlib's Agg renderer."""
+"""PNG at print resolution: paths by matplotlib's Agg renderer, and text by Pillow."""
+
+# mypy: allow-untyped-calls
 
 import io
+import zlib
+from functools import cache, lru_cache
 
 import matplotlib.path
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
-from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
-from roclab.reports.drawing.canvas import WHITE, Canvas, Path, Pen, Text
-from roclab.reports.lettering import BOLD, FONT_FILES, REGULAR
+from roclab.reports.drawing.canvas import Canvas, Font, Path, Pen, Text
+from roclab.reports.lettering import BOLD, FONT_FILES, REGULAR, width_of
 
 DPI = 300
 SCALE = DPI / 72
@@ -20,16 +23,18 @@ SCALE = DPI / 72
 def png(canvas: Canvas) -> bytes:
     size = round(canvas.width * SCALE), round(canvas.height * SCALE)
     renderer = RendererAgg(*size, DPI)
+    np.asarray(renderer.buffer_rgba()).fill(255)
     to_pixels = Affine2D().scale(SCALE, -SCALE).translate(0, size[1])
-    corners = np.array([[-1, -1], [2, -1], [2, 2], [-1, 2]]) * [canvas.width, canvas.height]
-    for shape in (Path(corners, None, WHITE), *canvas.shapes):
+    for shape in canvas.shapes:
         if isinstance(shape, Path):
             _path(renderer, shape, to_pixels)
-        else:
-            _text(renderer, shape)
-    image = Image.frombuffer("RGBA", size, renderer.buffer_rgba()).convert("RGB")
+    image = Image.frombytes("RGB", size, renderer.buffer_rgba(), "raw", "RGBX")
+    drawing = ImageDraw.Draw(image)
+    for shape in canvas.shapes:
+        if isinstance(shape, Text):
+            _text(drawing, shape)
     file = io.BytesIO()
-    image.save(file, "png", dpi=(DPI, DPI), compress_level=2)
+    image.save(file, "png", dpi=(DPI, DPI), compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 
@@ -43,10 +48,28 @@ def _path(renderer: RendererAgg, path: Path, to_pixels: Affine2D) -> None:
     renderer.draw_path(style, matplotlib.path.Path(points, closed=bool(fill)), to_pixels, fill)
 
 
-def _text(renderer: RendererAgg, text: Text) -> None:
-    style, (x, y) = renderer.new_gc(), text.start
-    style.set_foreground(text.font.colour)
-    font = FontProperties(
-        fname=FONT_FILES[BOLD if text.font.bold else REGULAR], size=text.font.size
-    )
-    renderer.draw_text(style, x * SCALE, y * SCALE, text.text, font, 90 * text.upward)
+def _text(drawing: ImageDraw.ImageDraw, text: Text) -> None:
+    """Letter by letter, since rendering each one anew would take longer than all the rest."""
+    x, y = (SCALE * place for place in text.start)
+    for character in text.text:
+        mask, left, top, advance = _letter(character, text.font, text.upward)
+        drawing.bitmap((round(x) + left, round(y) + top), mask, text.font.colour)
+        x, y = (x, y - advance) if text.upward else (x + advance, y)
+
+
+@lru_cache(2048)
+def _letter(character: str, font: Font, upward: bool) -> tuple[Image.Image, int, int, float]:
+    """Its mask, where that lies from the pen, and how far the pen then moves."""
+    face, advance = _face(font), SCALE * width_of(character, font.size, bold=font.bold)
+    left, top, right, bottom = map(int, face.getbbox(character, anchor="ls"))
+    mask = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
+    ImageDraw.Draw(mask).text((-left, -top), character, 255, face, "ls")
+    if upward:
+        return mask.transpose(Image.Transpose.ROTATE_90), top, -right, advance
+    return mask, left, top, advance
+
+
+@cache
+def _face(font: Font) -> ImageFont.FreeTypeFont:
+    file = FONT_FILES[BOLD if font.bold else REGULAR]
+    return ImageFont.truetype(file, font.size * SCALE, layout_engine=ImageFont.Layout.BASIC)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from reportlab import platypus
+from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas as Page
@@ -22,7 +23,7 @@ MOST_ROWS = 500
 MARGIN = 50
 WIDTH, HEIGHT = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
 BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=8.5, leading=12.5, spaceAfter=6)
-ASIDE = ParagraphStyle("aside", BODY, textColor=MUTED)
+ASIDE = ParagraphStyle("aside", BODY, textColor=HexColor(MUTED))
 TITLE = ParagraphStyle("title", BODY, fontName=BOLD, fontSize=16, leading=20)
 HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=11.5, leading=15, spaceBefore=14)
 CAPTION = ParagraphStyle("caption", BODY, fontName=BOLD, fontSize=8, leading=10, spaceAfter=10)
@@ -49,7 +50,7 @@ class Plot(platypus.Flowable):
 def pdf(result: Result) -> bytes:
     document, source = compose(result, MOST_ROWS), result.provenance
     story = [_paragraph(document.title, TITLE), _paragraph(document.subtitle, ASIDE)]
-    if any("[U+" in printable(curve.name) for curve in result.curves):
+    if "[U+" in printable(" ".join(set(str(document)))):
         story.append(_paragraph(SPELT_OUT, ASIDE))
     for section in document.sections:
         first, *rest = (list(_flowables(block, result)) for block in section.blocks)

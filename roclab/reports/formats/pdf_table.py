@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from reportlab.platypus import Flowable
 
+from roclab.arrays import FloatArray
 from roclab.reports.content.document import LONGEST_TEXT, Cell, Table
 from roclab.reports.drawing.canvas import FAINT, INK, LEADING, MUTED, Canvas, Font, Pen
 from roclab.reports.drawing.pdf import paint
@@ -13,7 +14,7 @@ from roclab.reports.lettering import printable, shortened, width_of
 from roclab.reports.wording import ABSENT
 
 TEXT, DETAIL, HEADING = Font(7.2), Font(6.6, MUTED), Font(7.2, bold=True)
-PADDING = 4.0
+PADDING = 5.0
 MOST_LINES = 24  # so that any row fits on a page
 RULE, HAIRLINE = Pen(INK, 0.7), Pen(FAINT, 0.4)
 
@@ -49,7 +50,7 @@ class PagedTable(Flowable):
         fitting = min(int(np.searchsorted(self.bottoms, height - 2)), len(layout.rows) - 1)
         if not fitting or self.height < 200 or self.bottoms[fitting - 1] < 80:
             return []  # a short table, or a stub of one, moves to the next page
-        again = [layout.caption[0].partition(".")[0] + ", continued."]
+        again = [" ".join(layout.caption[0].split()[:2]).rstrip(".,") + ", continued."]
         return [
             PagedTable(replace(layout, rows=layout.rows[:fitting], note=[])),
             PagedTable(replace(layout, rows=layout.rows[fitting:], caption=again)),
@@ -76,7 +77,11 @@ class PagedTable(Flowable):
 def paged_table(table: Table, width: float) -> PagedTable:
     canvas, numeric = Canvas("", printable), table.numeric_columns()
     texts = [[_texts(cell) for cell in row] for row in table.rows]
-    widths = _widths(table.headings, texts, numeric, width)
+    lined_up = [list(map(_on_one_line, row, numeric)) for row in texts]
+    shorter = all(len(lines) <= 1 for row in lined_up for lines in row)
+    if shorter and _needs(table.headings, lined_up, numeric)[0].sum() <= width:
+        texts = lined_up
+    widths = _widths(_needs(table.headings, texts, numeric), width)
 
     def fitted(row: Sequence[Lines]) -> list[Lines]:
         return [
@@ -100,7 +105,7 @@ def paged_table(table: Table, width: float) -> PagedTable:
 
 
 def _height(row: Sequence[Lines]) -> float:
-    return LEADING * max(map(len, row)) + 5
+    return LEADING * max(map(len, row)) + 4
 
 
 def _texts(cell: Cell | None) -> Lines:
@@ -108,17 +113,26 @@ def _texts(cell: Cell | None) -> Lines:
     return [(printable(shortened(text, LONGEST_TEXT)), font) for text, font in parts if text]
 
 
-def _widths(
-    headings: Sequence[str], rows: Sequence[Sequence[Lines]], numeric: Sequence[bool], total: float
-) -> list[float]:
-    """Figures stay on their lines where they can. The widest texts give way first."""
-    wanted, least = np.zeros((2, len(headings)))
+def _on_one_line(lines: Lines, numeric: bool) -> Lines:
+    return [(" ".join(text for text, _ in lines), TEXT)] if numeric else lines
+
+
+def _needs(
+    headings: Sequence[str], rows: Sequence[Sequence[Lines]], numeric: Sequence[bool]
+) -> FloatArray:
+    """The width that each column would like, and the least that keeps its figures unbroken."""
+    wanted, least = needs = np.zeros((2, len(headings)))
     for column, heading in enumerate(headings):
         word = max(width_of(word, HEADING.size, bold=True) for word in heading.split())
         lines = {line for row in rows for line in row[column]}
         wanted[column] = max([word, *(width_of(text, font.size) for text, font in lines)])
-        least[column] = min(wanted[column], 95) if numeric[column] else word
-    wanted, least = wanted + 2 * PADDING, least + 2 * PADDING
+        least[column] = max(min(wanted[column], 95), word) if numeric[column] else word
+    return needs + 2 * PADDING
+
+
+def _widths(needs: FloatArray, total: float) -> list[float]:
+    """The widest texts give way first."""
+    wanted, least = needs
     if wanted.sum() <= total:
         return list(wanted + (total - wanted.sum()) / len(wanted))
     for cap in range(int(total), 45, -2):

@@ -3,22 +3,14 @@
 import csv
 import io
 from itertools import repeat
-from typing import TypeVar
 
 from roclab.analysis.results import Result
 from roclab.analysis.thresholds import operator
 from roclab.errors import Fault, InputError
-
-Value = TypeVar("Value")
+from roclab.spreadsheets import inert
 
 HEADINGS = ("curve", "operator", "threshold", "sensitivity", "specificity", "thinned")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
 MOST_NAME_BYTES = 2**28
-
-
-def inert(value: Value) -> Value | str:
-    """A spreadsheet would run such text as a formula; the apostrophe makes it text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
 def points_csv(result: Result) -> bytes:

@@ -1,4 +1,4 @@
-"""The report's tables as a workbook: one sheet each, with numbers at full precision."""
+"""The report's tables as a workbook: one sheet each, with numbers as numbers."""
 
 import io
 from typing import Any

@@ -6,7 +6,7 @@ from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import ASIDE, LEADING, Canvas, Pen
 from roclab.reports.plots.layout import Selection, grid
 from roclab.reports.plots.style import REFERENCE, footnote, look
-from roclab.reports.wording import decimals, stated_percent, two_decimals
+from roclab.reports.wording import decimals, stated_percent
 
 AXES = unit_axis("Predicted probability"), unit_axis("Observed proportion")
 
@@ -26,13 +26,13 @@ def draw(canvas: Canvas, shown: Selection) -> None:
                 panel.line([part.predicted] * 2, np.array(ci, float), Pen(own.pen.colour, 0.6))
             own.mark_at(panel, part.predicted, observed)
         figures = (
-            ("Brier", fit.brier, decimals),
-            ("Slope", fit.slope, two_decimals),
-            ("Intercept", fit.intercept, two_decimals),
+            ("Brier", fit.brier, 3),
+            ("Slope", fit.slope, 2),
+            ("Intercept", fit.intercept, 2),
         )
         lines = [
-            f"{name} {write(figure.estimate)}"
-            for name, figure, write in figures
+            f"{name} {decimals(figure.estimate, places)}"
+            for name, figure, places in figures
             if figure and figure.estimate is not None
         ] + ["In-sample"] * bool(curve.model and curve.model.in_sample)
         canvas.write(panel.left + 5, panel.top + LEADING, lines, ASIDE)

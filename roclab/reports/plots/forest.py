@@ -16,7 +16,7 @@ from roclab.reports.plots.style import MARGIN, REFERENCE, Look, footnote, look
 from roclab.stats.estimates import Interval
 
 NAMES, INTERVALS = 180.0, 165.0  # the widths of the first two columns
-MOST_DIFFERENCES = 66  # every pair of twelve curves
+MOST_DIFFERENCES = 36  # with twelve AUCs, they fill a page
 POINT = Look(Pen(INK, 0.9), 0.7 * look(1).symbol)
 
 
@@ -88,7 +88,7 @@ def _block(
     title = f"Estimate ({wording.stated_percent(confidence)} CI)"
     canvas.write(right, header, [title], STRONG, "end")
     names = [canvas.fit(row.name, NAMES, 2) for row in rows]
-    padding = 5 if len(rows) <= 20 else 0
+    padding = 5 if len(rows) <= 10 else 0
     edges = header + 5 + np.cumsum([0, *(LEADING * len(name) + padding for name in names)])
     height, up = float(edges[-1] - edges[0]) + 2, linear_axis("", 0, 1, ())
     panel = Panel(canvas, NAMES + 2 * MARGIN, float(edges[0]), INTERVALS, height, axis, up).frame()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def marker_axis(curve: Curve, title: str) -> Axis:
     assert spread
     if scale.levels:
         ticks = [(float(place), label_text(level)) for place, level in enumerate(scale.levels)]
-        return linear_axis(title, -0.5, len(ticks) - 0.5, ticks[:: len(ticks) // 30 + 1])
+        axis = linear_axis(title, -0.5, len(ticks) - 0.5, ticks[:: len(ticks) // 30 + 1])
+        return replace(axis, label_rows=2)
     limits = [limit.value for limit in (scale.below, scale.above) if limit]
     observed = values_of(curve, [*spread.positive, *spread.negative])
     values = np.concatenate([observed, limits, list(_cutoff_values(curve).values())])

@@ -6,7 +6,7 @@ from roclab.analysis.curve_results import Curve
 from roclab.reports.drawing.canvas import Canvas, Pen
 from roclab.reports.plots.layout import Selection, drawn_points, square
 from roclab.reports.plots.style import MARGIN, REFERENCE, Entry, footnote, legend, look
-from roclab.reports.wording import percent, two_decimals, with_interval
+from roclab.reports.wording import percent, with_interval
 
 
 def draw(canvas: Canvas, shown: Selection) -> None:
@@ -35,5 +35,5 @@ def _figures(curve: Curve, prevalence: float, shown: Selection) -> str:
     average = curve.precision_recall.average_precision if curve.precision_recall else None
     if average is None or average.estimate is None:
         return where
-    value = with_interval(average.estimate, average.ci, shown.confidence, two_decimals)
+    value = with_interval(average.estimate, average.ci, shown.confidence, places=2)
     return f"average precision {value} {where}"

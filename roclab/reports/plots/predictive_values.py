@@ -57,5 +57,5 @@ def _ratios(ratio: Estimate) -> list[float]:
 
 
 def _post_test(ratio: float) -> FloatArray:
-    odds = min(ratio, 1e100) * PREVALENCES / (1 - PREVALENCES)
+    odds: FloatArray = min(ratio, 1e100) * PREVALENCES / (1 - PREVALENCES)
     return odds / (1 + odds)

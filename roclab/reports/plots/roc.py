@@ -76,7 +76,7 @@ def _label_cutoffs(panel: Panel, curve: Curve) -> None:
 def _figures(curve: Curve, shown: Selection) -> str:
     if not (auc := curve.auc):
         return "not estimable"
-    text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, wording.two_decimals)
+    text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, places=2)
     text += ", in-sample" if curve.model and curve.model.in_sample else ""
     if 1 < len(shown.curves) <= MOST_BANDS and 0 < len(curve.cutoffs) <= 3:
         rules = dict.fromkeys(wording.brief_condition(curve, each) for each in curve.cutoffs)
