@@ -1,20 +1,19 @@
 """Quick analyses and study planning: answered at once, with nothing stored."""
 
 from flask import Response
-from flask_smorest import Blueprint
+
 from roclab.analysis.planning import Plan, PlanSpec, plan
 from roclab.analysis.results import Result
 from roclab.analysis.runner import analyse
 from roclab.analysis.spec import Spec
-
 from roclab.schemas.derive import load
 from roclab_service import examples
 from roclab_service.answers import answer
 from roclab_service.bodies import read_payload
-from roclab_service.openapi import operation
+from roclab_service.openapi import operation, resource
 from roclab_service.studies import quick_study
 
-blueprint = Blueprint("analyses", __name__, url_prefix="/v1", description=__doc__)
+blueprint = resource("analyses", "/v1", __doc__)
 
 
 @blueprint.post("/analyses")

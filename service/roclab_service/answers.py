@@ -1,7 +1,7 @@
 """Documents in and out of a request: the query string, and the JSON answer."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from flask import Response, request
@@ -16,7 +16,7 @@ def answer(document: object, status: int = 200, headers: dict[str, str] | None =
 
 def read_query(kind: type[Document]) -> Document:
     """The query string as a document. Numbers and true or false are written as in JSON."""
-    fields = schema_for(kind)._declared_fields
+    fields = schema_for(cast(type, kind))._declared_fields
     values: dict[str, Any] = request.args.to_dict()
     for name, text in values.items():
         if name in fields and "string" not in fields[name].metadata.get("type", "string"):

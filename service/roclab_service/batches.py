@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import orjson
 from annotated_types import Ge, Le
 from flask import Response
-from flask_smorest import Blueprint
 
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
@@ -20,7 +19,7 @@ from roclab_service.answers import no_content, read_query
 from roclab_service.bodies import read_payload
 from roclab_service.context import current, owner
 from roclab_service.intake import Upload
-from roclab_service.openapi import operation
+from roclab_service.openapi import operation, resource
 from roclab_service.studies import build_study
 from roclab_service.submissions import (
     IDEMPOTENCY_KEY,
@@ -35,7 +34,7 @@ from roclab_service.summary import summary_csv
 
 NDJSON = "application/x-ndjson"
 
-blueprint = Blueprint("batches", __name__, url_prefix="/v1/batches", description=__doc__)
+blueprint = resource("batches", "/v1/batches", __doc__)
 
 
 @dataclass(frozen=True, kw_only=True)

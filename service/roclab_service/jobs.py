@@ -6,15 +6,14 @@ from typing import Annotated
 
 from annotated_types import Ge, Le, MaxLen
 from flask import Response
-from flask_smorest import Blueprint
-from roclab.analysis.spec import Spec
 
+from roclab.analysis.spec import Spec
 from roclab.jobs import Job, JobPage
 from roclab_service import examples
 from roclab_service.answers import answer, no_content, read_query
 from roclab_service.bodies import read_payload
 from roclab_service.context import current, owner
-from roclab_service.openapi import operation
+from roclab_service.openapi import operation, resource
 from roclab_service.studies import build_study
 from roclab_service.submissions import (
     IDEMPOTENCY_KEY,
@@ -26,7 +25,7 @@ from roclab_service.submissions import (
     report,
 )
 
-blueprint = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description=__doc__)
+blueprint = resource("jobs", "/v1/jobs", __doc__)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,21 +7,19 @@ from functools import partial
 from typing import Annotated
 
 from flask import Response
-from flask_smorest import Blueprint
 from prometheus_client import REGISTRY, CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from roclab import __version__
 from roclab.jobs import StoreUnavailableError
 from roclab_service.answers import answer
 from roclab_service.context import current
-from roclab_service.openapi import operation
+from roclab_service.openapi import operation, resource
 from roclab_service.problems import Refusal
 
-blueprint = Blueprint("monitoring", __name__, description=__doc__)
+blueprint = resource("monitoring", "", __doc__)
 
 
 @dataclass(frozen=True)
@@ -62,8 +60,10 @@ def get_metrics() -> Response:
     In Prometheus's text format: this API's requests, and the whole installation's queue.
     """
     registry = CollectorRegistry()
-    forked = "PROMETHEUS_MULTIPROC_DIR" in os.environ
-    registry.register(MultiProcessCollector(None) if forked else REGISTRY)
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(REGISTRY)
     registry.register(QueueCollector())
     return Response(generate_latest(registry), content_type="text/plain; version=0.0.4")
 
@@ -94,6 +94,9 @@ class QueueCollector(Collector):
         yield HistogramMetricFamily(
             "roclab_job_duration_seconds",
             "From a job's acceptance to its end.",
-            [(floatToGoString(bound), count) for bound, count in figures.seconds_buckets.items()],
+            [
+                (str(bound).replace("inf", "+Inf"), count)
+                for bound, count in figures.seconds_buckets.items()
+            ],
             figures.seconds_total,
         )

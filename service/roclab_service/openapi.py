@@ -40,6 +40,12 @@ BYTES = "application/octet-stream"
 LOCATION = {"Location": {"description": "The path to poll.", "schema": {"type": "string"}}}
 
 
+def resource(name: str, url_prefix: str, description: str | None) -> flask.Blueprint:
+    """A blueprint whose views appear in the description, under its name as their tag."""
+    blueprint = Blueprint(name, __name__, url_prefix=url_prefix, description=description)
+    return cast(flask.Blueprint, blueprint)
+
+
 def operation(
     *,
     answers: Mapping[int, Answer],
@@ -60,7 +66,7 @@ def operation(
         statuses |= {400, 408, 413, 415, 422} if body or upload else set()
         statuses |= {422} if query else set()
         statuses |= {404} if takes_id else set()
-        responses = {str(status): _response(status, kind) for status, kind in answers.items()}
+        responses: Json = {str(status): _response(status, kind) for status, kind in answers.items()}
         responses |= {str(status): f"Problem{status}" for status in sorted(statuses)}
         responses["default"] = "ProblemOther"
         doc: Json = {"operationId": view.__name__, "responses": responses}

@@ -8,6 +8,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from tests.service.calls import ROOT, roclab
+from tests.support.processes import Roclab
 
 DOCUMENT = yaml.safe_load((ROOT / "openapi.yaml").read_text(encoding="utf-8"))
 OPERATIONS = [
@@ -64,14 +65,29 @@ def test_a_client_is_generated_with_nothing_left_out(tmp_path):
     assert ran.returncode == 0
 
 
-def test_schemathesis_finds_no_500_and_no_answer_outside_the_description(start_roclab, tmp_path):
+@pytest.fixture(scope="module")
+def impatient(tmp_path_factory):
+    with Roclab(tmp_path_factory.mktemp("fuzzed"), max_wait_seconds=0.05) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        "--phases examples,fuzzing,stateful --max-examples 8",
+        "--phases coverage --exclude-path-regex ^/v1/(analyses|batches$)",  # the same spec again
+        "--phases fuzzing --include-path /v1/analyses --mode positive --max-examples 100",
+    ],
+    ids=["every route", "boundaries", "options"],
+)
+def test_schemathesis_finds_no_500_and_no_undescribed_answer(impatient, tmp_path, scope):
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,"
         "response_headers_conformance,response_schema_conformance"
     )
-    url = start_roclab(max_wait_seconds=0.05).url
-    command = ["schemathesis", "run", ROOT / "openapi.yaml", "--url", url, "--checks", checks]
-    command += ["--seed", "1", "--max-examples", "10", "--generation-database", "none"]
+    command = ["schemathesis", "run", ROOT / "openapi.yaml", "--url", impatient.url, *scope.split()]
+    command += ["--checks", checks, "--seed", "1", "--generation-database", "none"]
     command += ["--suppress-health-check", "all", "--no-color"]
-    ran = subprocess.run(command, cwd=tmp_path, env=TOOLS, capture_output=True, text=True)
+    env = TOOLS | {"SCHEMATHESIS_HOOKS": "tests.service.fuzz_hooks", "PYTHONPATH": str(ROOT)}
+    ran = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
