@@ -39,6 +39,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -86,6 +91,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -137,6 +147,10 @@ paths:
         description: 'Makes a retry safe: the same key with the same content gives what the first request
           made, and with other content a 422.'
         schema: {type: string, pattern: '^[ -~]{1,255}$'}
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -236,6 +250,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
   /v1/jobs/{job_id}/cancel:
     post:
       summary: Cancel a job
@@ -254,6 +269,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: job_id
@@ -304,6 +320,10 @@ paths:
         description: 'Makes a retry safe: the same key with the same content gives what the first request
           made, and with other content a 422.'
         schema: {type: string, pattern: '^[ -~]{1,255}$'}
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -391,6 +411,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
   /v1/batches/{batch_id}/results.ndjson:
     get:
       summary: Download every result
@@ -412,6 +433,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: batch_id
@@ -435,6 +457,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: batch_id
@@ -458,6 +481,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: batch_id
@@ -490,6 +514,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -526,6 +555,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: dataset_id
@@ -544,6 +574,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
   /v1/jobs/{job_id}/report.html:
     get:
       summary: Get the report of a job, as HTML
@@ -565,6 +596,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: job_id
@@ -594,6 +626,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -642,6 +679,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: job_id
@@ -673,6 +711,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -721,6 +764,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: job_id
@@ -752,6 +796,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -854,6 +903,10 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -964,6 +1017,10 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -1074,6 +1131,10 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -1127,6 +1188,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
     parameters:
     - in: path
       name: job_id
@@ -1155,6 +1217,11 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
       requestBody:
         required: true
         content:
@@ -1194,6 +1261,7 @@ paths:
               schema: {$ref: '#/components/schemas/Health'}
         '403': {$ref: '#/components/responses/Problem403'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
       security: []
   /readyz:
     get:
@@ -1210,6 +1278,7 @@ paths:
         '403': {$ref: '#/components/responses/Problem403'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
       security: []
   /metrics:
     get:
@@ -1229,6 +1298,7 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
+      parameters: []
 components:
   schemas:
     Accuracy:

@@ -124,6 +124,14 @@ def call(url: str, seed: int, deadline: float) -> Iterator[tuple[str, float, str
             yield step.__name__, time.monotonic() - started, error
 
 
+def warm_up(url: str) -> None:
+    """Let each API process start its renderer, which would otherwise look like growth."""
+    limits = httpx.Limits(max_keepalive_connections=0)
+    with httpx.Client(base_url=url, timeout=60, trust_env=False, limits=limits) as client:
+        for _ in range(10):
+            expect(200, client.post("/v1/analyses/report.html", json=QUICK))
+
+
 def megabytes(service: Roclab) -> float:
     """Of all the service's processes, with shared pages counted once."""
     total = 0
@@ -141,6 +149,7 @@ def main(seconds: int, redis: bool) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         settings = {"redis_url": stack.enter_context(RedisServer(folder)).url} if redis else {}
         service = stack.enter_context(Roclab(folder, **settings))
+        warm_up(service.url)
         pool = stack.enter_context(ThreadPoolExecutor(CALLERS))
         deadline, memory = time.monotonic() + seconds, []
         callers = [pool.submit(list, call(service.url, seed, deadline)) for seed in range(CALLERS)]

@@ -1,5 +1,8 @@
 """The Flask app: every part is wired together here."""
 
+import io
+import json
+
 from flask import Flask, Response
 
 from roclab.logs import request_id
@@ -54,10 +57,15 @@ def create_app(settings: Settings, options: HttpOptions) -> Flask:
 
 
 def rehearse(app: Flask) -> None:
-    """Take the quick route once, unlogged, so that no caller pays for a first time."""
-    with app.test_request_context(method="POST", json=examples.STUDY):
-        observation.begin()
-        analyses.create_analysis()
+    """Analyse JSON and a file once, unlogged, so that no caller pays for a first time."""
+    parts = {
+        "spec": json.dumps(examples.STUDY | {"data": None}),
+        "file": (io.BytesIO(b"sepsis,crp\nyes,142\nyes,19.5\nno,35\nno,<4\n"), "study.csv"),
+    }
+    for body in ({"json": examples.STUDY}, {"data": parts}):
+        with app.test_request_context(method="POST", **body):
+            observation.begin()
+            analyses.create_analysis()
     app.url_map.update()
     request_id.set(None)
 

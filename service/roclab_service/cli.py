@@ -45,6 +45,9 @@ def _explaining_setup() -> Iterator[None]:
 @click.version_option(__version__)
 def main() -> None:
     """ROC analysis of diagnostic tests and classifiers, as a REST service."""
+    # Parallelism comes from processes. BLAS's threads would only spin, and their number
+    # would change the rounding of sums from one machine to the next.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 main.add_command(submit)

@@ -37,6 +37,12 @@ PROBLEMS: dict[int | str, str] = {
     "Other": "Any other problem, such as too long a path or header.",
 }
 BYTES = "application/octet-stream"
+REQUEST_ID = {
+    "in": "header",
+    "name": "X-Request-Id",
+    "description": "Your own id for this request, which the service's log will use.",
+    "schema": {"type": "string"},
+}
 LOCATION = {"Location": {"description": "The path to poll.", "schema": {"type": "string"}}}
 
 
@@ -70,10 +76,10 @@ def operation(
         responses |= {str(status): f"Problem{status}" for status in sorted(statuses)}
         responses["default"] = "ProblemOther"
         doc: Json = {"operationId": view.__name__, "responses": responses}
-        if query or headers:
-            in_query = [{"in": "query", "schema": schema_for(query)}] if query else []
-            doc["parameters"] = [*in_query, *headers]
+        in_query = [{"in": "query", "schema": schema_for(query)}] if query else []
+        doc["parameters"] = [*in_query, *headers]
         if body or upload:
+            doc["parameters"].append(REQUEST_ID)
             doc["requestBody"] = {"required": True, "content": _bodies(body, upload, example)}
         if public:
             doc["security"] = []
