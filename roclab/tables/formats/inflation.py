@@ -12,6 +12,7 @@ import numpy as np
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
+from roclab.tables.formats.extent import Extent
 
 _STEP_BYTES = 2**22
 _SHARED_STRING = re.compile(rb"<(?:\w{1,20}:)?si[\s/>]")
@@ -45,12 +46,15 @@ def require_modest_workbook(archive: zipfile.ZipFile, limits: Limits, pointer: s
     may_be_bomb = int(lengths.max()) * most_cells > limits.inflated_bytes
     total = 0
     for member in members:
+        extent = Extent()
         for piece in _pieces(archive, member):
+            extent.read(piece)
             total += len(piece)
             if may_be_bomb:
                 used = np.array(list(map(int, _SHARED_CELL.findall(piece))), np.int64)
                 total += int(lengths[np.minimum(used, len(starts))].sum())
             limits.require("inflated_bytes", total, pointer=pointer)
+        extent.require_compact(limits, pointer)
 
 
 def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -33,7 +33,6 @@ from roclab.tables.formats.grid import (
     no_header,
 )
 from roclab.tables.formats.inflation import require_modest_workbook
-from roclab.tables.formats.size import require_size
 from roclab.tables.options import FileOptions
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import listed, name_key, quoted, suggestion, tidy
@@ -87,10 +86,7 @@ def _refusing_damage(pointer: str) -> Iterator[None]:
         # A Rust panic arrives as a BaseException whose class cannot be imported.
         if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
             raise
-        message = (
-            "The workbook is damaged, or has a cell far outside its table. "
-            "Copy the table into a new workbook, or save it as CSV."
-        )
+        message = "The workbook is damaged. Copy the table into a new one, or save it as CSV."
         raise InputError("unreadable_file", Fault(message, pointer)) from None
 
 
@@ -110,7 +106,6 @@ def _choose(
         nonlocal cells
         page = book.get_sheet_by_name(name, load_merged_cells=True)
         height, width = (last + 1 for last in page.end or (-1, -1))
-        require_size(height, width, limits, pointer)
         limits.require("cells", cells := cells + height * width, pointer=pointer)
         return page
 
