@@ -118,6 +118,73 @@ def test_a_result_entered_in_error_or_deleted_is_gone(ending):
     assert set_aside(table) == {("retracted", None): 1}
 
 
+@pytest.mark.parametrize(
+    "metas",
+    [
+        [{}, {}],
+        [{"lastUpdated": "2024-03-01T00:00:00Z"}, {"lastUpdated": "2024-03-02T00:00:00Z"}],
+        [{"versionId": "1"}, {"versionId": "1", "lastUpdated": "2024-03-02T00:00:00Z"}],
+    ],
+)
+def test_observations_that_only_share_an_id_both_stand(metas):
+    first = observation(id="1", meta=metas[0], **quantity(4))
+    second = observation(id="1", meta=metas[1], **quantity(5))
+    table = table_of(bundle(first, {**second, "subject": {"reference": "Patient/p2"}}))
+    assert (shown(table, CRP), set_aside(table)) == ([4, 5], {})
+    table = table_of(bundle(first, {**second, "code": code("x")}))
+    assert (shown(table, CRP), shown(table, "x")) == ([4], [5])
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        observation("p2", id="o1", meta={"versionId": "2"}, **quantity(7)),
+        observation("p2", id="o1", status="corrected", **quantity(7)),
+        observation("p2", id="o1", status="entered-in-error"),
+    ],
+)
+def test_a_revision_of_another_subjects_observation_is_refused(second):
+    fault, rows, _ = refusal(table_of, bundle(version(1, 5), second))
+    assert (fault, rows[-1]) == ("invalid_fhir", 2)
+
+
+def served(server, resource):
+    address = f"https://{server}.example/{resource['resourceType']}/{resource['id']}"
+    return {"fullUrl": address, "resource": resource}
+
+
+def test_a_server_can_move_an_observation_to_another_subject():
+    moved = {**version(2, 7), "subject": {"reference": "Patient/p2"}}
+    table = table_of(bundle(served("a", moved), served("a", version(1, 5))))
+    assert (shown(table, CRP), labels(table, "subject")) == ([7], ["p2"])
+
+
+def test_two_servers_may_use_the_same_ids():
+    patient = {"resourceType": "Patient", "id": "p1"}
+    data = bundle(
+        *(served(server, {**patient, "identifier": [{"value": server}]}) for server in "ab"),
+        served("a", version(1, 5)),
+        served("b", version(2, 7)),
+    )
+    table = table_of(data)
+    assert (shown(table, CRP), labels(table, "identifier")) == ([5, 7], ["a", "b"])
+
+
+def test_observations_within_a_report_share_its_subject_time_and_withdrawal():
+    def report(day, status="final"):
+        inner = {"resourceType": "Observation", "id": "r", "status": "final", "code": code(CRP)}
+        return {
+            "resourceType": "DiagnosticReport",
+            "status": status,
+            "subject": {"reference": "Patient/p1"},
+            "effectiveDateTime": f"2024-03-0{day}",
+            "contained": [{**inner, **quantity(day)}],
+        }
+
+    data = bundle(report(3), report(2), report(1, "entered-in-error"))
+    assert shown(table_of(data, long={"repeats": "first"}), CRP) == [2]
+
+
 def test_repeats_are_ordered_by_their_effective_time():
     data = bundle(
         observation(effectiveDateTime="2024-03-01T09:30:00Z", **quantity(2)),

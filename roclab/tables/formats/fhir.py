@@ -1,8 +1,9 @@
 """FHIR R4 Observations, from a Bundle or from NDJSON."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
@@ -15,6 +16,7 @@ from roclab.tables.formats.fhir_elements import (
     read_result,
 )
 from roclab.tables.formats.ledger import (
+    ALIAS_SEPARATOR,
     Ledger,
     Report,
     Standing,
@@ -51,9 +53,19 @@ def read_fhir(
     reader = _Reader(limits, pointer)
     for line, resource in resources:
         reader.read(resource, line, "", 0)
+    reader.post()
     if reader.faults:
         raise InputError("invalid_fhir", reader.faults)
     return reader.ledger.sheet("fhir", reader.aliases, reader.identifiers)
+
+
+class _Entry(NamedTuple):
+    """An Observation, with what tells it from another one that has the same id."""
+
+    report: Report
+    server: str = ""
+    code: str = ""
+    version_id: str = ""
 
 
 class _Reader:
@@ -61,8 +73,10 @@ class _Reader:
         self._limits, self._pointer = limits, pointer
         self.ledger = Ledger(limits, pointer, newer_replaces=True)
         self.aliases: dict[Subject, Subject] = {}
-        self.identifiers: dict[str | None, str] = {}
+        self.identifiers: dict[Subject, str] = {}
         self.faults: list[Fault] = []
+        self._by_id: dict[str, list[_Entry]] = {}
+        self._count = 0
 
     def read(self, resource: Any, row: int | None, url: str, depth: int) -> None:
         self._limits.require("nesting", depth, pointer=self._pointer)
@@ -80,10 +94,47 @@ class _Reader:
                 case "DiagnosticReport":
                     for inner in each(resource, "contained"):
                         if inner.get("resourceType") == "Observation":
-                            inherited = {"subject": resource.get("subject"), **inner, "id": None}
-                            self._observation(inherited, row or 1, "")
+                            self._observation(_contained(inner, resource), row or 1, "")
         except InvalidResourceError as error:
             self.faults.append(Fault(error.args[0], self._pointer, row=row))
+
+    def post(self) -> None:
+        """Post what has an id, now that every reference to a patient can be resolved."""
+        for name, entries in self._by_id.items():
+            for identity, entry in zip(self._tell_apart(name, entries), entries, strict=True):
+                self.ledger.post((name, identity), entry.report)
+
+    def _tell_apart(self, name: str, entries: list[_Entry]) -> list[Hashable]:
+        """Which entries are versions of one Observation. In merged exports, ids collide."""
+        if len(entries) == 1:
+            return [None]
+        servers = {entry.server for entry in entries} - {""}
+        versions = {entry.version_id for entry in entries}
+        keys = [
+            (
+                self.aliases.get(entry.report.subject, entry.report.subject),
+                entry.code,
+                entry.server if len(servers) > 1 else "",
+            )
+            for entry in entries
+        ]
+        owners = Counter(key for key in keys if key[0].id)
+        is_history = len(servers) <= 1 and "" not in versions and len(versions) >= len(owners)
+        is_one_subject = len({subject for subject, _, _ in owners}) == 1
+        is_one_address = all(entry.server for entry in entries)
+        if len(owners) <= 1 or (is_history and (is_one_subject or is_one_address)):
+            return [None] * len(entries)
+        unclear = (
+            entry.report.row
+            for entry, key in zip(entries, keys, strict=True)
+            if is_history or (_revises(entry.report) and owners[key] < 2 and not key[2])
+        )
+        message = (
+            f"Observations of different subjects or tests have the id {quoted(name)}, and this one "
+            "may or may not replace another. Give each its own id, or send only the latest version."
+        )
+        self.faults += (Fault(message, self._pointer, row=row) for row in unclear)
+        return list(keys)
 
     def _entry(self, entry: Element, row: int, depth: int) -> None:
         request = get(entry, "request", dict) or {}
@@ -92,17 +143,18 @@ class _Reader:
             self.read(entry["resource"], row, get(entry, "fullUrl", str) or "", depth)
         elif deleted and request.get("method") == "DELETE":  # as a history Bundle lists it
             gone = Report(row, (float("inf"),), Standing.RETRACTION, Subject(None), None, ())
-            self.ledger.post(deleted[1], gone)
+            self._by_id.setdefault(deleted[1], []).append(_Entry(gone))
 
     def _patient(self, patient: Element, url: str) -> None:
-        subject = Subject(get(patient, "id", str) or url.removeprefix("urn:uuid:"))
-        self.aliases[_referenced(url)] = subject
+        address = _referenced(url)
+        subject = Subject(get(patient, "id", str) or address.id, address.authority)
+        self.aliases[address] = self.aliases[Subject(subject.id)] = subject
         identifiers = each(patient, "identifier")
         records = [one for one in identifiers if "MR" in codes(get(one, "type", dict) or {})]
         for identifier in reversed(records + identifiers):
             if (named := _identified(identifier)).id:
                 self.aliases[named] = subject
-                self.identifiers[subject.id] = named.id
+                self.identifiers[subject] = named.id
         self.aliases.pop(Subject(""), None)
 
     def _observation(self, observation: Element, row: int, url: str) -> None:
@@ -131,14 +183,35 @@ class _Reader:
             or get(get(observation, "effectivePeriod", dict) or {}, "start", str)
             or get(observation, "issued", str)
         )
-        subject = _subject(observation)
-        identity = get(observation, "id", str) or url or object()
-        self.ledger.post(identity, Report(row, version, standing, subject, time, results, absence))
+        server = url.rpartition("/Observation/")[0]
+        subject = _subject(observation, server)
+        report = Report(row, version, standing, subject, time, results, absence)
+        self._count += len(results)
+        self._limits.require("rows", self._count, pointer=self._pointer)
+        if name := get(observation, "id", str) or url:
+            code = own.test.partition(ALIAS_SEPARATOR)[0]
+            self._by_id.setdefault(name, []).append(_Entry(report, server, code, number))
+        else:
+            self.ledger.post(object(), report)
 
 
-def _referenced(reference: str) -> Subject:
+def _revises(report: Report) -> bool:
+    return report.standing in (Standing.CORRECTION, Standing.RETRACTION)
+
+
+def _contained(observation: Element, report: Element) -> Element:
+    """An Observation within a DiagnosticReport, which falls with it and has no id outside it."""
+    inherited = {key: report.get(key) for key in ("subject", "issued")}
+    if not any(key.startswith("effective") for key in observation):
+        inherited |= {key: value for key, value in report.items() if key.startswith("effective")}
+    withdrawn = {"status": "entered-in-error"} if report.get("status") == "entered-in-error" else {}
+    return {**inherited, **observation, **withdrawn, "id": None}
+
+
+def _referenced(reference: str, server: str = "") -> Subject:
+    """A relative reference is to the server of the resource that makes it."""
     if patient := _PATIENT.fullmatch(reference):
-        return Subject(patient[2], patient[1] or "")
+        return Subject(patient[2], patient[1] or server)
     if named := _BY_IDENTIFIER.fullmatch(reference):
         return Subject(named[2], named[1] or "")
     return Subject(reference.removeprefix("urn:uuid:"))
@@ -148,7 +221,7 @@ def _identified(identifier: Element) -> Subject:
     return Subject(get(identifier, "value", str), get(identifier, "system", str) or "")
 
 
-def _subject(observation: Element) -> Subject:
+def _subject(observation: Element, server: str) -> Subject:
     subject = get(observation, "subject", dict) or {}
     reference = get(subject, "reference", str) or ""
     if reference.startswith("#"):  # a contained id means nothing outside its resource
@@ -156,5 +229,5 @@ def _subject(observation: Element) -> Subject:
             if inner.get("id") == reference[1:] and each(inner, "identifier"):
                 return _identified(inner["identifier"][0])
     elif reference:
-        return _referenced(reference)
+        return _referenced(reference, server)
     return _identified(get(subject, "identifier", dict) or {})

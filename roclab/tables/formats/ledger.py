@@ -55,6 +55,10 @@ def no_result(reason: str) -> str:
     return f"{NO_RESULT}: {reason}"
 
 
+def _with_authority(subject: Subject) -> str:
+    return f"{subject.id}^{subject.authority}"
+
+
 class Ledger:
     def __init__(self, limits: Limits, pointer: str, *, newer_replaces: bool) -> None:
         """`newer_replaces`: whether a higher version is a correction even if it does not say so."""
@@ -70,7 +74,7 @@ class Ledger:
         self._limits.require("rows", self._size, pointer=self._pointer)
 
     def sheet(
-        self, format: str, aliases: Mapping[Subject, Subject], identifiers: Mapping[str | None, str]
+        self, format: str, aliases: Mapping[Subject, Subject], identifiers: Mapping[Subject, str]
     ) -> Sheet:
         """The results that stand. `aliases` resolves references to their subjects."""
         reports = [
@@ -81,24 +85,21 @@ class Ledger:
         # Two hospitals may each have a patient 1001.
         issuers = Counter(subject.id for subject in subjects if subject.authority)
         ids = {
-            subject: f"{subject.id}^{subject.authority}" if issuers[subject.id] > 1 else subject.id
+            subject: _with_authority(subject) if issuers[subject.id] > 1 else subject.id
             for subject in subjects
+        }
+        records = {
+            name: record
+            for subject, record in identifiers.items()
+            for name in (subject.id, _with_authority(subject))
         }
         cells: list[object] = []
         rows = []
         for report in reports:
-            subject = aliases.get(report.subject, report.subject)
+            name = ids[aliases.get(report.subject, report.subject)]
             for test, value, sign, unit in report.results:
                 shown = no_result(report.absence) if report.absence else value
-                cells += (
-                    ids[subject],
-                    test,
-                    sign,
-                    shown,
-                    unit,
-                    report.time,
-                    identifiers.get(ids[subject]),
-                )
+                cells += (name, test, sign, shown, unit, report.time, records.get(name))
                 rows.append(report.row)
         columns = [cells[position :: len(COLUMNS)] for position in range(len(COLUMNS))]
         set_aside = tuple(SetAside(*counted) for counted in sorted((+self.set_aside).items()))
