@@ -1,6 +1,5 @@
 """Tells a file's format by its content, whatever it is called."""
 
-import math
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -65,12 +64,13 @@ def _decode(content: bytes, pointer: str) -> str:
     for signature, what in _REFUSED.items():
         if content.startswith(signature):
             raise _unsupported(what, pointer)
-    fits = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # Not by the library's own ranking, which finds "âˆ’1.5" more natural than "−1.5".
-    best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
+    # With no sample to judge by, valid UTF-8 wins. Given one, "âˆ’1.5" may outrank "−1.5".
+    best = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
     if best is None:
         raise _unsupported("not text in UTF-8, Windows-1252, or UTF-16 with a BOM", pointer)
-    text = str(best).removeprefix("\ufeff")
+    text = str(best).replace("\ufeff", "")  # each of several joined files has its own
     if (nul := text.find("\0")) >= 0:
         message = "This line has a NUL character. Save the file as UTF-8 text, without it."
         raise InputError(

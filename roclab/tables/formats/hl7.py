@@ -101,7 +101,7 @@ def _segments(text: str) -> Iterator[tuple[int, str]]:
     start = 1
     parts: list[str] = []
     for number, line in enumerate(_LINE.finditer(text), 1):
-        content = line[1].strip(" \t\x0b\x1c\ufeff")  # with what is left of MLLP's framing
+        content = line[1].strip(" \t\x0b\x1c")  # with what is left of MLLP's framing
         if _SEGMENT.match(content):
             yield start, " ".join(parts)
             start, parts = number, [content]
