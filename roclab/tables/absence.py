@@ -70,4 +70,7 @@ class Absences:
         text = plain(text).casefold()
         if text.startswith(f"{NO_RESULT}:"):
             return "_".join(re.findall(r"\w+", text[len(NO_RESULT) :]))[:60] or MISSING
-        return _WHOLE_PHRASES.get(text) or _REASONS.get(_FILLER.sub("", text))
+        core = _FILLER.sub("", text)
+        if not core and re.search("[a-z]|##", text):  # Excel shows a number that is too wide as ###
+            return _WHOLE_PHRASES.get(text)
+        return _WHOLE_PHRASES.get(text) or _REASONS.get(core)

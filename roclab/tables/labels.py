@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from roclab.arrays import IntArray
 from roclab.tables.absence import EMPTY_LABELS, Absences
-from roclab.tables.column import Column, Texts
+from roclab.tables.column import Column, Texts, text_bytes
 from roclab.tables.spelling import Label, label_key, tidy
 
 
@@ -71,6 +71,14 @@ def _name(value: Label, key: Label, is_typed: bool) -> Label:
 def subject_ids(column: Column) -> Texts:
     """Ids as text, null where there is none: 007 is not 7, and a1 is not A1."""
     ids = pc.utf8_trim_whitespace(column.texts())
+    if b"E+" in text_bytes(ids):
+        is_rounded = pc.match_substring_regex(ids, r"^\d[.,]\d+E\+\d\d$").fill_null(False)
+        if is_rounded.true_count:
+            message = (
+                "A spreadsheet has rounded this id, so that different subjects may share it. "
+                "Export the table again, with the ids formatted as text."
+            )
+            raise column.error("rounded_id", pc.indices_nonzero(is_rounded).to_numpy(), message)
     ids = pc.if_else(pc.starts_with(ids, '="'), pc.utf8_trim(ids, '="'), ids)
     return pc.if_else(pc.is_in(pc.ascii_lower(ids), pa.array(EMPTY_LABELS)), None, ids)
 

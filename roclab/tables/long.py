@@ -152,8 +152,10 @@ class LongTable:
         sign = self._layout.sign if reading.sign_column is None else reading.sign_column
         unit = self._layout.unit if reading.unit_column is None else reading.unit_column
         if (sign, unit) not in self._qualified:
+            pointer = f"{self._pointer}/long"
+            position = self._results.sheet.position(self._layout.value or "", pointer)
             self._qualified[sign, unit] = self._results.marker_cells(
-                self._layout.value or "", sign, unit, f"{self._pointer}/long", is_sole=True
+                position, sign, unit, pointer, is_sole=True
             )
         return self._qualified[sign, unit]
 

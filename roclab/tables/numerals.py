@@ -90,6 +90,13 @@ def parse_number(text: str, mark: Mark | None) -> Written | None:
     )
 
 
+def is_grouped(text: str, mark: Mark) -> bool:
+    """Whether a number has thousands only because of this decimal mark: 1.250 under a comma."""
+    parts = _RESULT.fullmatch(plain(text)) if len(text) <= _LONGEST else None
+    either_way = parts and not parts["exponent"] and _EITHER_WAY.fullmatch(parts["digits"])
+    return bool(either_way and either_way[1] != mark)
+
+
 def _proof_of(mark: str, other: str) -> str:
     """A pattern for the numbers that can only have this decimal mark."""
     forms = (

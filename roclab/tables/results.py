@@ -14,6 +14,7 @@ from roclab.tables.column import NO_ROWS, Column, Texts, cell_text, encode_array
 from roclab.tables.numerals import (
     AmbiguousNumberError,
     Sign,
+    is_grouped,
     parse_number,
     shown_marks,
     simple_numbers,
@@ -24,6 +25,8 @@ from roclab.tables.spelling import Label, label_key, listed, quoted
 from roclab.tables.units import looks_like_unit, unit_key
 
 AMBIGUOUS, UNREADABLE = "ambiguous_number", "invalid_value"
+
+_MANY = 5
 
 
 class Meaning(NamedTuple):
@@ -111,7 +114,20 @@ def parse_cells(
         if (most_faults := most_faults - bool(meaning.fault)) <= 0:
             break
     values[rows] = np.array([meaning.value for meaning in meanings])[codes]
+    if mark and not conventions.decimal and _has_thousandfold_gap(values):
+        for code, text in enumerate(distinct):
+            if text and is_grouped(text, mark):
+                meanings[code] = Meaning(fault=AMBIGUOUS)
+        values[rows] = np.array([meaning.value for meaning in meanings])[codes]
     return Parsed(values, rows, codes, meanings)
+
+
+def _has_thousandfold_gap(values: FloatArray) -> bool:
+    """Whether a few small values lie far below all the rest: one typed 1,02 among many 1.025."""
+    large = np.count_nonzero(values >= 1000)
+    if large < _MANY or ((values >= 100) & (values < 1000)).any():
+        return False
+    return bool(0 < np.count_nonzero((values > 0) & (values < 100)) < large)
 
 
 class _Recoder:
@@ -158,6 +174,9 @@ class _NumberReader:
 def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parsed:
     positions = {label_key(level): index for index, level in enumerate(reading.levels or ())}
     recoder = _Recoder(reading)
+    # Elsewhere these say that there is no result. Here they may be a grade that was not listed.
+    is_graded = any(str(key).endswith("+") for key in positions)
+    lowest_grades = ("none", "-", "(-)") if is_graded else ("none",)
 
     def read(cell: Label | None) -> Meaning:
         if cell is None:
@@ -166,7 +185,9 @@ def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parse
         label = cell if recoded is None else recoded
         if label_key(label) in positions:
             return Meaning(positions[label_key(label)])
-        reason = DECLARED if absences.is_declared(label) else absences.of_result(str(label))
+        if absences.is_declared(label):
+            return Meaning(reason=DECLARED)
+        reason = None if label_key(label) in lowest_grades else absences.of_result(str(label))
         return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
 
     codes, distinct = column.encode()

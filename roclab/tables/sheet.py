@@ -20,6 +20,7 @@ LONG_FORMATS = ("fhir", "hl7")
 
 _OCCURRENCE = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
 _SAMPLED_CELLS = 20_000
+_USUAL_MARKS = {",": ".", ";": ","}  # by separator
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ class Sheet:
         if not has_comma and (self.separator is None or b"." not in everything):
             return "."
         if self.separator is not None and self._marks:
-            return sole(self._marks)
+            # Another column's "1,2" may be a list, and its 03.2025 a month.
+            mark, usual = sole(self._marks), _USUAL_MARKS.get(self.separator)
+            return None if usual and mark != usual and usual.encode() in everything else mark
         if has_comma or self.separator == ";":
             return None
         # Tabs suit any locale, and 950 beside 1.250 suggests that the point sets off thousands.

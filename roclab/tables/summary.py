@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -79,23 +81,31 @@ def describe(sheet: Sheet) -> Description:
 def _describe_columns(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
     sheet = table.sheet
     return tuple(
-        _describe(name, table.marker_cells_at(position, None, None, ""), conventions)
+        _describe(
+            sheet.column_at(position, ""),
+            partial(table.marker_cells, position, None, None, ""),
+            conventions,
+        )
         for position, name in enumerate(sheet.names)
         if sheet.format not in LONG_FORMATS or name not in ("test", "sign", "value", "unit")
     )
 
 
 def _describe_tests(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
-    cells = table.marker_cells("value", "sign", "unit", "")
+    cells = table.marker_cells(table.sheet.position("value", ""), "sign", "unit", "")
     tests = Catalogue(table.sheet.column("test", ""))
-    return tuple(
-        _describe(name, cells.take(tests.rows(name)), conventions)
-        for name in tests.names[:_MOST_TESTS]
-    )
+
+    def describe_test(name: str) -> ColumnSummary:
+        own = cells.take(tests.rows(name))
+        return replace(_describe(own.values, lambda: own, conventions), name=name)
+
+    return tuple(map(describe_test, tests.names[:_MOST_TESTS]))
 
 
-def _describe(name: str, cells: MarkerCells, conventions: Conventions) -> ColumnSummary:
-    column, reading = cells.values, Reading(column=name)
+def _describe(
+    column: Column, cells: Callable[[], MarkerCells], conventions: Conventions
+) -> ColumnSummary:
+    name, reading = column.name, Reading(column=column.name)
     # A look at the top spares parsing a million names, or listing a million numbers as labels.
     head = column.take(np.arange(min(len(column), _SAMPLED_ROWS)))
     try:
@@ -129,7 +139,7 @@ def _count_labels(column: Column, conventions: Conventions) -> tuple[LabelCount,
 
 def _describe_numbers(
     name: str,
-    cells: MarkerCells,
+    cells: Callable[[], MarkerCells],
     parsed: Parsed,
     conventions: Conventions,
     labels: tuple[LabelCount, ...] | None,
@@ -151,7 +161,7 @@ def _describe_numbers(
         labels=labels,
     )
     try:
-        results = read_marker(cells, Reading(column=name), conventions)
+        results = read_marker(cells(), Reading(column=name), conventions)
         censored = 0 if results.signs is None else int(np.count_nonzero(results.signs))
         summary = replace(summary, unit=results.scale.unit, censored=censored)
         results.rank(np.flatnonzero(results.present))

@@ -9,7 +9,7 @@ from roclab.tables.labels import Labels, read_identifiers, read_labels
 from roclab.tables.marker import MarkerCells, holds_numbers, read_counts, read_marker
 from roclab.tables.measurements import Measurements
 from roclab.tables.options import Declarations, Reading
-from roclab.tables.qualifiers import SIGN, UNIT, Qualifiers
+from roclab.tables.qualifiers import Qualifiers
 from roclab.tables.results import Conventions
 from roclab.tables.sheet import SetAside, Sheet
 
@@ -66,19 +66,14 @@ class WideTable:
         return holds_numbers(self.sheet.column(column, pointer), self._conventions)
 
     def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
-        cells = self.marker_cells(reading.column, reading.sign_column, reading.unit_column, pointer)
+        position = self.sheet.position(reading.column, pointer)
+        cells = self.marker_cells(position, reading.sign_column, reading.unit_column, pointer)
         return read_marker(cells, reading, self.conventions(reading))
 
     def row_number(self, index: int, column: str) -> int:
         return int(self.sheet.rows[index])
 
     def marker_cells(
-        self, name: str, sign: str | None, unit: str | None, pointer: str, *, is_sole: bool = False
-    ) -> MarkerCells:
-        position = self.sheet.position(name, pointer)
-        return self.marker_cells_at(position, sign, unit, pointer, is_sole=is_sole)
-
-    def marker_cells_at(
         self,
         position: int,
         sign: str | None,
@@ -87,12 +82,14 @@ class WideTable:
         *,
         is_sole: bool = False,
     ) -> MarkerCells:
-        return MarkerCells(
-            self.sheet.column_at(position, pointer),
-            self._qualifiers.find(SIGN, sign, position, pointer, is_sole=is_sole),
-            self._qualifiers.find(UNIT, unit, position, pointer, is_sole=is_sole),
-            self.sheet.unit_at(position),
-        )
+        """`sign` and `unit` name their columns. "" says that there is none; None, to look."""
+        signs, units = (self.sheet.column(name, pointer) if name else None for name in (sign, unit))
+        if sign is None:
+            signs = self._qualifiers.signs(position, pointer, is_sole=is_sole)
+        if unit is None:
+            units = self._qualifiers.units(position, pointer, is_sole=is_sole)
+        values = self.sheet.column_at(position, pointer)
+        return MarkerCells(values, signs, units, self.sheet.unit_at(position))
 
     def conventions(self, own: Declarations) -> Conventions:
         """The table's conventions, with one marker's declarations on top."""

@@ -18,6 +18,11 @@ _UNIT = re.compile(
     rf"|(?![glmu]$){_AMOUNT}"  # not the L that flags a low result
     r"|%|‰|mmhg|mm\[hg\]|kpa|°[cf]|s|sec|seconds|min|years|days|bpm|ratio|index|coi"
 )
+_SURE_UNIT = re.compile(
+    rf"[^/]*/(?:.*/)?[0-9]*(?:[fpnumd]?l|[mk]?g|m?mol|mm\^?3|cumm|[hl]pf|\[[hl]pf\]|hr?|min)\b.*"
+    rf"|(?:[fpnumk](?:g|l|mol|eq|iu)|i?u|g|{_COUNT})/.*"
+    r"|(?![cdkmnp]u$|[cdfkp]m$|s$)[^/]*"
+)
 _IN_BRACKETS = re.compile(r"(.+?) ?[(\[]([^()]+)[)\]]")
 
 
@@ -29,6 +34,11 @@ def unit_key(unit: str) -> str:
 def looks_like_unit(text: str) -> bool:
     key = unit_key(text)
     return len(key) <= 30 and key != "n/a" and _UNIT.fullmatch(key) is not None
+
+
+def is_surely_unit(text: str) -> bool:
+    """Stricter, for a column of unknown purpose: Med/Surg, M/F and CU are no units."""
+    return looks_like_unit(text) and _SURE_UNIT.fullmatch(unit_key(text)) is not None
 
 
 def split_heading(name: str) -> tuple[str, str | None]:

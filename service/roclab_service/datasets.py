@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Annotated
 
 from flask import Response, url_for
-from flask_smorest import Blueprint
 
 from roclab.errors import Fault, InputError
 from roclab.jobs import StoredDataset
@@ -16,9 +15,9 @@ from roclab.tables.summary import Description, describe
 from roclab_service.answers import answer, no_content
 from roclab_service.bodies import read_payload
 from roclab_service.context import current, owner
-from roclab_service.openapi import operation
+from roclab_service.openapi import operation, resource
 
-blueprint = Blueprint("datasets", __name__, url_prefix="/v1/datasets", description=__doc__)
+blueprint = resource("datasets", "/v1/datasets", __doc__)
 
 EXAMPLE = {"data": {"disease": ["yes", "yes", "no", "no"], "crp": [48, "QNS", "<0.6", 3.1]}}
 

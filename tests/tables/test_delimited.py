@@ -36,6 +36,9 @@ SAVED_AGAIN = {
     "notes of several lines": 'y,a,note\n1,12.5,"one\n""two"""\n0,<0.6,5" tube\n1,,\n0,1250,\n',
     "dashes for units": CLEAN.replace("y,a\n", "y,a\n,-\n"),
     "fenced": f"```csv\n{CLEAN}```\n",
+    "joined with BOMs": "\ufeffy,a\n1,12.5\n0,<0.6\n\ufeffy,a\n1,\n0,1250\n",
+    "footer": CLEAN + "\nPrinted by the laboratory\nPage 1 of 1\n",
+    "summary": CLEAN + "Total (n=4),1262.5\nMean,631\nSD,875\nEnd of report\n",
     "header again": "y,a\n1,12.5\n0,<0.6\ny,a\n1,\n0,1250\n",
     "units and totals": "y,a\n,(mg/L)\n1,12.5\n0,<0.6\n1,\n0,1250\nTotal,1262.5\n",
 }
@@ -49,7 +52,9 @@ def test_a_file_reads_the_same_however_it_was_saved(content, wanted):
     assert shown(table) == [12.5, "<0.6", "missing", 1250]
 
 
-@pytest.mark.parametrize("text", ["CD4−", "≤≥≤≥→→", "µg/L", "Größe", "病", "±±°°§§"])
+@pytest.mark.parametrize(
+    "text", ["CD4−", "−", "µ", "≤", "charset=cp1252 ≤", "≤≥≤≥→→", "µg/L", "Größe", "病", "±±°°§§"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_text_arrives_unchanged_in_each_encoding(text, encoding):
     content = ("y,a\n" + "the laboratory,1\n" * 20 + f"{text},2\n").encode(encoding, "replace")
@@ -116,10 +121,42 @@ def test_the_rest_of_the_file_settles_the_decimal_mark(text, values):
 
 @pytest.mark.parametrize(
     "text",
-    ['y,a\n1,"1,000"\n0,5\n', "y;a\n1;1,000\n0;5\n", "y;a\n1;1.250\n", "y\ta\n1\t1.250\n0\t950\n"],
+    [
+        'y,a,codes\n1,1.250,"1,2"\n0,950,3\n',
+        "y;a;month\n1;1,250;03.2025\n0;3;04.2025\n",
+        'y,a\n1,"1,000"\n0,5\n',
+        "y;a\n1;1,000\n0;5\n",
+        "y;a\n1;1.250\n",
+        "y\ta\n1\t1.250\n0\t950\n",
+    ],
 )
 def test_a_number_that_nothing_settles_is_refused(text):
     assert refusal(shown, table_of(text))[:2] == ("ambiguous_number", [2])
+
+
+def test_one_stray_comma_does_not_turn_a_column_into_thousands():
+    text = "y;a\n1;1,02\n" + "".join(f"0;1.0{digit}5\n" for digit in range(5))
+    assert refusal(shown, table_of(text))[:2] == ("ambiguous_number", [3, 4, 5, 6, 7])
+    assert shown(table_of(text, decimal="."))[:2] == [1.02, 1.005]
+    assert shown(table_of(text + "1;950,5\n"))[:2] == [1.02, 1005]
+
+
+def test_a_last_row_that_lacks_its_result_is_no_footer():
+    assert labels(table_of("y,a\nwell,1\nvery ill,\n")) == ["well", "very ill"]
+
+
+def test_a_last_label_that_reads_like_a_statistic_is_no_footer():
+    assert labels(table_of("y,a\nPD,1\n\nSD,2\n")) == ["PD", "SD"]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    table = table_of("y,a\n123456789012,1\n1.23457E+11,2\n")
+    assert refusal(table.identifiers, "y", pointer="")[:2] == ("rounded_id", [3])
+
+
+@pytest.mark.parametrize("cell", ["#####", "Result"])
+def test_a_hidden_number_or_a_stray_heading_is_not_a_missing_result(cell):
+    assert refusal(shown, table_of(f"y,a\n1,{cell}\n0,2\n"))[:2] == ("invalid_value", [2])
 
 
 def test_a_name_that_occurs_twice_is_settled_by_number():

@@ -177,33 +177,12 @@ def test_a_level_cannot_be_listed_twice():
     assert refusal(read, ["low"], levels=["low", "LOW"])[0] == "invalid_spec"
 
 
-def test_a_sign_column_is_part_of_a_level():
-    table = table_of({"a_sign": ["<", "", None], "a": ["1:10", "1:10", None]})
-    assert shown(table, levels=["<1:10", "1:10"]) == ["<1:10", "1:10", "missing"]
-
-
-@pytest.mark.parametrize("name", ["a_sign", "A Operator", "sign", "DetectionLimitOperand", "x"])
-def test_a_sign_column_is_found_by_its_name(name):
-    table = table_of({"age": [30, 40, 50], name: ["<", "=", "&gt;"], "a": [1, 2, 3]})
-    assert shown(table) == ["<1", 2, ">3"]
-    assert shown(table, "age", sign_column=None if name.lower()[0] == "a" else "") == [30, 40, 50]
-    assert shown(table, sign_column="") == [1, 2, 3]
-
-
-def test_signs_after_a_marker_are_its_own_unless_another_follows():
-    columns = {"a": [1, 2, 3], "sign": ["<", "", ""]}
-    assert shown(table_of({**columns, "y": [0, 1, 1]})) == ["<1", 2, 3]
-    assert refusal(shown, table_of({**columns, "b": [4, 5, 6]}))[0] == "ambiguous_column"
-
-
-def test_labels_that_read_like_signs_are_not_taken_for_them():
-    assert shown(table_of({"y": ["above", "below", "above"], "a": [1, 2, 3]})) == [1, 2, 3]
-
-
-def test_a_named_sign_column_must_hold_signs():
-    table = table_of({"a": [1, "<2", 3], "s": ["<", ">", ""], "flag": ["", "", "H"]})
-    assert refusal(shown, table, sign_column="s")[:2] == ("invalid_sign", [2])
-    assert refusal(shown, table, sign_column="flag")[:2] == ("invalid_sign", [3])
+@pytest.mark.parametrize("grade", ["-", "(-)", "None"])
+def test_a_lowest_grade_that_was_not_listed_is_not_taken_for_no_result(grade):
+    cells, levels = ["1+", grade], ["negative", "1+"]
+    assert refusal(read, cells, levels=levels)[:2] == ("invalid_value", [2])
+    assert read(cells, levels=levels, recode={grade: "negative"}) == ["1+", "negative"]
+    assert read(cells, levels=levels, missing=[grade]) == ["1+", "declared_missing"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from roclab.limits import Limits
-from tests.tables.reading import labels, refusal, shown, table_of, workbook
+from tests.tables.reading import labels, refusal, scale_of, shown, table_of, workbook
 
 ROWS = [["y", "a"], [1, 12.5], [0, "<0,6"], [1, "#N/A"], ["0", " 3 "]]
 
@@ -52,6 +52,12 @@ def test_a_merged_cell_holds_for_each_of_its_rows():
     assert labels(table_of(content)) == ["ill", "ill", "well"]
 
 
+def test_headings_may_be_merged_over_a_row_of_units():
+    rows = [["y", "b", "a"], [None, None, "mg/L"], [1, 2, 3], [0, 4, 5]]
+    table = table_of(workbook(Data=rows, merged=["A1:A2", "B1:B2"]))
+    assert (shown(table, "b"), scale_of(table).unit) == ([2, 4], "mg/L")
+
+
 def test_doubles_arrive_unchanged():
     values = [0.1, 2.500000000000001, 1e-300, 123456.789012345]
     assert shown(table_of(workbook(Data=[["y", "a"], *([1, v] for v in values)]))) == values
@@ -88,9 +94,34 @@ def test_a_long_text_counts_each_time_that_it_is_used():
     assert refusal(table_of, content, limits=Limits(inflated_bytes=10**6))[0] == "limit_exceeded"
 
 
-def test_a_cell_in_the_far_corner_is_refused():
-    content = written(lambda sheet: (sheet.write("A1", 1), sheet.write("XFD1048576", 1)))
-    assert refusal(table_of, content)[0] == "unreadable_file"
+def rewritten(old, new):
+    content = io.BytesIO()
+    source = zipfile.ZipFile(io.BytesIO(workbook(Data=ROWS)))
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(old, new.encode()))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>',
+        '<row r="1000000"><c r="CQ1000000"><v>1</v></c></row>',
+        '<row r="1000000"><c r="AA1000000"><v>1</v></c></row>',
+        "<row><c s='0' r = 'aa1000000'><v>1</v></c></row>",
+        f'<row r="900000">{"<c/>" * 40}<c><v>1</v></c></row>',
+    ],
+    ids=["corner", "past the limit", "within the limit", "other spelling", "no reference"],
+)
+def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(row):
+    content = rewritten(b"</sheetData>", f"{row}</sheetData>")
+    assert refusal(table_of, content)[0] == "stray_cell"
+
+
+def test_far_off_cells_that_are_only_formatted_do_no_harm():
+    row = '<row r="1048576"><c r="XFC1048576" s="0"></c><c r="XFD1048576" s="0"/></row>'
+    assert labels(table_of(rewritten(b"</sheetData>", f"{row}</sheetData>"))) == [1, 0, 1, 0]
 
 
 def test_a_workbook_that_is_cut_short_is_refused():

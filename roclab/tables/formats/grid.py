@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from roclab.arrays import BoolArray
+from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.numerals import parse_number
 from roclab.tables.sheet import SetAside
@@ -23,7 +23,9 @@ _RULED = re.compile(f"(?=.*(?:{RULE}))[-=_+:| ]*")
 _NOTE = re.compile(
     r"#(?:$|[ #]).*|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|\x1a|```", re.DOTALL
 )
-_TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "mean", "average"}
+_TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "mean", "average")
+_FIGURES = ("median", "sd", "stdev", "min", "max", "n", "count")  # on their own, perhaps labels
+_LONGEST_FOOTER = 12
 
 
 def names_found(row: Sequence[str], wanted: Collection[str]) -> int:
@@ -120,12 +122,14 @@ def find_body(
 
     units = {}
     if len(kept := np.flatnonzero(is_data)) > 1:
-        if (stated := _units(row_at(int(kept[0])), row_at(int(kept[1])))) is not None:
+        # A heading that is merged downwards recurs in the row of units.
+        pairs = zip(row_at(int(kept[0])), names, strict=True)
+        first = ["" if tidy(cell) == name else cell for cell, name in pairs]
+        if (stated := _units(first, row_at(int(kept[1])))) is not None:
             units = stated
             drop(kept[0], "units_row")
-        above = map(row_at, kept[-SEARCHED_ROWS:-1].tolist())
-        if _is_total(row_at(int(kept[-1])), above):
-            drop(kept[-1], "total_row")
+        for index, reason in _footer(np.flatnonzero(is_data), row_at, is_filled):
+            drop(index, reason)
     return Body(is_data, units, tuple(SetAside(*counted) for counted in sorted(reasons.items())))
 
 
@@ -141,7 +145,24 @@ def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str] | None
     return units if is_units and _has_number([next_row[at] for at in units]) else None
 
 
-def _is_total(row: Sequence[str], rows_above: Iterable[Sequence[str]]) -> bool:
-    title = name_key(next(filter(None, map(tidy, row)), ""))
-    is_title = title.rstrip(":") in _TOTALS
-    return is_title and not any(title in map(name_key, above) for above in rows_above)
+def _footer(
+    kept: IntArray, row_at: Callable[[int], Sequence[str]], is_filled: BoolArray
+) -> list[tuple[int, str]]:
+    """The last rows, from a total down, or from a lone sentence below an empty row."""
+    footer: list[tuple[int, str]] = []
+    certain = 0
+    for index in kept[:0:-1][:_LONGEST_FOOTER].tolist():
+        row = row_at(index)
+        title, *others = list(filter(None, map(tidy, row))) or [""]
+        key = name_key(title)
+        word = key.partition("(")[0].rstrip(":")
+        is_total = word in _TOTALS + _FIGURES
+        if not (is_total or (" " in title and not others and len(row) > 1)):
+            break
+        above = map(row_at, kept[kept < index][-SEARCHED_ROWS:].tolist())
+        if any(key in map(name_key, cells) for cells in above):
+            break  # a label like any other
+        footer.append((index, "total_row" if is_total else "note"))
+        if word in _TOTALS or not (is_total or is_filled[index - 1]):
+            certain = len(footer)
+    return footer[:certain]

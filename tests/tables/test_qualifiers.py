@@ -1,0 +1,149 @@
+"""Columns of signs and units that the spec does not name."""
+
+import pytest
+
+from roclab.limits import Limits
+from roclab.tables import Source, Sources
+from roclab.tables.summary import describe
+from tests.tables.reading import refusal, scale_of, shown, table_of
+
+AGES, VALUES, SIGNS = [61, 35, 48, 72, 50], [0.6, 3, 0.6, 9, 4], ["<", "", "<", "", ""]
+CENSORED = ["<0.6", 3, "<0.6", 9, 4]
+MIXED = ["mg/L", "mg/L", "mg/dL", "mg/L", "mg/L"]
+LONG = {"subject": "id", "test": "test", "value": "result"}
+
+
+def long_table(**columns):
+    return table_of({"id": [1, 2, 3, 4, 5], "test": ["a"] * 5, **columns}, long=LONG)
+
+
+def test_a_sign_column_is_part_of_a_level():
+    table = table_of({"a_sign": ["<", "", None], "a": ["1:10", "1:10", None]})
+    assert shown(table, levels=["<1:10", "1:10"]) == ["<1:10", "1:10", "missing"]
+
+
+@pytest.mark.parametrize("name", ["a_sign", "A Operator", "sign", "DetectionLimitOperand", "x"])
+def test_a_sign_column_is_found_by_its_name(name):
+    table = table_of({"age": [30, 40, 50], name: ["<", "=", "&gt;"], "a": [1, 2, 3]})
+    assert shown(table) == ["<1", 2, ">3"]
+    assert shown(table, "age", sign_column=None if name.lower()[0] == "a" else "") == [30, 40, 50]
+    assert shown(table, sign_column="") == [1, 2, 3]
+
+
+def test_signs_after_a_marker_are_its_own_unless_another_follows():
+    columns = {"a": [1, 2, 3], "sign": ["<", "", ""]}
+    assert shown(table_of({**columns, "y": [0, 1, 1]})) == ["<1", 2, 3]
+    assert refusal(shown, table_of({**columns, "b": [4, 5, 6]}))[0] == "ambiguous_column"
+
+
+def test_labels_that_read_like_signs_are_not_taken_for_them():
+    assert shown(table_of({"y": ["above", "below", "above"], "a": [1, 2, 3]})) == [1, 2, 3]
+
+
+def test_a_named_sign_column_must_hold_signs():
+    table = table_of({"a": [1, "<2", 3], "s": ["<", ">", ""], "flag": ["", "", "H"]})
+    assert refusal(shown, table, sign_column="s")[:2] == ("invalid_sign", [2])
+    assert refusal(shown, table, sign_column="flag")[:2] == ("invalid_sign", [3])
+
+
+@pytest.mark.parametrize("name", ["sign_a", "a.cens", "a_flag"])
+def test_signs_named_after_a_marker_may_stand_anywhere(name):
+    table = table_of({"a": VALUES, "b": AGES, "c": AGES, "d": AGES, name: SIGNS})
+    assert (shown(table), shown(table, "d")) == (CENSORED, AGES)
+
+
+@pytest.mark.parametrize("name", ["sign", ""])
+def test_signs_between_two_columns_go_to_the_one_whose_limits_they_mark(name):
+    table = table_of({"age": AGES, name: SIGNS, "a": VALUES})
+    assert (shown(table), shown(table, "age")) == (CENSORED, AGES)
+    table = table_of({"a": VALUES, name: SIGNS, "age": AGES})
+    assert shown(table) == CENSORED
+    assert refusal(shown, table, "age", censored="collapse")[0] == "ambiguous_column"
+
+
+def test_several_limits_in_a_sign_column_can_be_collapsed():
+    table = table_of({"sign": SIGNS, "a": [0.6, 3, 0.3, 9, 4]})
+    assert shown(table, censored="collapse") == CENSORED
+
+
+def test_signs_far_from_their_marker_are_neither_lost_nor_given_to_another():
+    table = table_of({"a": VALUES, "b": AGES, "c": AGES, "d": AGES, "sign": SIGNS})
+    for column in "ad":
+        assert refusal(shown, table, column, censored="collapse")[0] == "ambiguous_column"
+    assert shown(table, sign_column="sign") == CENSORED
+    assert shown(table, "b") == AGES
+
+
+def test_flags_for_the_normal_range_are_not_taken_for_limits():
+    columns = {"result": [131, 140, 128, 151, 139], "flag": ["<", "", "<", ">", ""]}
+    for table, name in ((table_of(columns), "result"), (long_table(**columns), "a")):
+        assert refusal(shown, table, name, censored="collapse")[0] == "ambiguous_column"
+        assert shown(table, name, sign_column="") == columns["result"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"Operator": ["LT", "AB", "GE", "AB", "LT"]},
+        {"Modifier": ["LT", "RT", "", "", ""]},
+        {"age group": ["<", ">=", "<", ">=", "<"]},
+        {"Reference operator": ["<"] * 5},
+        {"Unit": ["Med/Surg", "ICU", "L/D", "CU", "ICU/CCU"]},
+        {"sex": ["m/f", "m", "f", "f/m", "m"]},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_columns_that_only_resemble_qualifiers_are_left_alone(column):
+    for table in (
+        table_of({**column, "a": VALUES}),
+        table_of({"a": VALUES, **column}),
+        long_table(**column, result=VALUES),
+        long_table(result=VALUES, **column),
+    ):
+        assert (shown(table), scale_of(table).unit) == (VALUES, None)
+
+
+def test_signs_in_words_count_only_where_the_column_is_surely_the_markers():
+    words = ["LT", "", "LT", "", ""]
+    assert shown(table_of({"a_operator": words, "a": VALUES})) == CENSORED
+    assert refusal(shown, long_table(Operator=words, result=VALUES))[0] == "ambiguous_column"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        table_of({"a": VALUES, "Einh.": MIXED}),
+        table_of({"a": VALUES, "b": AGES, "c": AGES, "unit_a": MIXED}),
+        long_table(result=VALUES, LBORRESU=MIXED),
+    ],
+)
+def test_mixed_units_are_noticed_under_any_heading(table):
+    assert refusal(shown, table)[:2] == ("mixed_units", [3])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"age": AGES, "unit": MIXED, "a": VALUES},
+        {"a": VALUES, "low": AGES, "high": AGES, "unit": MIXED},
+    ],
+)
+def test_mixed_units_that_may_be_another_columns_are_not_ignored(columns):
+    table = table_of(columns)
+    assert refusal(shown, table)[0] == "ambiguous_column"
+    converted = shown(table, unit_column="unit", unit="mg/L", conversions={"mg/dL": 10})
+    assert converted == [0.6, 3, 6, 9, 4]
+
+
+def test_a_heading_keeps_its_unit_beside_the_units_of_another_column():
+    table = table_of({"a": VALUES, "Age (years)": AGES, "unit": MIXED})
+    assert scale_of(table, "age").unit == "years"
+
+
+def test_an_unclear_column_is_a_problem_of_a_dataset_and_no_refusal():
+    data = {"a": VALUES, "sign": SIGNS, "age": AGES}
+    a, _, age = describe(
+        Sources({}, lambda _: None, Limits()).sheet(Source(data=data), (), "")
+    ).columns
+    assert (a.censored, a.problems) == (2, ())
+    assert "sign_column" in age.problems[0].message
