@@ -120,6 +120,15 @@ def test_a_service_that_stays_down_ends_the_run():
     assert "Run the same command to resume" in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("status", "message"), [(200, "other than roclab"), (404, "404 Not Found")]
+)
+def test_another_server_at_the_url_is_told_apart(relay, status, message):
+    run = submit(relay(lambda *_: status))
+    assert run.exit_code == 3
+    assert message in run.stderr
+
+
 def test_a_missing_key_is_named(strict):
     run = submit(strict.url)
     assert run.exit_code == 3

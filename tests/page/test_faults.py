@@ -35,6 +35,13 @@ def test_an_uncertain_order_can_be_collapsed(user):
     user.sees(f"AUC {22 / 24:.3f}")
 
 
+def test_a_text_can_be_recoded(user):
+    user.paste(table([*ROWS, ("well", "ND")]))
+    user.choose()
+    user.page.get_by_label("Recode crp").fill("ND = <0.1")
+    user.sees(f"AUC {22 / 24:.3f}")
+
+
 def test_a_file_that_is_no_table_is_explained(user):
     user.drop({"scan.pdf": b"%PDF-1.7"})
     expect(user.alert).to_contain_text("a PDF")

@@ -47,6 +47,18 @@ def test_each_download_is_of_its_kind(user):
         assert mark in user.download(label)[:400]
 
 
+def test_figures_round_as_python_rounds_them_in_the_reports(user):
+    shares = [part / whole for whole in (16, 80, 400, 2000) for part in range(2, whole - 1)]
+    shown = user.page.evaluate(
+        """async shares => {
+            const { decimals, percent } = await import("/static/format.js");
+            return shares.map((share) => [percent(share), decimals(3)(share)]);
+        }""",
+        shares,
+    )
+    assert shown == [[f"{100 * share:.1f}%", f"{share:.3f}"] for share in shares]
+
+
 @needs_curl
 def test_awkward_names_stay_text_on_the_page_and_in_the_shell(user, tmp_path):
     rows = [(state, *[value] * len(AWKWARD)) for state, value in ROWS[1:]]
@@ -89,5 +101,5 @@ def test_the_page_erases_what_it_stored(user):
     user.await_bands()
     eventually(lambda: len(stored()) == 1)
     assert len(user.created) == 4 + 3  # datasets and jobs
-    user.page.goto("about:blank")
-    eventually(lambda: not stored())
+    user.page.close(run_before_unload=True)
+    eventually(lambda: user.service.client.get(user.created[-1]).status_code == 404)

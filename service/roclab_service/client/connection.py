@@ -44,7 +44,7 @@ class Connection:
         while True:
             try:
                 response = await self.client.request(method, path, **options)
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 cause, asked = str(error) or type(error).__name__, ""
             else:
                 if response.is_success:

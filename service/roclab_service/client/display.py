@@ -19,7 +19,9 @@ def progress_bar(total: int) -> Iterator[Callable[[Sequence[Study], float], None
     """Yields a function to tell how far some studies have come, from 0 to 1."""
     steps: dict[str, int] = {}
     label = f"Analysing {plural(total)}"
-    with click.progressbar(length=total * STEPS, label=label, file=sys.stderr) as bar:
+    with click.progressbar(
+        length=total * STEPS, label=label, file=sys.stderr, hidden=not total
+    ) as bar:
 
         def advance(studies: Sequence[Study], share: float) -> None:
             reached = round(share * STEPS)

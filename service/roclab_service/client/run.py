@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 import orjson
 
@@ -77,6 +78,8 @@ class Run:
             headers={"Idempotency-Key": ticket.key},
             final=["queue_full"] if len(studies) > 1 else [],
         )
+        if response.status_code != HTTPStatus.ACCEPTED:
+            raise UnfinishedError("Something other than roclab answers at that URL.")
         batch: Json = response.json()
         if ticket.path != batch["links"]["self"]:  # so that no files of two analyses ever mix
             for study in studies:

@@ -97,8 +97,9 @@ function markerRow(column, markers, onChange) {
       (direction) => set("direction", direction),
       `Direction of ${name}`,
     ),
-    column.type === "text" && levelsField(column, marker, set),
-    column.censored > 0 && collapseBox(marker, set),
+    (column.type === "text" || marker.levels) && levelsField(column, marker, set),
+    (column.problems.length || marker.recode) && recodeField(column, marker, set),
+    (column.censored || marker.censored || column.problems.length) && collapseBox(marker, set),
   ];
   const caption = el("span", {}, el("b", {}, name), el("small", {}, outline(column)));
   return el(
@@ -113,6 +114,18 @@ function levelsField({ name }, marker, set) {
   const levels = el("textarea", { rows: 3, value: marker.levels?.join("\n") ?? "" });
   levels.oninput = () => set("levels", levels.value.match(/\S.*/g));
   return field(`Levels of ${name}: lowest first, one a line`, levels);
+}
+
+function recodeField({ name }, marker, set) {
+  const value = Object.entries(marker.recode ?? {})
+    .map((pair) => pair.join(" = "))
+    .join("\n");
+  const rules = el("textarea", { rows: 1, placeholder: "ND = <0.01", value });
+  rules.oninput = () => {
+    const pairs = [...rules.value.matchAll(/(\S.*?) *= *(\S.*)/g)].map(([, ...pair]) => pair);
+    set("recode", pairs.length && Object.fromEntries(pairs));
+  };
+  return field(`Recode ${name}: text = result, one a line`, rules);
 }
 
 function collapseBox(marker, set) {

@@ -30,7 +30,7 @@ export function curvesView(result, position) {
     fill(ruleText, text);
     fill(counts, twoByTwo(curve.cases, sensitivity[point], specificity[point]));
     const steps =
-      thinned && ` It stops at ${count(threshold.length)} of ${count(total)} thresholds.`;
+      thinned && ` The slider has ${count(threshold.length)} of ${count(total)} thresholds.`;
     fill(note, "Drag on the plot, or use the arrow keys.", steps);
   }
 
@@ -55,7 +55,7 @@ export function curvesView(result, position) {
       "div",
       { className: "panel" },
       el("div", { className: "legend", role: "radiogroup", ariaLabel: "Curve" }, entries),
-      el("p", { className: "rule" }, "Positive: ", ruleText),
+      el("p", { className: "rule" }, "Positive if ", ruleText),
       slider,
       counts,
       note,

@@ -7,12 +7,19 @@ export const count = (number) => number.toLocaleString("en");
 
 export const words = (code) => code.replaceAll("_", " ");
 
+/** Like toFixed, but an exact tie goes to the even digit, as it does in the reports. */
+function fixed(value, places) {
+  const isTie = Math.abs(value * 2 ** (places + 1)) % 2 === 1;
+  const scale = 10 ** places;
+  return (isTie ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(places);
+}
+
 export const decimals = (places) => (value) =>
-  Number.isFinite(value) ? value.toFixed(places).replace("-", "−") : UNDEFINED;
+  Number.isFinite(value) ? fixed(value, places).replace("-", "−") : UNDEFINED;
 
 export function percent(value) {
   if (!Number.isFinite(value)) return UNDEFINED;
-  const text = (100 * value).toFixed(1);
+  const text = fixed(100 * value, 1);
   // Rounding must not claim that none or all were found.
   if (value > 0 && text === "0.0") return "<0.1%";
   return value < 1 && text === "100.0" ? ">99.9%" : `${text}%`;

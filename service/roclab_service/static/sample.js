@@ -8,6 +8,8 @@ import { count, words } from "./format.js";
 import { readingForm } from "./reading-form.js";
 
 const TYPING_MILLISECONDS = 350;
+const INVITATION =
+  "Paste cells from a spreadsheet, with\ntheir column names, or drop a file:\nCSV, XLSX or Parquet.";
 
 export class Sample {
   table = ""; // pasted text, or a File
@@ -22,8 +24,7 @@ export class Sample {
     this.textBox = el("textarea", {
       className: "table",
       ariaLabel: "Table",
-      placeholder:
-        "Paste cells from a spreadsheet, with\ntheir column names, or drop a file:\nCSV, XLSX or Parquet.",
+      placeholder: INVITATION,
       rows: 6,
       wrap: "off",
       spellcheck: false,
@@ -52,6 +53,9 @@ export class Sample {
     if (this.#example || table.name !== this.table.name) this.#forget();
     this.table = table;
     if (table instanceof File) this.textBox.value = "";
+    this.textBox.placeholder = table.name
+      ? `${table.name}\n\nPaste or drop to replace it.`
+      : INVITATION;
     this.read(delay);
   }
 

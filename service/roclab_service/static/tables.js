@@ -100,8 +100,8 @@ function areas(curves, confidence) {
     "Curve",
     `AUC, ${confidence} CI`,
     "p against 0.5",
-    "Positive",
-    "Negative",
+    "Positive cases",
+    "Negative cases",
     "Excluded",
   ];
   return card("Area under the curve", headings, rows);
@@ -126,7 +126,16 @@ function cutoffs(curves, confidence, prevalence) {
       ...["lr_positive", "lr_negative"].map((key) => estimate(cutoff[key], decimals(2))),
     ]),
   );
-  const headings = ["Curve", "Positive", "Sensitivity", "Specificity", "PPV", "NPV", "LR+", "LR−"];
+  const headings = [
+    "Curve",
+    "Positive if",
+    "Sensitivity",
+    "Specificity",
+    "PPV",
+    "NPV",
+    "LR+",
+    "LR−",
+  ];
   const basis = prevalence ? `a prevalence of ${level(prevalence)}` : "the sample’s prevalence";
   const isCorrected = curves.some((curve) => curve.cutoffs.some((one) => one.optimism_corrected));
   const note = [
