@@ -131,3 +131,15 @@ def test_other_messages_are_counted_out():
 @pytest.mark.parametrize("segment", [obx("5", "Z"), obx("5", ""), "OBX|1|NM|||5||||||F"])
 def test_an_invalid_result_is_refused_by_its_line(segment):
     assert refusal(table_of, message(segment))[:2] == ("invalid_hl7", [4])
+
+
+@pytest.mark.parametrize("status", ["C", "D", "W"])
+def test_a_revision_that_misses_its_result_is_refused(status):
+    revision = message(obx("7", status), order="", sent="202403021200")
+    code, rows, problem = refusal(table_of, message(obx("5")) + revision)
+    assert (code, rows, "line 4" in problem) == ("invalid_hl7", [8], True)
+
+
+def test_a_retracted_result_may_be_followed_by_one_under_a_new_order():
+    again = message(obx("5"), order="F2", sent="202403021200")
+    assert shown(table_of(message(obx("7", "W")) + again)) == [5]

@@ -127,7 +127,7 @@ class _Reader:
         unclear = (
             entry.report.row
             for entry, key in zip(entries, keys, strict=True)
-            if is_history or (_revises(entry.report) and owners[key] < 2 and not key[2])
+            if is_history or (entry.report.standing.revises and owners[key] < 2 and not key[2])
         )
         message = (
             f"Observations of different subjects or tests have the id {quoted(name)}, and this one "
@@ -193,10 +193,6 @@ class _Reader:
             self._by_id.setdefault(name, []).append(_Entry(report, server, code, number))
         else:
             self.ledger.post(object(), report)
-
-
-def _revises(report: Report) -> bool:
-    return report.standing in (Standing.CORRECTION, Standing.RETRACTION)
 
 
 def _contained(observation: Element, report: Element) -> Element:

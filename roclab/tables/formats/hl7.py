@@ -91,6 +91,12 @@ def read_hl7(text: str, limits: Limits, pointer: str) -> Sheet:
                 faults.append(Fault(problem, pointer, row=line))
         if len(faults) >= MOST_FAULTS:
             break
+    for stray, result in ledger.stray_revisions():
+        problem = (
+            f"This seems to correct or retract the result in line {result.row}, but PID-3, "
+            "the order number or OBX-4 differs. Make them agree, or remove one of the two."
+        )
+        faults.append(Fault(problem, pointer, row=stray.row))
     if faults:
         raise InputError("invalid_hl7", faults)
     return ledger.sheet("hl7", {}, {})

@@ -4,7 +4,7 @@ The FHIR and HL7 readers both post their reports here, and get a sheet of one ro
 """
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
@@ -25,6 +25,10 @@ class Standing(Enum):
     FINAL = auto()
     CORRECTION = auto()
     RETRACTION = auto()
+
+    @property
+    def revises(self) -> bool:
+        return self in (Standing.CORRECTION, Standing.RETRACTION)
 
 
 class Subject(NamedTuple):
@@ -72,6 +76,24 @@ class Ledger:
         self._histories.setdefault(identity, []).append(report)
         self._size += len(report.results)
         self._limits.require("rows", self._size, pointer=self._pointer)
+
+    def stray_revisions(self) -> Iterator[tuple[Report, Report]]:
+        """Revisions of nothing, each with an earlier number of its subject, test and time."""
+
+        def key(report: Report) -> Hashable:
+            return report.subject.id, report.results[0].test, report.time
+
+        histories = self._histories.values()
+        strays = {
+            key(history[0]): history[0]
+            for history in histories
+            if all(report.standing.revises and not report.absence for report in history)
+        }
+        for history in histories if strays else ():
+            last = max(reversed(history), key=attrgetter("version"))
+            is_number = last.standing is Standing.FINAL and isinstance(last.results[0].value, float)
+            if is_number and (stray := strays.get(key(last))) and stray.version > last.version:
+                yield stray, last
 
     def sheet(
         self, format: str, aliases: Mapping[Subject, Subject], identifiers: Mapping[Subject, str]
