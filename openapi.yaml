@@ -1860,7 +1860,7 @@ components:
         p_adjusted:
           type: [number, 'null']
           description: Holm's, over all pairs.
-        curves_cross: {type: boolean, description: Whether each curve leads somewhere by over 0.01.}
+        curves_cross: {type: boolean, description: Whether each curve clearly leads somewhere.}
         non_inferiority:
           anyOf:
           - {$ref: '#/components/schemas/NonInferiority'}
@@ -3278,7 +3278,7 @@ components:
             - {type: number}
             - {type: boolean}
             - {type: 'null'}
-          description: Low and high; null where nobody would be positive.
+          description: Low and high; null where there is no limit.
       required: [ci]
       description: Percentile limits of a threshold that was chosen again in each replicate.
     Columns: {type: object, description: Each column's cells by name; or a FHIR Bundle.}

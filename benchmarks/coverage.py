@@ -65,6 +65,11 @@ class Population:
         ratios = np.log(np.diff(self.rates[0]) / np.diff(self.rates[1]))
         return ratios[np.searchsorted(-self.edges, -latent) - 1]
 
+    def reached(self, cutoff: dict[str, Any]) -> float:
+        """The true sensitivity of a threshold."""
+        below = np.append(self.edges[1:-1], self.edges[-2] - 1) + 1e-9
+        return float(self.rates[0][np.count_nonzero(self.measure(below) >= cutoff["threshold"])])
+
     @cached_property
     def cutoff(self) -> float:
         return float(self.measure(np.array([self.shift / 2 + 1e-9]))[0])
@@ -139,6 +144,7 @@ def one_curve(population: Population, data: dict[str, Any], seed: int, **layout:
                 "cutoffs": [
                     {"method": "fixed", "threshold": population.cutoff},
                     {"method": "youden"},
+                    {"method": "min_sensitivity", "target": 0.9},
                 ],
                 "partial_auc": {"specificity": [SPECIFICITY, 1]},
                 "precision_recall": True,
@@ -148,7 +154,7 @@ def one_curve(population: Population, data: dict[str, Any], seed: int, **layout:
             {"markers": higher("risk", probability=True), "cutoffs": []},
         )
     )
-    fixed, chosen = curve["cutoffs"]
+    fixed, chosen, screening = curve["cutoffs"]
     hit, band = truth["sensitivity"], curve["band"]
     yield "AUC", holds(curve["auc"], truth["auc"])
     for name in ("sensitivity", "specificity"):
@@ -203,7 +209,14 @@ def one_curve(population: Population, data: dict[str, Any], seed: int, **layout:
         "Bootstrap: Youden's index at its own cutoff",
         holds(chosen["bootstrap"]["youden"], truth["youden"]),
     )
-    yield "Sensitivity at Youden's own cutoff", holds(chosen["sensitivity"], hit)
+    yield (
+        "Sensitivity at Youden's own cutoff",
+        holds(chosen["sensitivity"], population.reached(chosen)),
+    )
+    reached = population.reached(screening)
+    yield "Sensitivity at a cutoff chosen for it", holds(screening["sensitivity"], reached)
+    limits = screening["bootstrap"]["sensitivity"]
+    yield "Bootstrap: sensitivity at a cutoff chosen for it", holds(limits, reached)
 
 
 def comparisons(population: Population, data: dict[str, Any], seed: int, **layout: Any) -> Findings:

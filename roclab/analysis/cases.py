@@ -225,6 +225,8 @@ def _without_data(spec: Spec) -> Spec:
 def _digest(curves: Sequence[CurveData]) -> str:
     digest = hashlib.sha256()
     for curve in curves:
+        limits = [limit and limit.label for limit in (curve.scale.below, curve.scale.above)]
+        digest.update(repr((curve.scale.unit, curve.scale.levels, limits)).encode())
         for cases in filter(None, (curve.cases, curve.derivation)):
             digest.update(len(cases.rows).to_bytes(8, "little"))
             # Rows matter only for pairing, and only where some are left out.

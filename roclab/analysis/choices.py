@@ -1,8 +1,10 @@
 """Applying a curve's rules: where each cutoff falls, and what it is called."""
 
 import math
+import re
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
@@ -43,17 +45,13 @@ def condition(curve: CurveData, comparison: Operator, threshold: Label | None) -
     scale, unit = curve.scale, f" {curve.scale.unit}" if curve.scale.unit else ""
     if threshold is None:
         return "any result" if comparison[0] == ("<" if curve.sign > 0 else ">") else "no result"
-    for limit, outward in ((scale.above, ">"), (scale.below, "<")):
-        if limit and threshold == limit.label:
-            edge: Operator = (
-                (">=" if limit.inclusive else ">")
-                if outward == ">"
-                else ("<=" if limit.inclusive else "<")
-            )
-            if (comparison[0] == outward) != comparison.endswith("="):
-                return "any result" if comparison.endswith("=") else "no result"
-            comparison = edge if comparison[0] == outward else OPPOSITES[edge]
-            threshold = limit.value
+    # A threshold such as ">1000" is itself a range, whose edge the rule runs along.
+    beyond = not scale.levels and isinstance(threshold, str) and re.match("[<>]=?", threshold)
+    if beyond:
+        edge, outward = cast(Operator, beyond[0]), comparison[0] == beyond[0][0]
+        if outward != comparison.endswith("="):
+            return "any result" if comparison.endswith("=") else "no result"
+        comparison, threshold = edge if outward else OPPOSITES[edge], beyond.string[beyond.end() :]
     text = number_text(threshold) if isinstance(threshold, float) else threshold
     return f"{comparison} {text}{unit}"
 

@@ -60,7 +60,7 @@ class Comparison:
     df: Annotated[float | None, "Of t or chi-square."] = None
     p_value: float | None = None
     p_adjusted: Annotated[float | None, "Holm's, over all pairs."] = None
-    curves_cross: Annotated[bool, "Whether each curve leads somewhere by over 0.01."] = False
+    curves_cross: Annotated[bool, "Whether each curve clearly leads somewhere."] = False
     non_inferiority: NonInferiority | None = None
     mcnemar: tuple[CutoffComparison, ...] = ()
 

@@ -1,6 +1,7 @@
 """From a pair's arithmetic to its tests."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -59,16 +60,33 @@ def describe_comparison(
             p_value=finite(float(chdtrc(found.df, found.statistic))),
         )
     if compare.method == "venkatraman" and len(replicates):
-        return replace(comparison, p_value=(int(replicates.sum()) + 1) / (len(replicates) + 1))
+        return replace(comparison, p_value=_counted(replicates))
     if compare.method == "bootstrap" and len(replicates):
         ci = bootstrap_interval(replicates, confidence=spec.confidence).ci
         se = float(replicates.std(ddof=1)) if np.ptp(replicates) else 0.0
-        return _tested(comparison, compare, Difference(lead, se, ci), 1 / (len(replicates) + 1))
-    if math.isnan(found.variance):
+    elif math.isnan(found.variance):
         return comparison
-    se = math.sqrt(found.variance)
-    reach = critical_value(spec.confidence, comparison.df) * se
-    return _tested(comparison, compare, Difference(lead, se, (lead - reach, lead + reach)), 0.0)
+    else:
+        se = math.sqrt(found.variance)
+        reach = critical_value(spec.confidence, comparison.df) * se
+        ci = lead - reach, lead + reach
+    if lead and not se:
+        return replace(comparison, difference=Difference(lead, se))
+    statistic = lead / se if se else 0.0
+    comparison = replace(
+        comparison,
+        difference=Difference(lead, se, ci),
+        statistic=statistic,
+        p_value=max(p_value(statistic, compare.alternative, comparison.df), sys.float_info.min),
+    )
+    # A model's own rows flatter it, and so cannot show that it is no worse.
+    if not (compare.margin and se and ci and ci[0] is not None and pair.a.terms is None):
+        return comparison
+    p = p_value((lead + compare.margin) / se, "greater", comparison.df)
+    if len(replicates):  # counted, so that it goes with the percentile interval
+        p = _counted(replicates <= -compare.margin)
+    margin = NonInferiority(compare.margin, p, None, ci[0] > -compare.margin)
+    return replace(comparison, non_inferiority=margin)
 
 
 def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -89,22 +107,9 @@ def adjusted(comparisons: Sequence[Comparison]) -> list[Comparison]:
     ]
 
 
-def _tested(
-    comparison: Comparison, compare: Compare, difference: Difference, least_p: float
-) -> Comparison:
-    """`least_p` is the smallest p-value that the number of replicates can support."""
-    lead, se, df = difference.estimate or 0.0, difference.se, comparison.df
-    if not se and lead:
-        return replace(comparison, difference=difference)
-    statistic = lead / se if se else 0.0
-    margin = None
-    if compare.margin and se and difference.ci and (low := difference.ci[0]) is not None:
-        p = max(p_value((lead + compare.margin) / se, "greater", df), least_p)
-        margin = NonInferiority(compare.margin, p, None, low > -compare.margin)
-    p = max(p_value(statistic, compare.alternative, df), least_p)
-    return replace(
-        comparison, difference=difference, statistic=statistic, p_value=p, non_inferiority=margin
-    )
+def _counted(as_extreme: np.ndarray) -> float:
+    """The data count as one more replicate, so that this p-value is never 0."""
+    return (int(as_extreme.sum()) + 1) / (len(as_extreme) + 1)
 
 
 def _at_cutoffs(pair: Pair, spec: Spec, compare: Compare) -> Iterator[CutoffComparison]:

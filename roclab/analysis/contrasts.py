@@ -20,9 +20,6 @@ from roclab.stats.partial_auc import partial_auc
 from roclab.stats.tally import Cases, Tally
 from roclab.stats.units import draw_together
 from roclab.stats.venkatraman import PairedPermuter, UnpairedPermuter, distance
-from roclab.tables.spelling import label_key
-
-LEAD = 0.01  # the least lead in sensitivity that counts towards a crossing
 
 
 class Contrast(NamedTuple):
@@ -46,13 +43,12 @@ def contrast(pair: Pair, spec: Spec) -> Contrast:
     if not _estimable(pair, a, b):
         return Contrast(n)
     tallies = a.tally, b.tally
-    lead = np.subtract(*(sensitivities_at(t.tp, t.fp, BAND_FRACTIONS) for t in tallies))
     (auc_a, value_a), (auc_b, value_b) = (_measures(tally, spec) for tally in tallies)
-    found = Contrast(n, auc_a, auc_b, value_a, value_b, min(lead.max(), -lead.min()) > LEAD)
+    found = Contrast(n, auc_a, auc_b, value_a, value_b, _cross(*tallies))
     if not (has_variance(a) and has_variance(b)):
         return found
     if nesting := pair.nesting:
-        statistic, df = _nested_test(*nesting)
+        statistic, df = chi_square_of_added(_terms(nesting.a, a), _terms(nesting.b, a), a)
         return found._replace(statistic=statistic, df=df)
     if spec.compare.method == "venkatraman":
         return found._replace(statistic=distance(*tallies, paired=pair.paired))
@@ -107,6 +103,15 @@ def _estimable(pair: Pair, *curves: Cases) -> bool:
     return both_classes and not pair.a.obstacle and not pair.b.obstacle
 
 
+def _cross(a: Tally, b: Tally) -> bool:
+    """Whether each leads somewhere by more than 0.01, and by two standard errors of a share."""
+    first, second = (sensitivities_at(t.tp, t.fp, BAND_FRACTIONS) for t in (a, b))
+    pooled = (first + second) / 2
+    noise = 2 * np.sqrt(pooled * (1 - pooled) * (1 / a.positives + 1 / b.positives))
+    least = np.maximum(noise, 0.01)
+    return bool((first - second > least).any() and (second - first > least).any())
+
+
 def _questions(spec: Spec) -> Questions:
     assert spec.compare
     at = spec.compare.specificity
@@ -124,12 +129,9 @@ def _measures(tally: Tally, spec: Spec) -> tuple[float, float]:
     return auc, auc if asked.span is NO_SPAN else partial_auc(tally.tp, tally.fp, asked.span)
 
 
-def _nested_test(small: CurveData, large: CurveData) -> tuple[float, int]:
-    assert large.model
-    assert large.terms is not None
-    shared = set(map(label_key, small.columns))
-    kept = np.array(
-        [label_key(term.predictor or "") in shared for term in large.model.coefficients[1:]]
-    )
-    statistic = chi_square_of_added(large.terms[kept], large.terms[~kept], large.cases)
-    return statistic, int(np.count_nonzero(~kept))
+def _terms(curve: CurveData, shared: Cases) -> FloatArray:
+    """A model's terms at the shared rows. A marker is the model with itself as the one term."""
+    cases, terms = curve.cases, curve.terms
+    if terms is None:
+        terms = (cases.ranks.astype(float) if curve.summary.censored else cases.scores)[None]
+    return terms[:, np.searchsorted(cases.rows, shared.rows)]

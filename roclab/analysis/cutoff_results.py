@@ -27,7 +27,7 @@ class PostTest:
 class ThresholdInterval:
     """Percentile limits of a threshold that was chosen again in each replicate."""
 
-    ci: Annotated[tuple[Label | None, ...], "Low and high; null where nobody would be positive."]
+    ci: Annotated[tuple[Label | None, ...], "Low and high; null where there is no limit."]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from roclab.stats.logistic import (
     predict,
 )
 from roclab.tables import Label, Labels, Measurements, Reading, Table
-from roclab.tables.spelling import label_key, listed, quoted
+from roclab.tables.spelling import listed, name_key, quoted
 
 MOST_TERMS = 200
 
@@ -61,13 +61,11 @@ class Scored:
 
 def read_predictors(table: Table, sample: Sample, model: Model, pointer: str) -> list[Predictor]:
     """A predictor that is also a marker is read as that marker is."""
-    readings: dict[object, Reading] = {
-        label_key(marker.column): marker for marker in sample.markers
-    }
+    readings: dict[str, Reading] = {name_key(marker.column): marker for marker in sample.markers}
     faults, predictors = FaultCollector(), []
     for index, column in enumerate(model.predictors):
         with faults.collecting():
-            reading = readings.get(label_key(column), Reading(column=column))
+            reading = readings.get(name_key(column), Reading(column=column))
             predictors.append(_read(table, model, column, reading, f"{pointer}/predictors/{index}"))
     faults.raise_any()
     return predictors
@@ -118,7 +116,7 @@ def score(
     cases = cases.take(fitted)
     try:
         fit = fit_logistic(
-            terms.take(fitted, axis=1), cases.positive, cases.weights, clusters=cases.clusters
+            terms.take(fitted, axis=1), cases.positive, cases.weights, clusters=cases.subjects
         )
     except CollinearError as error:
         message = (

@@ -1,6 +1,6 @@
 """Which curves are compared, and on which cases. It follows from the layout, never the values."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from roclab.analysis.study import CurveData, Study
 from roclab.limits import Limits
 from roclab.stats.tally import Cases, shared_rows
 from roclab.tables import Label
-from roclab.tables.spelling import label_key, listed, quoted
+from roclab.tables.spelling import label_key, listed, name_key, quoted
 
 
 class Pair(NamedTuple):
@@ -30,7 +30,7 @@ class Pair(NamedTuple):
     def nesting(self) -> "Pair | None":
         """The smaller and the larger, if one is a model fitted here on the other's predictors."""
         for small, large in (self, self[::-1]):
-            if self.paired and large.terms is not None and _keys(small) < _keys(large):
+            if self.paired and large.terms is not None and _is_within(small, large):
                 return Pair(small, large)
         return None
 
@@ -74,6 +74,8 @@ def require_comparable(study: Study, limits: Limits) -> None:
     compare = study.spec.compare
     if compare is None:
         return
+    if len({curve.group is None for curve in study.curves}) > 1:
+        raise refusal("/samples", 'To compare samples, give "group" to all of them or to none.')
     found = pairs(study)
     if not found and compare.reference is not None and len(study.curves) > 1:
         message = (
@@ -94,8 +96,17 @@ def require_comparable(study: Study, limits: Limits) -> None:
             raise refusal("/compare/method", message)
 
 
-def _keys(curve: CurveData) -> set[object]:
-    return set(map(label_key, curve.columns))
+def _is_within(small: CurveData, large: CurveData) -> bool:
+    """Categories can express any function of their column; a single term only a straight line."""
+    few, many = _terms_by_column(small), _terms_by_column(large)
+    spanned = all(column in many and (many[column] > 1 or few[column] == 1) for column in few)
+    return spanned and (len(few) < len(many) or few.total() < many.total())
+
+
+def _terms_by_column(curve: CurveData) -> Counter[str]:
+    if not curve.model:
+        return Counter(map(name_key, curve.columns))
+    return Counter(name_key(term.predictor or "") for term in curve.model.coefficients[1:])
 
 
 def _named(curves: Sequence[CurveData], reference: Label) -> set[CurveData]:
@@ -106,4 +117,4 @@ def _named(curves: Sequence[CurveData], reference: Label) -> set[CurveData]:
             curve for curve, label in labels if label is not None and label_key(label) == key
         }:
             return named
-    return {curve for curve in curves if not curve.model and _keys(curve) == {key}}
+    return {c for c in curves if not c.model and name_key(c.columns[0]) == name_key(str(reference))}

@@ -111,7 +111,7 @@ def with_bootstrap(
     return replace(
         curve,
         auc=replace(curve.auc, bootstrap=limits(answers.auc)),
-        band=_band(data, spec, arrays[-1]) if spec.bootstrap.band else None,
+        band=_band(data, spec, arrays[-1]) if spec.bootstrap.band and varies else None,
         cutoffs=tuple(cutoffs),
         partial_auc=partial,
         sensitivity_at=read_off(curve.sensitivity_at, answers.sensitivities),
@@ -149,7 +149,8 @@ def _cutoff_bootstrap(
     odds = spec.prevalence / (1 - spec.prevalence) if spec.prevalence else positives / negatives
     thresholds = cutoff.threshold, cutoff.threshold
     if cutoff.origin == "data":
-        thresholds = _threshold_limits(data, points, spec.confidence)
+        varies = has_variance(data.cases)
+        thresholds = _threshold_limits(data, points, spec.confidence) if varies else (None, None)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return CutoffBootstrap(
             threshold=ThresholdInterval(thresholds),

@@ -31,9 +31,10 @@ def assemble(
     for intake in study.inputs:
         warnings += intake_caveats(intake)
     for data, curve in zip(study.curves, curves, strict=True):
-        warnings += [data.obstacle] if data.obstacle else curve_caveats(curve, study.spec)
+        warnings += [data.obstacle] if data.obstacle else curve_caveats(curve, data, study.spec)
+    in_sample = {curve.name for curve in curves if curve.model and curve.model.in_sample}
     for comparison in comparisons:
-        warnings += comparison_caveats(comparison)
+        warnings += comparison_caveats(comparison, in_sample, study.spec)
     for test in omnibus:
         warnings += omnibus_caveats(test)
     provenance = Provenance("roclab", __version__, study.digest, study.seed, study.spec)

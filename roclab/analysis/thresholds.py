@@ -9,8 +9,9 @@ from roclab.analysis.cutoff_results import Operator
 from roclab.analysis.options import CutoffRule, refusal
 from roclab.analysis.spec import Direction, IntervalBounds, Marker, Model, Spec
 from roclab.analysis.study import CurveData, CurveRule, Threshold
+from roclab.errors import Fault, InputError
 from roclab.tables import Label
-from roclab.tables.spelling import label_key, listed
+from roclab.tables.spelling import label_key, listed, quoted
 
 MOST_INTERVALS = 51
 
@@ -64,7 +65,12 @@ def _place(curve: CurveData, label: Label, inclusive: bool, pointer: str) -> Thr
     value = curve.scale.position(
         label, operator(curve.direction, inclusive=inclusive), pointer=pointer
     )
-    shown = curve.scale.display(value) if curve.scale.levels else label
+    shown = curve.scale.spelling(label, pointer=pointer)
+    if np.isinf(value) and shown != curve.scale.display(value):
+        message = (
+            f'{quoted(label)} points against the direction "{curve.direction}". Give a number.'
+        )
+        raise InputError("invalid_threshold", Fault(message, pointer))
     return Threshold(shown, np.array([curve.sign * value]))
 
 

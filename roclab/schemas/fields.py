@@ -24,7 +24,7 @@ class Scalar(fields.Field[Any]):
             return value
         if kind is int and float in self.types:
             return float(value)
-        if kind is float and int in self.types and value.is_integer():
+        if kind is float and int in self.types and value.is_integer() and abs(value) < 2**63:
             return int(value)
         raise ValidationError(f"Must be {self.expected}.")
 

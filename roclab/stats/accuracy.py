@@ -75,7 +75,7 @@ def stretch(cases: Cases, start: int, stop: int, *, confidence: float) -> Stretc
         Share(positives, positives + negatives),
     ]
     extra = 1.0
-    if (clusters := cases.clusters) is not None:
+    if (clusters := cases.subjects) is not None:
         inside, positive, weights = (
             (cases.ranks >= start) & (cases.ranks < stop),
             cases.positive,

@@ -63,7 +63,7 @@ def _last_coefficient(
 ) -> Estimate | None:
     try:
         fit = fit_logistic(
-            terms, cases.positive, cases.weights, clusters=cases.clusters, offset=offset
+            terms, cases.positive, cases.weights, clusters=cases.subjects, offset=offset
         )
     except (CollinearError, SeparationError):
         return None
@@ -80,8 +80,8 @@ def _brier(cases: Cases, confidence: float) -> Estimate:
     mean = float(errors @ weights) / cases.size
     spread = float((errors - mean) ** 2 @ weights) / (cases.size - 1)
     size = cases.size * (mean * (1 - mean) / spread if spread > 1e-24 else 1)
-    if cases.clusters is not None:
-        size /= design_effect(errors, cases.clusters, weights, confidence=confidence)
+    if cases.subjects is not None:
+        size /= design_effect(errors, cases.subjects, weights, confidence=confidence)
     return Estimate(mean, wilson(mean * size, size, confidence))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from roclab.arrays import FloatArray
 from roclab.stats.auc import auc_influence
@@ -15,22 +16,35 @@ _known: WeakKeyDictionary[Cases, FloatArray] = WeakKeyDictionary()  # a curve is
 
 def difference_variance(a: Cases, b: Cases) -> float:
     """For curves on the same rows, or on clusters of one table."""
-    first, second = _deviations([a, b])
-    return squared_length(first - second)
+    if a.clusters is None:
+        return squared_length(_deviations(a) - _deviations(b))
+    return squared_length((csr_array([[1.0, -1.0]]) @ _by_cluster([a, b])).data)
 
 
 def covariance_matrix(curves: Sequence[Cases]) -> FloatArray:
-    vectors = np.stack(_deviations(curves))
-    return vectors @ vectors.T
+    if curves[0].clusters is None:
+        vectors = np.stack([_deviations(cases) for cases in curves])
+        return vectors @ vectors.T
+    aligned = _by_cluster(curves)
+    return (aligned @ aligned.T).toarray()
 
 
-def _deviations(curves: Sequence[Cases]) -> list[FloatArray]:
-    for cases in curves:
-        if cases not in _known:
-            _known[cases] = deviations(cases, auc_influence(cases.tally))
-    vectors = [_known[cases] for cases in curves]
-    longest = max(map(len, vectors))  # groups need not reach the same last cluster
-    return [v if len(v) == longest else np.pad(v, (0, longest - len(v))) for v in vectors]
+def _deviations(cases: Cases) -> FloatArray:
+    if cases not in _known:
+        _known[cases] = deviations(cases, auc_influence(cases.tally))
+    return _known[cases]
+
+
+def _by_cluster(curves: Sequence[Cases]) -> "csr_array[np.float64, tuple[int, int]]":
+    """A row for each curve. It is sparse, since groups may have few subjects in common."""
+    vectors, places = [_deviations(cases) for cases in curves], []
+    for cases, vector in zip(curves, vectors, strict=True):
+        assert cases.clusters is not None
+        clusters = np.zeros(len(vector) // 3, np.int64)  # an unused number deviates by 0
+        clusters[cases.subjects] = cases.clusters
+        places.append((3 * clusters[:, None] + np.arange(3)).ravel())
+    starts = np.cumsum([0, *map(len, vectors)])
+    return csr_array((np.concatenate(vectors), np.concatenate(places), starts))
 
 
 def auc_variance(cases: Cases) -> float:

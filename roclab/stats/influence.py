@@ -24,14 +24,14 @@ class Influence:
 
 def independent_units(cases: Cases) -> tuple[int, int, int]:
     """How many independent units hold a positive case, a negative case, and any case."""
-    if cases.clusters is None:
+    if cases.subjects is None:
         return cases.tally.positives, cases.tally.negatives, cases.size
     positive, negative, either = (
         int(np.count_nonzero(np.bincount(clusters)))
         for clusters in (
-            cases.clusters[cases.positive],
-            cases.clusters[~cases.positive],
-            cases.clusters,
+            cases.subjects[cases.positive],
+            cases.subjects[~cases.positive],
+            cases.subjects,
         )
     )
     return positive, negative, either
@@ -42,7 +42,7 @@ def has_variance(cases: Cases) -> bool:
 
 
 def variance(cases: Cases, influence: Influence) -> float:
-    if cases.clusters is not None:
+    if cases.subjects is not None:
         return squared_length(deviations(cases, influence))
     tally = cases.tally
     return sum(
@@ -57,7 +57,7 @@ def variance(cases: Cases, influence: Influence) -> float:
 def deviations(cases: Cases, influence: Influence) -> FloatArray:
     """A vector whose products with itself and other curves' are variances and covariances."""
     positive, negative, either = (units / (units - 1) for units in independent_units(cases))
-    if cases.clusters is None:
+    if cases.subjects is None:
         by_row = np.where(
             cases.positive,
             influence.of_positive[cases.ranks] * math.sqrt(positive),
@@ -65,7 +65,7 @@ def deviations(cases: Cases, influence: Influence) -> FloatArray:
         )
         return by_row if cases.counts is None else by_row * np.sqrt(cases.counts)
     a, b = (
-        np.bincount(cases.clusters, values[cases.ranks] * members * cases.weights)
+        np.bincount(cases.subjects, values[cases.ranks] * members * cases.weights)
         for values, members in (
             (influence.of_positive, cases.positive),
             (influence.of_negative, ~cases.positive),

@@ -74,12 +74,14 @@ class Regression:
             pull = miss * weights
             information = (self.basis * (pull * (1 - miss))) @ self.basis.T
             curvatures, axes = np.linalg.eigh(information)
-            if not curvatures[0] > 1e-14 * curvatures[-1]:
+            if not curvatures[0] > max(1e-14 * curvatures[-1], 1e-200):
                 break
             step = axes @ (axes.T @ (self.basis @ (pull * sign)) / curvatures)
+            if not np.abs(step).max() < 1e100:
+                break
             if np.abs(step).max() < 1e-8 * max(np.abs(coefficients).max(), 1):
                 return coefficients + step, information, likelihood
-            while not (tried := evaluate(coefficients + step))[1] >= likelihood * (1 + 1e-12):
+            while (tried := evaluate(coefficients + step))[1] < likelihood * (1 + 1e-12):
                 step /= 2
             coefficients, (miss, likelihood) = coefficients + step, tried
         raise SeparationError

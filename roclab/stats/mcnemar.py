@@ -36,8 +36,8 @@ def mcnemar(
     weights, lead = cases.weights, right_a.astype(np.float64) - right_b
     only_a, only_b = int(weights[lead > 0].sum()), int(weights[lead < 0].sum())
     effect = 1.0
-    if cases.clusters is not None:
-        effect = design_effect(lead, cases.clusters, weights, confidence=confidence)
+    if cases.subjects is not None:
+        effect = design_effect(lead, cases.subjects, weights, confidence=confidence)
     a, b, n = only_a / effect, only_b / effect, cases.size / effect
 
     greater, less = (float(betainc(x, y + 1, 0.5)) if x else 1.0 for x, y in ((a, b), (b, a)))

@@ -64,6 +64,13 @@ class Cases:
         ranks[np.argsort(self.scores)[::-1]] = np.arange(len(rows_by_score)).repeat(rows_by_score)
         return ranks
 
+    @cached_property
+    def subjects(self) -> IntArray | None:
+        """The clusters numbered afresh, so that a small group does not pay for the whole table."""
+        if self.clusters is None or self.clusters.max(initial=0) < 2 * len(self.clusters):
+            return self.clusters
+        return np.unique(self.clusters, return_inverse=True)[1]
+
     @property
     def weights(self) -> IntArray:
         return np.ones(len(self.scores), np.int64) if self.counts is None else self.counts

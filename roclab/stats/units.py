@@ -32,15 +32,31 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> Unit
         order = np.lexsort([*(key[rows] for key in reversed(order_by)), negative])
         return Units(_bounds(negative[order]), [_inverse(order)] * len(curves))
     labels = [cases.clusters for cases in curves if cases.clusters is not None]
-    holdings = np.zeros(max(clusters.max() for clusters in labels) + 1, np.int64)
-    for place, (cases, clusters) in enumerate(zip(curves, labels, strict=True)):
-        holdings[clusters[cases.positive]] |= 1 << 2 * place
-        holdings[clusters[~cases.positive]] |= 2 << 2 * place
+    names, numbers = np.unique(np.concatenate(labels), return_inverse=True)
+    of_rows = np.split(numbers, np.cumsum([len(own) for own in labels])[:-1])
+    holdings = np.zeros(len(names), np.int64)
+    for place, (cases, own) in enumerate(zip(curves, of_rows, strict=True)):
+        holdings[own[cases.positive]] |= 1 << 2 * place
+        holdings[own[~cases.positive]] |= 2 << 2 * place
+    _pool_lone_clusters(holdings)
     order = np.argsort(holdings, kind="stable")
-    unused = int(np.count_nonzero(holdings == 0))
-    numbers = _inverse(order) - unused
-    of_cases = [numbers[c.repeat(cases.weights)] for cases, c in zip(curves, labels, strict=True)]
-    return Units(_bounds(holdings[order][unused:]), of_cases)
+    units = _inverse(order)
+    of_cases = [
+        units[own.repeat(cases.weights)] for cases, own in zip(curves, of_rows, strict=True)
+    ]
+    return Units(_bounds(holdings[order]), of_cases)
+
+
+def _pool_lone_clusters(holdings: IntArray) -> None:
+    """A stratum of one never varies: pool it with another, if no class can then go undrawn."""
+    needed = np.bitwise_or.reduce(holdings)
+    for lone in np.flatnonzero(np.bincount(holdings) == 1):
+        kinds = np.unique(holdings)
+        for other in sorted(kinds[kinds != lone], key=lambda kind: -(kind & lone).bit_count()):
+            pooled = np.where((holdings == lone) | (holdings == other), lone & other, holdings)
+            if np.count_nonzero(holdings == lone) == 1 and np.bitwise_or.reduce(pooled) == needed:
+                holdings[:] = pooled
+                break
 
 
 @kernel

@@ -66,6 +66,13 @@ class Scale:
             return math.copysign(math.inf, sign)
         return value if abs(sign) == 1 else math.nextafter(value, math.copysign(math.inf, sign))
 
+    def spelling(self, threshold: Label, *, pointer: str) -> Label:
+        """A fixed cutoff as results show it: its level, a number, or a limit such as "<0.6"."""
+        if self.levels is not None:
+            return self.display(self.position(threshold, ">=", pointer=pointer))
+        sign, value, _ = self._parse(threshold, pointer)
+        return value if sign is Sign.EXACT else SYMBOLS[sign] + number_text(value)
+
     def _parse(self, threshold: Label, pointer: str) -> Written:
         written = None
         with suppress(AmbiguousNumberError):

@@ -59,6 +59,8 @@ def test_a_group_with_one_class_does_not_sink_the_others():
         ({"cutoffs": [{"method": "youden", "marker": "b"}]}, "invalid_spec", "No such marker"),
         ({"cutoffs": [{"method": "min_sensitivity"}]}, "invalid_spec", 'needs "target"'),
         ({"cutoffs": [{"method": "youden", "threshold": 1}]}, "invalid_spec", "takes no"),
+        ({"cutoffs": [{"method": "fixed", "threshold": "<4"}]}, "invalid_threshold", "direction"),
+        ({"points": 1e30}, "invalid_spec", "whole number"),
         ({"compare": {}}, "invalid_spec", "two curves"),
         ({"compare": {"reference": "z"}, "markers": higher("a", "a")}, "invalid_spec", "must name"),
         ({"compare": {"measure": "partial_auc"}}, "invalid_spec", "bootstrap"),

@@ -139,7 +139,7 @@ def test_a_marker_does_not_differ_from_its_own_transform(method):
 def test_a_resampled_p_value_is_never_zero(method):
     data = DATA | {"useless": -DATA["a"]}
     result = run(data=data, markers=higher("a", "useless"), compare={"method": method})
-    assert result["comparisons"][0]["p_value"] == 1 / 2001
+    assert 0 < result["comparisons"][0]["p_value"] <= 1 / 2001
 
 
 def test_crossing_curves_of_equal_area_are_noted_and_found_by_the_whole_curve_test():
@@ -162,3 +162,44 @@ def test_the_simultaneous_band_holds_the_pointwise_one():
     )
     assert (np.diff(limits, axis=0) >= 0).all()
     assert (limits[3] - limits[0]).mean() > 1.2 * (limits[2] - limits[1]).mean()
+
+
+@pytest.mark.parametrize(
+    ("threshold", "rule", "called"),
+    [("4 mg/L", "a >= 4 mg/L", 3), ("> 4", "a > 4 mg/L", 2), ("≥4", "a >= 4 mg/L", 3)],
+)
+def test_a_threshold_written_as_text_gives_a_clean_rule(threshold, rule, called):
+    data, cutoffs = (
+        {"y": [1, 1, 0, 0], "a": [9, 4, 5, 1]},
+        [{"method": "fixed", "threshold": threshold}],
+    )
+    (cutoff,) = curve_of(data=data, markers=higher("a", unit="mg/L"), cutoffs=cutoffs)["cutoffs"]
+    assert (cutoff["rule"], cutoff["tp"] + cutoff["fp"]) == (rule, called)
+
+
+def test_curves_that_differ_by_chance_alone_do_not_cross():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    data = {"y": y} | {name: rng.normal(y) for name in "abcdef"}
+    comparisons = run(data=data, markers=higher(*"abcdef"), compare={})["comparisons"]
+    assert sum(pair["curves_cross"] for pair in comparisons) <= 2
+
+
+def test_the_bootstrap_interval_of_a_targeted_measure_comes_with_a_warning():
+    result = run(data=DATA, markers=higher("a"), grey_zone={}, bootstrap={"replicates": 20})
+    assert "target_met_by_construction" in codes(result)
+
+
+def test_a_subject_alone_in_its_stratum_still_varies():
+    data = {"y": [1, 1, 1, 0, 0, 0, 0], "a": [9, 8, 1, 2, 3, 4, 5], "s": [1, 1, 2, 2, 3, 4, 5]}
+    curve = curve_of(data=data, markers=higher("a"), cluster="s", bootstrap={"seed": 1})
+    assert curve["auc"]["bootstrap"]["ci"] == [0, 1]
+
+
+def test_few_subjects_in_one_class_are_warned_of():
+    data = DATA | {"subject": np.where(DATA["y"], np.arange(300) % 4, np.arange(4, 304))}
+    assert "few_clusters" in codes(run(data=data, markers=higher("a"), cluster="subject"))
+
+
+def test_probabilities_at_the_edge_of_doubles_have_no_calibration_slope():
+    data = {"y": [1, 1, 1, 0, 0, 0], "a": [1, 1, 1e-320, 0, 1e-315, 0]}
+    assert "calibration_undefined" in codes(run(data=data, markers=higher("a", probability=True)))

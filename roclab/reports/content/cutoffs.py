@@ -123,17 +123,20 @@ def _resampled_accuracy(cutoff: Cutoff) -> Iterator[Row]:
     if found := cutoff.bootstrap:
         low, high = found.threshold.ci
         ends = [
-            cells.label("none positive" if end is None else end, wording.six_digits)
+            cells.label("no limit" if end is None else end, wording.six_digits)
             for end in (low, high)
         ]
         text = " to ".join(end.text for end in ends)
         threshold = Cell(text, values={"lower": low, "upper": high})
-        yield {
+        row: Row = {
             "Threshold": threshold if cutoff.origin == "data" else None,
             "Sensitivity": cells.resampled(found.sensitivity, percent),
             "Specificity": cells.resampled(found.specificity, percent),
             "Youden’s index": cells.resampled(found.youden),
         }
+        if cutoff.origin == "data" and cutoff.target:  # every replicate meets it, by construction
+            row = {**row, cutoff.method.removeprefix("min_").capitalize(): Cell("at the target")}
+        yield row
 
 
 def _resampled_ratios(cutoff: Cutoff) -> Iterator[Row]:

@@ -78,9 +78,8 @@ def _figures(curve: Curve, shown: Selection) -> str:
         return "not estimable"
     text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, places=2)
     text += ", in-sample" if curve.model and curve.model.in_sample else ""
-    if 1 < len(shown.curves) <= MOST_BANDS and 0 < len(curve.cutoffs) <= 3:
-        rules = dict.fromkeys(wording.brief_condition(curve, each) for each in curve.cutoffs)
-        text += f"; {'cutoffs' if len(rules) > 1 else 'cutoff'} {', '.join(rules)}"
+    if 1 < len(shown.curves) <= MOST_BANDS and len(curve.cutoffs) == 1:
+        text += f"; cutoff {wording.brief_condition(curve, curve.cutoffs[0])}"
     return f"AUC {text}"
 
 
