@@ -1367,9 +1367,11 @@ components:
         specificity:
           type: array
           items: {type: number}
+          description: 0, 0.01, … 1.
         sensitivity:
           type: array
           items: {type: number}
+          description: The data's own, at each.
         lower:
           type: array
           items: {type: number}
@@ -1616,15 +1618,17 @@ components:
     Binormal:
       type: object
       properties:
-        a: {type: number}
-        b: {type: number}
+        a: {type: number, description: The intercept on probit axes.}
+        b: {type: number, description: The slope on probit axes.}
         auc: {type: number, description: The area under the smooth curve.}
         specificity:
           type: array
           items: {type: number}
+          description: Of points to draw it through.
         sensitivity:
           type: array
           items: {type: number}
+          description: At each.
       required: [a, b, auc, specificity, sensitivity]
       description: The curve sensitivity = Φ(a + b·Φ⁻¹(1 − specificity)).
     Bootstrap:
@@ -1679,7 +1683,7 @@ components:
     CalibrationBin:
       type: object
       properties:
-        cases: {type: integer}
+        cases: {type: integer, description: How many it holds.}
         predicted: {type: number, description: The mean predicted probability.}
         observed: {description: The share that is positive., $ref: '#/components/schemas/Estimate'}
       required: [cases, predicted, observed]
@@ -1687,11 +1691,11 @@ components:
     CaseSummary:
       type: object
       properties:
-        total: {type: integer}
-        analyzed: {type: integer}
-        positive: {type: integer}
-        negative: {type: integer}
-        excluded: {type: integer}
+        total: {type: integer, description: Cases of this group or sample.}
+        analyzed: {type: integer, description: Those that the curve uses.}
+        positive: {type: integer, description: 'Of those, with the condition.'}
+        negative: {type: integer, description: 'Of those, without it.'}
+        excluded: {type: integer, description: All the others.}
         exclusions:
           type: array
           items: {$ref: '#/components/schemas/Exclusion'}
@@ -1717,6 +1721,7 @@ components:
         term: {type: string, description: '`intercept`, a column, or `column=category`.'}
         predictor:
           type: [string, 'null']
+          description: Its column; null for the intercept.
         category:
           anyOf:
           - {type: string}
@@ -1731,7 +1736,7 @@ components:
           - {type: boolean}
           - {type: 'null'}
           description: The predictor's category that has no term.
-        estimate: {type: number}
+        estimate: {type: number, description: The change in log odds for one unit of the term.}
         se:
           type: [number, 'null']
           description: Robust, with clusters.
@@ -1821,8 +1826,8 @@ components:
     Comparison:
       type: object
       properties:
-        a: {type: string}
-        b: {type: string}
+        a: {type: string, description: A curve's name.}
+        b: {type: string, description: 'The other''s: the reference, if there is one.'}
         design:
           type: string
           enum: [paired, unpaired]
@@ -1834,14 +1839,18 @@ components:
         measure:
           type: string
           enum: [auc, partial_auc, sensitivity]
+          description: What `difference` is of.
         alternative:
           type: string
           enum: [two_sided, greater, less]
+          description: Of a against b.
         n: {type: integer, description: Cases complete for both if paired; else those of both samples.}
         auc_a:
           type: [number, 'null']
+          description: On the cases compared.
         auc_b:
           type: [number, 'null']
+          description: On the cases compared.
         value_a:
           type: [number, 'null']
           description: The measure compared.
@@ -1857,6 +1866,7 @@ components:
           description: Of t or chi-square.
         p_value:
           type: [number, 'null']
+          description: Not adjusted.
         p_adjusted:
           type: [number, 'null']
           description: Holm's, over all pairs.
@@ -1874,16 +1884,16 @@ components:
     CorrectedAccuracy:
       type: object
       properties:
-        sensitivity: {type: number}
-        specificity: {type: number}
-        youden: {type: number}
+        sensitivity: {type: number, description: The mean over replicates.}
+        specificity: {type: number, description: The mean over replicates.}
+        youden: {type: number, description: 'Their sum, less 1.'}
       required: [sensitivity, specificity, youden]
       description: 'What to expect in new cases: each replicate''s cutoff, judged on the cases it left
         out.'
     CorrectedAuc:
       type: object
       properties:
-        estimate: {type: number}
+        estimate: {type: number, description: The in-sample AUC less the optimism.}
         optimism: {type: number, description: What was taken off the in-sample AUC.}
         replicates: {type: integer, description: Those in which the model could be fitted.}
       required: [estimate, optimism, replicates]
@@ -1910,11 +1920,14 @@ components:
           - {type: number}
           - {type: boolean}
           - {type: 'null'}
+          description: Its label in the spec's `group` column.
         sample:
           type: [string, 'null']
+          description: Its sample's name, with `samples`.
         direction:
           type: string
           enum: [higher, lower]
+          description: Which values indicate the condition.
         scale: {$ref: '#/components/schemas/Scale'}
         cases: {$ref: '#/components/schemas/CaseSummary'}
         estimable: {type: boolean, description: 'If false there are no figures, and a warning says why.'}
@@ -1996,10 +2009,13 @@ components:
         method:
           type: string
           enum: [youden, min_sensitivity, min_specificity, fixed, closest_to_corner, cost]
+          description: As in the spec.
         target:
           type: [number, 'null']
+          description: As in the spec.
         cost_ratio:
           type: [number, 'null']
+          description: As in the spec.
         role:
           anyOf:
           - type: string
@@ -2022,6 +2038,7 @@ components:
         operator:
           type: string
           enum: ['>=', '>', <=, <]
+          description: How a positive result compares with the threshold.
         midpoint:
           type: [number, 'null']
           description: Halfway between the values on either side of the cutoff.
@@ -2038,6 +2055,7 @@ components:
         prevalence_source:
           type: string
           enum: [stated, sample]
+          description: Where `prevalence` is from.
         post_test:
           type: array
           items: {$ref: '#/components/schemas/PostTest'}
@@ -2074,8 +2092,8 @@ components:
     CutoffComparison:
       type: object
       properties:
-        rule_a: {type: string}
-        rule_b: {type: string}
+        rule_a: {type: string, description: The rule of a's cutoff.}
+        rule_b: {type: string, description: The rule of b's cutoff.}
         sensitivity: {$ref: '#/components/schemas/McNemar'}
         specificity: {$ref: '#/components/schemas/McNemar'}
       required: [rule_a, rule_b, sensitivity, specificity]
@@ -2141,8 +2159,8 @@ components:
     Derivation:
       type: object
       properties:
-        positive: {type: integer}
-        negative: {type: integer}
+        positive: {type: integer, description: Its cases with the condition.}
+        negative: {type: integer, description: Its cases without it.}
         auc: {$ref: '#/components/schemas/Auc'}
       required: [positive, negative, auc]
       description: The part on which cutoffs were chosen and the model was fitted.
@@ -2163,8 +2181,10 @@ components:
       properties:
         estimate:
           type: [number, 'null']
+          description: Null if either has only one class.
         se:
           type: [number, 'null']
+          description: DeLong's, or the replicates' standard deviation.
         ci:
           type: [array, 'null']
           items:
@@ -2180,6 +2200,7 @@ components:
         percentiles:
           type: array
           items: {type: integer}
+          description: From 0, the least, to 100.
         positive:
           type: array
           items:
@@ -2187,6 +2208,7 @@ components:
             - {type: string}
             - {type: number}
             - {type: boolean}
+          description: Of cases with the condition.
         negative:
           type: array
           items:
@@ -2194,6 +2216,7 @@ components:
             - {type: string}
             - {type: number}
             - {type: boolean}
+          description: Of cases without it.
       required: [percentiles, positive, negative]
       description: Each class's observed values at some percentiles.
     Estimate:
@@ -2218,9 +2241,9 @@ components:
         reason: {type: string, description: '`missing_outcome`, `other_outcome`, `missing_cluster`, `outside_split`,
             `derivation`, `unseen_category`, or why there is no result: `missing`, `qns`, `hemolyzed`
             and the like.'}
-        count: {type: integer}
-        positive: {type: integer}
-        negative: {type: integer}
+        count: {type: integer, description: How many in all.}
+        positive: {type: integer, description: 'Of those, with the condition.'}
+        negative: {type: integer, description: 'Of those, without it.'}
       required: [reason, count, positive, negative]
       description: Cases left out for one reason. Those of neither class have no usable outcome.
     Fault:
@@ -2245,7 +2268,7 @@ components:
           type: array
           description: The intercept first.
           items: {$ref: '#/components/schemas/Coefficient'}
-        log_likelihood: {type: number}
+        log_likelihood: {type: number, description: On the rows that it was fitted on.}
         in_sample: {type: boolean, description: Whether the curve is drawn from the rows that it was fitted
             on.}
         optimism_corrected_auc:
@@ -2288,6 +2311,7 @@ components:
       properties:
         sample:
           type: [string, 'null']
+          description: Its name, with `samples`.
         total: {type: integer, description: Cases in the table.}
         without_group: {type: integer, description: Cases that are in no curve because their group is
             missing.}
@@ -2487,7 +2511,7 @@ components:
         only_a: {type: integer, description: Cases that only a gets right.}
         only_b: {type: integer, description: Cases that only b gets right.}
         difference: {description: 'a minus b, with Bonett and Price''s interval.', $ref: '#/components/schemas/Estimate'}
-        p_value: {type: number}
+        p_value: {type: number, description: Not adjusted.}
       required: [n, only_a, only_b, difference, p_value]
       description: McNemar's exact test within one class.
     Model:
@@ -2535,8 +2559,8 @@ components:
     NonInferiority:
       type: object
       properties:
-        margin: {type: number}
-        p_value: {type: number}
+        margin: {type: number, description: As in the spec.}
+        p_value: {type: number, description: Not adjusted.}
         p_adjusted:
           type: [number, 'null']
           description: Holm's, over all pairs.
@@ -2549,21 +2573,24 @@ components:
         curves:
           type: array
           items: {type: string}
+          description: Their names.
         n: {type: integer, description: 'Cases, complete for all curves that share rows.'}
         statistic:
           type: [number, 'null']
           description: Chi-square.
         df:
           type: [integer, 'null']
+          description: One less than the number of distinct curves.
         p_value:
           type: [number, 'null']
+          description: Null, with a warning, if there is no valid test.
       required: [curves, n, statistic, df, p_value]
       description: DeLong's test that several AUCs are all equal.
     OperatingPoint:
       type: object
       properties:
-        at: {type: number}
-        estimate: {type: number}
+        at: {type: number, description: The value stated.}
+        estimate: {type: number, description: The value read off.}
         bootstrap:
           anyOf:
           - {$ref: '#/components/schemas/BootstrapInterval'}
@@ -2658,10 +2685,12 @@ components:
         focus:
           type: string
           enum: [specificity, sensitivity]
+          description: What the bounds are of.
         bounds:
           type: array
           items: {type: number}
-        estimate: {type: number}
+          description: Low and high.
+        estimate: {type: number, description: At most the distance between the bounds.}
         standardized:
           type: [number, 'null']
           description: 'McClish''s: 0.5 is chance. Null below the diagonal.'
@@ -2689,11 +2718,13 @@ components:
           items: {type: number, minimum: 0, maximum: 1}
           minItems: 2
           maxItems: 2
+          description: Its two bounds.
         sensitivity:
           type: [array, 'null']
           items: {type: number, minimum: 0, maximum: 1}
           minItems: 2
           maxItems: 2
+          description: Its two bounds.
       description: A range of specificity or of sensitivity, such as [0.9, 1].
       additionalProperties: false
     Plan:
@@ -2708,7 +2739,7 @@ components:
         width:
           type: [number, 'null']
           description: For an interval.
-        method: {type: string}
+        method: {type: string, description: 'The formula used, in words.'}
       required: [positives, negatives, total, power, width, method]
       description: A size, rounded up, and what it achieves.
     PlanSpec:
@@ -2791,12 +2822,15 @@ components:
             - {type: number}
             - {type: boolean}
             - {type: 'null'}
+          description: Observed values, the most suspicious first.
         sensitivity:
           type: array
           items: {type: number}
+          description: At each threshold.
         specificity:
           type: array
           items: {type: number}
+          description: At each threshold.
         total: {type: integer, description: How many points the whole curve has.}
         thinned: {type: boolean, description: Whether these are only some of them. No statistic uses the
             subset.}
@@ -2805,7 +2839,7 @@ components:
     PostTest:
       type: object
       properties:
-        pre_test: {type: number}
+        pre_test: {type: number, description: The probability before the test.}
         after_positive: {$ref: '#/components/schemas/Estimate'}
         after_negative: {$ref: '#/components/schemas/Estimate'}
       required: [pre_test, after_positive, after_negative]
@@ -2818,9 +2852,11 @@ components:
         recall:
           type: array
           items: {type: number}
+          description: The sensitivity.
         precision:
           type: array
           items: {type: number}
+          description: The positive predictive value.
       required: [average_precision, prevalence, recall, precision]
       description: Precision against recall, at each of `points` but the first.
     Problem:
@@ -2843,7 +2879,8 @@ components:
         software:
           type: string
           enum: [roclab]
-        version: {type: string}
+          description: The program that made it.
+        version: {type: string, description: That program's version.}
         input_sha256: {type: string, description: 'Of the analysed values, whatever format they came in.'}
         seed:
           type: [integer, 'null']
@@ -2879,8 +2916,8 @@ components:
       type: object
       properties:
         label: {type: string, description: Such as ">= 5 and < 10".}
-        positive: {type: integer}
-        negative: {type: integer}
+        positive: {type: integer, description: Cases with the condition.}
+        negative: {type: integer, description: Cases without it.}
         share: {description: Of all analysed cases., $ref: '#/components/schemas/Estimate'}
         likelihood_ratio: {$ref: '#/components/schemas/Estimate'}
         probability: {description: 'Of the condition, at the stated or the sample''s prevalence.', $ref: '#/components/schemas/Estimate'}

@@ -12,8 +12,8 @@ from roclab.stats.mcnemar import McNemar
 class Difference:
     """a minus b. The interval is two-sided, and not adjusted for the number of pairs."""
 
-    estimate: float | None
-    se: float | None = None
+    estimate: Annotated[float | None, "Null if either has only one class."]
+    se: Annotated[float | None, "DeLong's, or the replicates' standard deviation."] = None
     ci: Interval | None = None
 
 
@@ -21,8 +21,8 @@ class Difference:
 class NonInferiority:
     """The one-sided test that a is no more than the margin below b."""
 
-    margin: float
-    p_value: float
+    margin: Annotated[float, "As in the spec."]
+    p_value: Annotated[float, "Not adjusted."]
     p_adjusted: Annotated[float | None, "Holm's, over all pairs."]
     non_inferior: Annotated[bool, "Whether the difference's lower limit is above −margin."]
 
@@ -31,8 +31,8 @@ class NonInferiority:
 class CutoffComparison:
     """Two tests at cutoffs that were not chosen on these cases."""
 
-    rule_a: str
-    rule_b: str
+    rule_a: Annotated[str, "The rule of a's cutoff."]
+    rule_b: Annotated[str, "The rule of b's cutoff."]
     sensitivity: McNemar
     specificity: McNemar
 
@@ -41,24 +41,24 @@ class CutoffComparison:
 class Comparison:
     """One pair of curves. Figures that the cases do not allow are null, with a warning."""
 
-    a: str
-    b: str
+    a: Annotated[str, "A curve's name."]
+    b: Annotated[str, "The other's: the reference, if there is one."]
     design: Annotated[Literal["paired", "unpaired"], "Paired when the curves share rows."]
     method: Annotated[
         Literal["delong", "bootstrap", "venkatraman", "likelihood_ratio", "robust_wald"],
         "The last two replace the method asked for where one model is nested in the other.",
     ]
-    measure: Measure
-    alternative: Alternative
+    measure: Annotated[Measure, "What `difference` is of."]
+    alternative: Annotated[Alternative, "Of a against b."]
     n: Annotated[int, "Cases complete for both if paired; else those of both samples."]
-    auc_a: float | None = None
-    auc_b: float | None = None
+    auc_a: Annotated[float | None, "On the cases compared."] = None
+    auc_b: Annotated[float | None, "On the cases compared."] = None
     value_a: Annotated[float | None, "The measure compared."] = None
     value_b: Annotated[float | None, "The measure compared."] = None
     difference: Difference = Difference(None)
     statistic: Annotated[float | None, "z, t, chi-square or Venkatraman's E."] = None
     df: Annotated[float | None, "Of t or chi-square."] = None
-    p_value: float | None = None
+    p_value: Annotated[float | None, "Not adjusted."] = None
     p_adjusted: Annotated[float | None, "Holm's, over all pairs."] = None
     curves_cross: Annotated[bool, "Whether each curve clearly leads somewhere."] = False
     non_inferiority: NonInferiority | None = None
@@ -69,8 +69,8 @@ class Comparison:
 class Omnibus:
     """DeLong's test that several AUCs are all equal."""
 
-    curves: tuple[str, ...]
+    curves: Annotated[tuple[str, ...], "Their names."]
     n: Annotated[int, "Cases, complete for all curves that share rows."]
     statistic: Annotated[float | None, "Chi-square."] = None
-    df: int | None = None
-    p_value: float | None = None
+    df: Annotated[int | None, "One less than the number of distinct curves."] = None
+    p_value: Annotated[float | None, "Null, with a warning, if there is no valid test."] = None

@@ -23,20 +23,20 @@ class Exclusion:
         "`missing_outcome`, `other_outcome`, `missing_cluster`, `outside_split`, `derivation`, "
         "`unseen_category`, or why there is no result: `missing`, `qns`, `hemolyzed` and the like.",
     ]
-    count: int
-    positive: int
-    negative: int
+    count: Annotated[int, "How many in all."]
+    positive: Annotated[int, "Of those, with the condition."]
+    negative: Annotated[int, "Of those, without it."]
 
 
 @dataclass(frozen=True)
 class CaseSummary:
     """What was analysed, and what was not. Each case is counted once."""
 
-    total: int
-    analyzed: int
-    positive: int
-    negative: int
-    excluded: int
+    total: Annotated[int, "Cases of this group or sample."]
+    analyzed: Annotated[int, "Those that the curve uses."]
+    positive: Annotated[int, "Of those, with the condition."]
+    negative: Annotated[int, "Of those, without it."]
+    excluded: Annotated[int, "All the others."]
     exclusions: tuple[Exclusion, ...]
     censored: Annotated[int, "Analysed cases that are ranked as beyond a limit."]
     clusters: Annotated[int | None, "Subjects, where a subject has several rows."]
@@ -46,9 +46,9 @@ class CaseSummary:
 class Points:
     """Parallel lists, from "nobody is positive" (threshold null) to "everybody is"."""
 
-    threshold: tuple[Label | None, ...]
-    sensitivity: FloatArray
-    specificity: FloatArray
+    threshold: Annotated[tuple[Label | None, ...], "Observed values, the most suspicious first."]
+    sensitivity: Annotated[FloatArray, "At each threshold."]
+    specificity: Annotated[FloatArray, "At each threshold."]
     total: Annotated[int, "How many points the whole curve has."]
     thinned: Annotated[bool, "Whether these are only some of them. No statistic uses the subset."]
 
@@ -57,17 +57,17 @@ class Points:
 class Distribution:
     """Each class's observed values at some percentiles."""
 
-    percentiles: tuple[int, ...]
-    positive: tuple[Label, ...]
-    negative: tuple[Label, ...]
+    percentiles: Annotated[tuple[int, ...], "From 0, the least, to 100."]
+    positive: Annotated[tuple[Label, ...], "Of cases with the condition."]
+    negative: Annotated[tuple[Label, ...], "Of cases without it."]
 
 
 @dataclass(frozen=True)
 class Band:
     """Bootstrap limits of the sensitivity at each specificity."""
 
-    specificity: FloatArray
-    sensitivity: FloatArray
+    specificity: Annotated[FloatArray, "0, 0.01, … 1."]
+    sensitivity: Annotated[FloatArray, "The data's own, at each."]
     lower: Annotated[FloatArray, "Pointwise."]
     upper: Annotated[FloatArray, "Pointwise."]
     simultaneous_lower: Annotated[FloatArray | None, "For the whole curve at once."] = None
@@ -78,9 +78,9 @@ class Band:
 class PartialAuc:
     """The area over a range of specificity or sensitivity."""
 
-    focus: Literal["specificity", "sensitivity"]
-    bounds: tuple[float, ...]
-    estimate: float
+    focus: Annotated[Literal["specificity", "sensitivity"], "What the bounds are of."]
+    bounds: Annotated[tuple[float, ...], "Low and high."]
+    estimate: Annotated[float, "At most the distance between the bounds."]
     standardized: Annotated[float | None, "McClish's: 0.5 is chance. Null below the diagonal."]
     ci: Annotated[Interval | None, "From the bootstrap."] = None
     standardized_ci: Annotated[Interval | None, "A limit below the diagonal is null."] = None
@@ -90,8 +90,8 @@ class PartialAuc:
 class OperatingPoint:
     """Sensitivity at a stated specificity, or the reverse, read off the curve."""
 
-    at: float
-    estimate: float
+    at: Annotated[float, "The value stated."]
+    estimate: Annotated[float, "The value read off."]
     bootstrap: BootstrapInterval | None = None
 
 
@@ -101,8 +101,8 @@ class PrecisionRecall:
 
     average_precision: Estimate
     prevalence: Annotated[float, "The precision of a useless test."]
-    recall: FloatArray
-    precision: FloatArray
+    recall: Annotated[FloatArray, "The sensitivity."]
+    precision: Annotated[FloatArray, "The positive predictive value."]
 
 
 @dataclass(frozen=True)
@@ -110,10 +110,10 @@ class Coefficient:
     """One term of the log odds."""
 
     term: Annotated[str, "`intercept`, a column, or `column=category`."]
-    predictor: str | None
+    predictor: Annotated[str | None, "Its column; null for the intercept."]
     category: Annotated[Label | None, "The term is 1 for this category and 0 for others."]
     reference: Annotated[Label | None, "The predictor's category that has no term."]
-    estimate: float
+    estimate: Annotated[float, "The change in log odds for one unit of the term."]
     se: Annotated[float | None, "Robust, with clusters."]
     ci: Interval | None
     p_value: Annotated[float | None, "Wald's."]
@@ -124,7 +124,7 @@ class Coefficient:
 class CorrectedAuc:
     """The AUC to expect in new cases, by Harrell's bootstrap."""
 
-    estimate: float
+    estimate: Annotated[float, "The in-sample AUC less the optimism."]
     optimism: Annotated[float, "What was taken off the in-sample AUC."]
     replicates: Annotated[int, "Those in which the model could be fitted."]
 
@@ -134,7 +134,7 @@ class FittedModel:
     """The probability is 1 / (1 + exp(−sum of each coefficient times its term))."""
 
     coefficients: Annotated[tuple[Coefficient, ...], "The intercept first."]
-    log_likelihood: float
+    log_likelihood: Annotated[float, "On the rows that it was fitted on."]
     in_sample: Annotated[bool, "Whether the curve is drawn from the rows that it was fitted on."]
     optimism_corrected_auc: CorrectedAuc | None = None
 
@@ -143,8 +143,8 @@ class FittedModel:
 class Derivation:
     """The part on which cutoffs were chosen and the model was fitted."""
 
-    positive: int
-    negative: int
+    positive: Annotated[int, "Its cases with the condition."]
+    negative: Annotated[int, "Its cases without it."]
     auc: Auc
 
 
@@ -154,9 +154,9 @@ class Curve:
 
     name: Annotated[str, "Unique in the result."]
     marker: Annotated[str, "The name of the marker or model."]
-    group: Label | None
-    sample: str | None
-    direction: Direction
+    group: Annotated[Label | None, "Its label in the spec's `group` column."]
+    sample: Annotated[str | None, "Its sample's name, with `samples`."]
+    direction: Annotated[Direction, "Which values indicate the condition."]
     scale: Scale
     cases: CaseSummary
     estimable: Annotated[bool, "If false there are no figures, and a warning says why."]

@@ -18,7 +18,7 @@ Origin: TypeAlias = Literal["prespecified", "data", "derivation"]
 class PostTest:
     """The probability of the condition after a positive and after a negative result."""
 
-    pre_test: float
+    pre_test: Annotated[float, "The probability before the test."]
     after_positive: Estimate
     after_negative: Estimate
 
@@ -48,29 +48,29 @@ class CutoffBootstrap:
 class CorrectedAccuracy:
     """What to expect in new cases: each replicate's cutoff, judged on the cases it left out."""
 
-    sensitivity: float
-    specificity: float
-    youden: float
+    sensitivity: Annotated[float, "The mean over replicates."]
+    specificity: Annotated[float, "The mean over replicates."]
+    youden: Annotated[float, "Their sum, less 1."]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cutoff(Accuracy):
     """A decision rule, and how it does on the analysed cases."""
 
-    method: CutoffMethod
-    target: float | None
-    cost_ratio: float | None
+    method: Annotated[CutoffMethod, "As in the spec."]
+    target: Annotated[float | None, "As in the spec."]
+    cost_ratio: Annotated[float | None, "As in the spec."]
     role: Annotated[Role | None, "Set on the two cutoffs of a grey zone."]
     data_driven: Annotated[bool, "Whether the threshold was chosen from the data."]
     origin: Annotated[Origin, "`data` means from the very cases that it is judged on."]
     rule: Annotated[str, 'When a result is positive, such as "crp >= 12.5 mg/L".']
     threshold: Annotated[Label | None, "Null if the best rule calls nobody positive."]
-    operator: Operator
+    operator: Annotated[Operator, "How a positive result compares with the threshold."]
     midpoint: Annotated[float | None, "Halfway between the values on either side of the cutoff."]
     ties: Annotated[tuple[Label, ...], "Other thresholds that do as well; the first 1,000."]
     tie_count: Annotated[int, "How many such thresholds there are."]
     prevalence: Annotated[float, "That of the predictive values."]
-    prevalence_source: Literal["stated", "sample"]
+    prevalence_source: Annotated[Literal["stated", "sample"], "Where `prevalence` is from."]
     post_test: tuple[PostTest, ...]
     derivation: Annotated[Accuracy | None, "How it did in the derivation part."]
     bootstrap: CutoffBootstrap | None = None
@@ -82,8 +82,8 @@ class ResultInterval:
     """The cases whose results lie in one interval of the scale."""
 
     label: Annotated[str, 'Such as ">= 5 and < 10".']
-    positive: int
-    negative: int
+    positive: Annotated[int, "Cases with the condition."]
+    negative: Annotated[int, "Cases without it."]
     share: Annotated[Estimate, "Of all analysed cases."]
     likelihood_ratio: Estimate
     probability: Annotated[Estimate, "Of the condition, at the stated or the sample's prevalence."]

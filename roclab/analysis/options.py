@@ -68,8 +68,8 @@ class GreyZoneRule:
 class PartialAucRange:
     """A range of specificity or of sensitivity, such as [0.9, 1]."""
 
-    specificity: Bounds | None = None
-    sensitivity: Bounds | None = None
+    specificity: Annotated[Bounds | None, "Its two bounds."] = None
+    sensitivity: Annotated[Bounds | None, "Its two bounds."] = None
 
     def __post_init__(self) -> None:
         if (self.specificity is None) == (self.sensitivity is None):

@@ -80,7 +80,7 @@ class Plan:
     total: Annotated[int, "Over both samples, for unpaired AUCs."]
     power: Annotated[float | None, "For a test."]
     width: Annotated[float | None, "For an interval."]
-    method: str
+    method: Annotated[str, "The formula used, in words."]
 
 
 def plan(spec: PlanSpec) -> Plan:

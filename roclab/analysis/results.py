@@ -22,7 +22,7 @@ class Caveat:
 class Intake:
     """What became of a sample's rows before any curve took its own."""
 
-    sample: str | None
+    sample: Annotated[str | None, "Its name, with `samples`."]
     total: Annotated[int, "Cases in the table."]
     without_group: Annotated[int, "Cases that are in no curve because their group is missing."]
     set_aside: Annotated[tuple[SetAside, ...], "Rows of the source that never became a case."]
@@ -32,8 +32,8 @@ class Intake:
 class Provenance:
     """What it takes to get this result again."""
 
-    software: Literal["roclab"]
-    version: str
+    software: Annotated[Literal["roclab"], "The program that made it."]
+    version: Annotated[str, "That program's version."]
     input_sha256: Annotated[str, "Of the analysed values, whatever format they came in."]
     seed: Annotated[int | None, "Null if nothing is resampled."]
     spec: Annotated[Spec, "What was asked, with defaults filled in and without the data."]

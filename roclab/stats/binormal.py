@@ -18,11 +18,11 @@ SPECIFICITIES = np.round((1 - np.cos(np.linspace(0, np.pi, 201))) / 2, 6)
 class Binormal:
     """The curve sensitivity = Φ(a + b·Φ⁻¹(1 − specificity))."""
 
-    a: float
-    b: float
+    a: Annotated[float, "The intercept on probit axes."]
+    b: Annotated[float, "The slope on probit axes."]
     auc: Annotated[float, "The area under the smooth curve."]
-    specificity: FloatArray
-    sensitivity: FloatArray
+    specificity: Annotated[FloatArray, "Of points to draw it through."]
+    sensitivity: Annotated[FloatArray, "At each."]
 
 
 def binormal(tally: Tally) -> Binormal | None:

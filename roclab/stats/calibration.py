@@ -23,7 +23,7 @@ BINS = 10
 class CalibrationBin:
     """About a tenth of the cases. Equal probabilities stay together."""
 
-    cases: int
+    cases: Annotated[int, "How many it holds."]
     predicted: Annotated[float, "The mean predicted probability."]
     observed: Annotated[Estimate, "The share that is positive."]
 

@@ -21,7 +21,7 @@ class McNemar:
     only_a: Annotated[int, "Cases that only a gets right."]
     only_b: Annotated[int, "Cases that only b gets right."]
     difference: Annotated[Estimate, "a minus b, with Bonett and Price's interval."]
-    p_value: float
+    p_value: Annotated[float, "Not adjusted."]
 
 
 def mcnemar(
