@@ -108,6 +108,17 @@ def hand_back(transaction: Transaction, claim: Claim) -> None:
 
 
 @atomic
+def start_over(transaction: Transaction, claim: Claim, release: str, pieces: int) -> None:
+    """Drop what another release has done: it may have cut and computed the job differently."""
+    job, lease = _held(transaction, claim)
+    if job and lease:
+        transaction.change.values |= dict.fromkeys(map(job.output_key, range(job.handed_out)))
+        job.release, job.pieces, job.turn = release, pieces, current_turn(transaction.store)
+        job.handed_out, job.done, job.leases, job.returned, job.losses = 0, 0, [], [], []
+        save(transaction, job)
+
+
+@atomic
 def reclaim(transaction: Transaction, job_id: str, settings: Settings) -> JobRecord | None:
     """Take back the pieces whose workers have fallen silent. Returns the job if there were any."""
     job = load(transaction, JobRecord, job_id)

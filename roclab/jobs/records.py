@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import orjson
 
+from roclab import __version__
 from roclab.errors import Fault
 from roclab.jobs.documents import Status
 from roclab.jobs.errors import NotFoundError
@@ -144,6 +145,7 @@ class JobRecord(Submission):
     kind = "job"
 
     batch: str | None = None
+    release: str = __version__  # of the roclab that cut the job into pieces
     pieces: int
     turn: float = 0
     handed_out: int = 0  # pieces below this number are leased, returned or done

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
-from roclab import logs
+from roclab import __version__, logs
 from roclab.analysis.study import Study
-from roclab.analysis.work import finish, run_piece
+from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
 from roclab.jobs import failures, leases
 from roclab.jobs.errors import StoreUnavailableError
@@ -102,6 +102,9 @@ class Worker:
 
     def _compute(self, claim: Claim, study: Study) -> JobRecord | None:
         job, piece = claim.job, claim.lease.piece
+        if job.release != __version__:
+            leases.start_over(self._store, claim, __version__, piece_count(study))
+            return None
         output = run_piece(study, piece)
 
         @cache  # the commit may have to be tried again

@@ -2,6 +2,7 @@
 
 import pytest
 
+from roclab.analysis import work
 from roclab.jobs import Status, leases, worker
 from roclab.jobs.stores.base import Change
 from tests.support.bench import LARGE, SMALL, Bench, as_json, maker
@@ -87,6 +88,17 @@ def test_a_worker_that_is_told_to_exit_hands_back_and_uses_no_attempt(store, mon
             bench.worker.work()
     bench.worker.work()
     assert (bench.latest(job).status, bench.jobs.figures().retries) == (Status.SUCCEEDED, 0)
+
+
+def test_a_later_release_starts_a_half_done_job_over(bench, monkeypatch):
+    undisturbed = bench.submit(LARGE)
+    bench.worker.work()
+    job = bench.submit(LARGE)
+    bench.run_one_piece()
+    monkeypatch.setattr(worker, "__version__", "later")
+    monkeypatch.setattr(work, "PIECE_SECONDS", 0.002)  # it cuts jobs differently
+    bench.worker.work()
+    assert as_json(bench.latest(job))["result"] == as_json(bench.latest(undisturbed))["result"]
 
 
 def test_a_job_past_its_time_limit_fails_between_pieces(store):
