@@ -1,6 +1,8 @@
 """Documents in and out of a request: the query string, and the JSON answer."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any, cast
 
 import orjson
@@ -27,6 +29,19 @@ def read_query(kind: type[Document]) -> Document:
     except InputError as error:
         faults = (Fault(f"Query {(f.pointer or '/')[1:]}: {f.message}") for f in error.faults)
         raise InputError("invalid_query", faults) from None
+
+
+def without_query(view: Callable[..., Response]) -> Callable[..., Response]:
+    """Refuse a query, which would otherwise seem to have had an effect."""
+
+    @wraps(view)
+    def checked(**path: str) -> Response:
+        if request.args:
+            names = ", ".join(request.args)
+            raise InputError("invalid_query", Fault(f"Query {names}: this route takes no query."))
+        return view(**path)
+
+    return checked
 
 
 def no_content() -> Response:

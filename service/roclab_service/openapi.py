@@ -11,6 +11,7 @@ from roclab import __version__
 from roclab.schemas.derive import schema_for
 from roclab.schemas.fields import Either
 from roclab.schemas.problems import Problem
+from roclab_service.answers import without_query
 from roclab_service.problems import PROBLEM_JSON
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -63,14 +64,16 @@ def operation(
     problems: Iterable[int] = (),
     public: bool = False,
 ) -> Callable[[View], View]:
-    """Describe a view. The problems that follow from its key, body, query and path are implied."""
+    """Describe a view. The problems that follow from its key, body, query and path are implied.
+
+    A view with a `query` reads it itself. Any other refuses one, unless it is public.
+    """
 
     def describe(view: View) -> View:
         takes_id = view.__code__.co_argcount > 0
         statuses = {403, *problems}
-        statuses |= set() if public else {401, 429, 503}
-        statuses |= {400, 408, 413, 415, 422} if body or upload else set()
-        statuses |= {422} if query else set()
+        statuses |= set() if public else {401, 422, 429, 503}
+        statuses |= {400, 408, 413, 415} if body or upload else set()
         statuses |= {404} if takes_id else set()
         responses: Json = {str(status): _response(status, kind) for status, kind in answers.items()}
         responses |= {str(status): f"Problem{status}" for status in sorted(statuses)}
@@ -83,7 +86,7 @@ def operation(
             doc["requestBody"] = {"required": True, "content": _bodies(body, upload, example)}
         if public:
             doc["security"] = []
-        return cast(View, Blueprint.doc(**doc)(view))
+        return cast(View, Blueprint.doc(**doc)(view if query or public else without_query(view)))
 
     return describe
 

@@ -48,6 +48,22 @@ def test_a_bad_query_is_named(service, query):
     assert query.split("=")[0] in document["detail"]
 
 
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [
+        ("POST", "/v1/analyses"),
+        ("POST", "/v1/analyses/points.csv"),
+        ("GET", "/v1/jobs/any/report.pdf"),
+        ("GET", "/v1/batches/any/summary.csv"),
+        ("DELETE", "/v1/datasets/any"),
+    ],
+)
+def test_a_query_is_refused_where_it_would_have_no_effect(service, method, path):
+    document = problem(service.client.request(method, f"{path}?curves=1"), 422)
+    assert document["code"] == "invalid_query"
+    assert "curves" in document["detail"]
+
+
 def test_an_unexpected_error_shows_its_message_to_neither_caller_nor_log(caplog):
     with caplog.at_level(logging.ERROR):
         answer = answer_error(ValueError("Jane Doe"))
