@@ -59,8 +59,9 @@ def get_dataset(dataset_id: str) -> Response:
 
     The same answer as when it was uploaded.
     """
-    stored = current().jobs.datasets.get(owner(), dataset_id)
-    return answer(_dataset(stored, load(Description, unpack_description(stored.content))))
+    service = current()
+    with service.fetching.holding(1):  # the description comes out of the store with the whole table
+        return answer(_reopened(service.jobs.datasets.get(owner(), dataset_id)))
 
 
 @blueprint.delete("/<dataset_id>")
@@ -72,6 +73,10 @@ def delete_dataset(dataset_id: str) -> Response:
     """
     current().jobs.datasets.delete(owner(), dataset_id)
     return no_content()
+
+
+def _reopened(stored: StoredDataset) -> Dataset:
+    return _dataset(stored, load(Description, unpack_description(stored.content)))
 
 
 def _dataset(stored: StoredDataset, description: Description) -> Dataset:

@@ -4,7 +4,10 @@ import time
 
 import pytest
 
+from roclab.settings import Settings
+from roclab_service.app import create_app
 from roclab_service.guards import Budget, RateLimit
+from roclab_service.options import HttpOptions
 from roclab_service.problems import Refusal
 
 
@@ -73,3 +76,12 @@ def test_a_large_request_is_not_overtaken_by_small_ones():
     for thread in threads:
         thread.join()
     assert order == [10, 1]
+
+
+def test_describing_a_dataset_waits_for_its_turn_to_fetch(tmp_path):
+    app = create_app(Settings(data_dir=tmp_path), HttpOptions(max_wait_seconds=0.01))
+    client, fetching = app.test_client(), app.extensions["roclab"].fetching
+    stored = client.post("/v1/datasets", json={"data": {"crp": [1, 2]}})
+    with fetching.holding(fetching.size):
+        assert client.get(stored.location).json["code"] == "busy"
+    assert client.get(stored.location).json == stored.json
