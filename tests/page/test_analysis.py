@@ -161,3 +161,11 @@ def test_a_phone_needs_no_sideways_scrolling(visit, service):
     too_wide = "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
     assert user.page.locator("html, .card, .scroller").evaluate_all(too_wide) == 0
     assert user.page.evaluate("innerWidth") == 340
+
+
+def test_one_case_in_a_class_shows_no_band_and_no_interval_for_the_threshold(user):
+    user.paste(table([("state", "crp"), ("ill", 5), ("well", 1), ("well", 2), ("well", 7)]))
+    user.choose(positive="ill (1)")
+    expect(user.page.locator("#status")).to_have_text("Done")
+    expect(user.page.locator(".plot .band")).to_have_count(0)
+    expect(user.page.locator("[data-heading='Positive if']")).to_have_text("≥ 5")

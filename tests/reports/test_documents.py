@@ -171,3 +171,15 @@ def test_without_points_there_is_a_report_but_no_csv():
 )
 def test_rounding_never_feigns_perfection_or_hides_a_side(write, value, text):
     assert write(value) == text
+
+
+def test_one_case_in_a_class_shows_no_interval_for_the_threshold():
+    spec = {
+        "data": {"ill": ["yes", "no", "no", "no"], "crp": [5, 1, 2, 7]},
+        "outcome": OUTCOME,
+        "markers": [{"column": "crp", "direction": "higher"}],
+        "bootstrap": {"replicates": 20, "seed": 1},
+    }
+    text = Html(render(result_of(spec), Order("report", "html"))).text
+    assert "≥ 5" in text
+    assert "no limit" not in text

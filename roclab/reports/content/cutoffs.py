@@ -10,6 +10,7 @@ from roclab.reports.content import cells
 from roclab.reports.content.document import Cell, Draft, Figure, Parts, Row
 from roclab.reports.wording import percent, significant
 from roclab.stats.accuracy import Accuracy
+from roclab.tables import Label
 
 MOST_TIES = 3
 
@@ -121,15 +122,10 @@ def _derivation(cutoff: Cutoff) -> Iterator[Row]:
 
 def _resampled_accuracy(cutoff: Cutoff) -> Iterator[Row]:
     if found := cutoff.bootstrap:
-        low, high = found.threshold.ci
-        ends = [
-            cells.label("no limit" if end is None else end, wording.six_digits)
-            for end in (low, high)
-        ]
-        text = " to ".join(end.text for end in ends)
-        threshold = Cell(text, values={"lower": low, "upper": high})
         row: Row = {
-            "Threshold": threshold if cutoff.origin == "data" else None,
+            "Threshold": _threshold_interval(*found.threshold.ci)
+            if cutoff.origin == "data"
+            else None,
             "Sensitivity": cells.resampled(found.sensitivity, percent),
             "Specificity": cells.resampled(found.specificity, percent),
             "Youden’s index": cells.resampled(found.youden),
@@ -137,6 +133,13 @@ def _resampled_accuracy(cutoff: Cutoff) -> Iterator[Row]:
         if cutoff.origin == "data" and cutoff.target:  # every replicate meets it, by construction
             row = {**row, cutoff.method.removeprefix("min_").capitalize(): Cell("at the target")}
         yield row
+
+
+def _threshold_interval(low: Label | None, high: Label | None) -> Cell | None:
+    if low is None and high is None:  # no interval, as when a class has one case
+        return None
+    ends = (cells.label("no limit" if e is None else e, wording.six_digits) for e in (low, high))
+    return Cell(" to ".join(end.text for end in ends), values={"lower": low, "upper": high})
 
 
 def _resampled_ratios(cutoff: Cutoff) -> Iterator[Row]:

@@ -116,7 +116,7 @@ function cutoffs(curves, confidence, prevalence) {
       ),
       noted(
         rule(cutoff.operator, cutoff.threshold, scale),
-        cutoff.origin === "data" && interval(cutoff.bootstrap?.threshold.ci, brief),
+        cutoff.origin === "data" && thresholdInterval(cutoff.bootstrap?.threshold.ci),
       ),
       ...["sensitivity", "specificity", "ppv", "npv"].map((key) => [
         estimate(cutoff[key], percent),
@@ -146,6 +146,10 @@ function cutoffs(curves, confidence, prevalence) {
 }
 
 const brief = (limit) => (typeof limit === "number" ? Number(limit.toPrecision(6)) : limit);
+
+// With neither limit there is no interval, as when a class has one case.
+const thresholdInterval = (limits) =>
+  limits?.some((limit) => limit !== null) && interval(limits, brief);
 
 function differences(comparisons, omnibus, confidence) {
   const rows = comparisons.map((pair) => [
