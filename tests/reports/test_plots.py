@@ -113,6 +113,18 @@ def test_twelve_curves_differ_without_colour():
     assert len({(look(n).pen.dashes, look(n).pen.width) for n in range(12)}) == 12
 
 
+@pytest.mark.parametrize("kind", ["threshold", "forest", "flow"])
+def test_an_indexed_png_keeps_white_paper_and_the_full_colour_image(kind, monkeypatch):
+    found, order = result("three"), Order(kind, "png")
+    indexed = Image.open(io.BytesIO(render(found, order)))
+    monkeypatch.setattr("roclab.reports.drawing.png._palette", lambda _: None)
+    full = np.asarray(Image.open(io.BytesIO(render(found, order))))
+    error = np.abs(np.asarray(indexed.convert("RGB"), np.int16) - full).max(axis=2)
+    assert indexed.mode == "P"
+    assert not error[full.min(axis=2) == 255].any()
+    assert (error > 8).mean() < 0.001  # only where the edges of two inks cross
+
+
 def test_a_png_is_at_print_resolution_and_a_pdf_holds_real_text():
     image = Image.open(io.BytesIO(rendered("three", "roc", "png")))
     assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)

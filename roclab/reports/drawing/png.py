@@ -9,15 +9,16 @@ from functools import cache, lru_cache
 import matplotlib.path
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.transforms import Affine2D
 from PIL import Image, ImageDraw, ImageFont
 
-from roclab.reports.drawing.canvas import Canvas, Font, Path, Pen, Text
+from roclab.reports.drawing.canvas import WHITE, Canvas, Font, Path, Pen, Text
 from roclab.reports.lettering import BOLD, FONT_FILES, REGULAR, width_of
 
 DPI = 300
 SCALE = DPI / 72
+PALETTE_SIZE, LEAST_TINTS = 256, 24
 
 
 def png(canvas: Canvas) -> bytes:
@@ -33,9 +34,34 @@ def png(canvas: Canvas) -> bytes:
     for shape in canvas.shapes:
         if isinstance(shape, Text):
             _text(drawing, shape)
+    if palette := _palette(canvas):
+        image = image.quantize(palette=palette, dither=Image.Dither.NONE)
     file = io.BytesIO()
     image.save(file, "png", dpi=(DPI, DPI), compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
+
+
+def _palette(canvas: Canvas) -> Image.Image | None:
+    """For line art in a few opaque inks, each one's tints: a palette is far quicker to encode."""
+    inks: set[str | None] = set()
+    for shape in canvas.shapes:
+        if isinstance(shape, Text):
+            inks.add(shape.font.colour)
+        elif shape.opacity < 1:
+            return None
+        else:
+            inks.update((shape.fill, shape.pen.colour if shape.pen else None))
+    depths = 1 - np.array([to_rgb(ink) for ink in sorted(filter(None, inks - {WHITE}))])
+    tints = (PALETTE_SIZE - 1) // len(depths)
+    if tints < LEAST_TINTS:
+        return None
+    strengths = np.linspace(1, 0, tints, endpoint=False)[:, None, None]
+    colours = np.rint(255 * (1 - strengths * depths)).reshape(-1, 3)
+    # Pillow matches colours to six bits a channel, so the palest tints would tinge the paper.
+    colours = np.vstack([(255, 255, 255), colours[colours.min(axis=1) < 248]])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(colours.astype(np.uint8).tobytes())
+    return palette
 
 
 def _path(renderer: RendererAgg, path: Path, to_pixels: Affine2D) -> None:
