@@ -21,6 +21,7 @@ import numpy as np
 import orjson
 import psutil
 
+from benchmarks.timing import duration, print_table
 from tests.support.processes import RedisServer, Roclab
 from tests.support.studies import synthetic_spec
 
@@ -161,13 +162,15 @@ def main(seconds: int, redis: bool) -> None:
 
     times = defaultdict(list)
     for kind, taken, _ in steps:
-        times[kind].append(1000 * taken)
-    print(f"{'step':22}{'count':>8}{'median ms':>12}{'p99 ms':>10}")
-    for kind, taken in sorted(times.items()):
-        print(f"{kind:22}{len(taken):8}{np.median(taken):12.1f}{np.quantile(taken, 0.99):10.1f}")
+        times[kind].append(taken)
+    rows = (
+        [kind, f"{len(taken):,}", *map(duration, np.quantile(taken, [0.5, 0.99]))]
+        for kind, taken in sorted(times.items())
+    )
+    print_table(["Step", "Count", "Median", "99th percentile"], rows)
     errors = Counter(f"{kind}: {error}" for kind, _, error in steps if error)
     fifths = [float(np.median(part)) for part in np.array_split(memory, 5)]
-    print(f"errors: {dict(errors) or 0}; in the log: {logged_errors}")
+    print(f"\nerrors: {dict(errors) or 0}; in the log: {logged_errors}")
     print("memory in each fifth of the run, MB:", *map(round, fifths))
     grew = fifths[-1] > ALLOWED_GROWTH * fifths[1]  # the first fifth fills caches
     sys.exit(bool(errors or logged_errors or grew))
