@@ -3324,7 +3324,7 @@ components:
             - {type: number}
             - {type: boolean}
             - {type: 'null'}
-          description: Low and high; null where there is no limit.
+          description: 'Low and high; null if unbounded. Both null: no interval.'
       required: [ci]
       description: Percentile limits of a threshold that was chosen again in each replicate.
     Columns: {type: object, description: Each column's cells by name; or a FHIR Bundle.}

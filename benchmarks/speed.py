@@ -18,7 +18,15 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.inputs import as_csv, as_json, censored, spec, study, upload
 from benchmarks.peers import Plumber, in_r
-from benchmarks.timing import duration, median_seconds, print_table, quick, seconds_each, to_the_end
+from benchmarks.timing import (
+    duration,
+    median_seconds,
+    print_table,
+    quick,
+    quick_on_kept_connection,
+    seconds_each,
+    to_the_end,
+)
 from roclab.analysis.cases import prepare
 from roclab.analysis.runner import analyse
 from roclab.analysis.spec import Spec
@@ -45,9 +53,11 @@ def job(data: dict[str, Any], markers: int = 1, **keys: Any) -> Callable[[int], 
     return lambda port: median_seconds(partial(to_the_end, port, body))
 
 
-def analysis(rows: int, timer: Callable[..., float] = median_seconds) -> Callable[[int], float]:
+def analysis(
+    rows: int, timer: Callable[..., float] = median_seconds, send: Callable[..., Any] = quick
+) -> Callable[[int], float]:
     body = as_json(spec(data=study(rows)))
-    return lambda port: timer(partial(quick, port, body))
+    return lambda port: timer(partial(send, port, body))
 
 
 def jobs(folder: Path) -> Iterator[Race]:
@@ -95,12 +105,20 @@ def quick_analyses(folder: Path) -> Iterator[Race]:
         analysis(1_000_000),
     )
     with Plumber(folder) as plumber:
-        for work, goal, ours in (
-            ("Quick, 200 rows", 2, analysis(200)),
-            ("Quick, 200 rows, 4 callers: 1 / rate", 2, analysis(200, seconds_each)),
-            *((f"Quick, {rows:,} rows", 4, analysis(rows)) for rows in (10**4, 10**5, 10**6)),
+        for work, goal, rows, timer in (
+            ("Quick, 200 rows", 2, 200, median_seconds),
+            ("Quick, 200 rows, 4 callers: 1 / rate", 2, 200, seconds_each),
+            *((f"Quick, {rows:,} rows", 4, rows, median_seconds) for rows in (10**4, 10**5, 10**6)),
         ):
-            yield Race(work, "pROC behind plumber", ours(plumber.port), goal, ours)
+            # plumber gets new connections, since it stalls for 40 ms on one that is kept open.
+            race = partial(Race, peer="pROC behind plumber", goal=goal)
+            anew, kept = analysis(rows, timer), analysis(rows, timer, quick_on_kept_connection)
+            theirs = anew(plumber.port)
+            yield race(work, peer_seconds=theirs, ours=anew)
+            if rows == 200:
+                yield race(
+                    "The same, with our connection kept open", peer_seconds=theirs, ours=kept
+                )
 
 
 def resampled_methods(folder: Path) -> Iterator[Race]:

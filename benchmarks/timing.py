@@ -1,12 +1,14 @@
-"""Timing as a client sees it: a new connection, the request, and the parsed answer."""
+"""Timing as a client sees it: the connection, the request, and the parsed answer."""
 
 import http.client
 import math
 import statistics
+import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import cache
 from typing import Any
 
 import orjson
@@ -14,14 +16,27 @@ import orjson
 from benchmarks.inputs import Body
 
 
-def call(port: int, path: str, body: Body | None = None, method: str | None = None) -> Any:
-    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=900)) as connection:
-        headers = {"Content-Type": body.kind} if body else {}
-        connection.request(
-            method or ("POST" if body else "GET"), path, body and body.content, headers
-        )
-        answer = connection.getresponse()
-        content = answer.read()
+def call(port: int, path: str, body: Body | None = None) -> Any:
+    with closing(_connection(port)) as connection:
+        return _exchange(connection, path, body)
+
+
+def _connection(port: int) -> http.client.HTTPConnection:
+    return http.client.HTTPConnection("127.0.0.1", port, timeout=900)
+
+
+@cache
+def _kept_connection(
+    port: int, _thread: threading.Thread, _body: Body
+) -> http.client.HTTPConnection:
+    return _connection(port)
+
+
+def _exchange(connection: http.client.HTTPConnection, path: str, body: Body | None) -> Any:
+    headers = {"Content-Type": body.kind} if body else {}
+    connection.request("POST" if body else "GET", path, body and body.content, headers)
+    answer = connection.getresponse()
+    content = answer.read()
     if answer.status >= 300:
         raise RuntimeError(f"{path} answered {answer.status}: {content[:500]!r}")
     return orjson.loads(content) if "/json" in answer.getheader("Content-Type", "") else content
@@ -29,6 +44,11 @@ def call(port: int, path: str, body: Body | None = None, method: str | None = No
 
 def quick(port: int, body: Body) -> Any:
     return call(port, "/v1/analyses", body)
+
+
+def quick_on_kept_connection(port: int, body: Body) -> Any:
+    connection = _kept_connection(port, threading.current_thread(), body)
+    return _exchange(connection, "/v1/analyses", body)
 
 
 def to_the_end(port: int, body: Body, path: str = "/v1/jobs") -> Any:
@@ -44,7 +64,7 @@ def to_the_end(port: int, body: Body, path: str = "/v1/jobs") -> Any:
 def median_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
     """The median of at least three runs, after one that is not counted."""
     times: list[float] = []
-    while len(times) < 4 or (sum(times[1:]) < budget and len(times) < 300):
+    while len(times) < 4 or (sum(times[1:]) < budget and len(times) < 1000):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -161,8 +161,7 @@ def rows(word: str) -> Iterator[list[str]]:
         if word in name:
             with tempfile.TemporaryDirectory() as folder, Roclab(Path(folder)) as service:
                 times = [
-                    median_seconds(make(service.port, size), 0.3)
-                    for size in (200, usual, 10 * usual)
+                    median_seconds(make(service.port, size), 1) for size in (200, usual, 10 * usual)
                 ]
                 memory = f"{peak_megabytes(service):,.0f} MB"
             yield [

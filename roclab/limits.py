@@ -19,7 +19,7 @@ class Limits:
     comparisons: int = 5_000
     points: int = 2_000_000  # over all curves of a result
     replicates: int = 100_000
-    work: int = 200_000_000_000  # resampled cases of one job
+    work: int = 200_000_000_000  # of one job, in cases drawn: see analysis/budget.py
     studies: int = 1_000
 
     def require(self, name: str, amount: float, *, pointer: str | None = None) -> None:

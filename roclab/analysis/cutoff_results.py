@@ -27,7 +27,9 @@ class PostTest:
 class ThresholdInterval:
     """Percentile limits of a threshold that was chosen again in each replicate."""
 
-    ci: Annotated[tuple[Label | None, ...], "Low and high; null where there is no limit."]
+    ci: Annotated[
+        tuple[Label | None, ...], "Low and high; null if unbounded. Both null: no interval."
+    ]
 
 
 @dataclass(frozen=True)

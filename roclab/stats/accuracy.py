@@ -83,8 +83,9 @@ def stretch(cases: Cases, start: int, stop: int, *, confidence: float) -> Stretc
         )
 
         def effect(hit: BoolArray, among: BoolArray) -> float:
-            values = hit[among].astype(float)
-            return design_effect(values, clusters[among], weights[among], confidence=confidence)
+            rows = np.flatnonzero(among)
+            values = hit[rows].astype(float)
+            return design_effect(values, clusters[rows], weights[rows], confidence=confidence)
 
         parts = (
             (inside, positive),

@@ -29,8 +29,8 @@ def independent_units(cases: Cases) -> tuple[int, int, int]:
     positive, negative, either = (
         int(np.count_nonzero(np.bincount(clusters)))
         for clusters in (
-            cases.subjects[cases.positive],
-            cases.subjects[~cases.positive],
+            cases.subjects.compress(cases.positive),
+            cases.subjects.compress(~cases.positive),
             cases.subjects,
         )
     )

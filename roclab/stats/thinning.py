@@ -19,13 +19,14 @@ def thin(tally: Tally, most: int, *, keep: Iterable[int] = ()) -> IntArray:
     kept = [0, count - 1, *keep][:most]
     travelled = tally.tp * tally.negatives + tally.fp * tally.positives
     spare = most - len(kept)
-    chosen = np.empty(0, np.int64)
     # Half as many marks always fit, even if each lies on a long step.
     for marks in (spare, spare // 2):
-        places = np.linspace(0, travelled[-1], marks + 2)[1:-1].astype(np.int64)
+        spacing = travelled[-1] / (marks + 1)
+        places = (np.arange(1, marks + 1) * spacing).astype(np.int64)
         after = np.searchsorted(travelled, places, side="right")
-        long = (travelled[after] - travelled[after - 1]) * (marks + 1) > travelled[-1] // 2
-        chosen = np.union1d(after, after[long] - 1)
-        if len(chosen) <= spare:
+        long = travelled[after] - travelled[after - 1] > spacing
+        shown = np.zeros(count, bool)
+        shown[kept] = shown[after] = shown[after[long] - 1] = True
+        if np.count_nonzero(shown) <= most:
             break
-    return np.union1d(kept, chosen)
+    return np.flatnonzero(shown)

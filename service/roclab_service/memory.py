@@ -16,8 +16,8 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 def reuse_freed_memory() -> None:
     """Keep one heap, and some of what was freed in it. Call before any thread starts.
 
-    By default each large buffer is mapped afresh, and its page faults are a third of the time
-    of a large request; and each thread keeps a heap of its own, so that memory creeps up.
+    By default each large buffer is mapped afresh, and its page faults slow a large request;
+    and each thread keeps a heap of its own, so that memory creeps up.
     """
     if _glibc:
         _glibc.mallopt(M_ARENA_MAX, 1)

@@ -120,6 +120,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             patience = struct.pack("ll", self.app.options.socket_timeout, 0)
             conn.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, patience)
             conn.sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, patience)
+            # gunicorn would make and close a whole selector to learn the same.
+            conn.data_ready = conn.data_ready or self._next_request_follows(conn)
         while (keep_open := super().handle(conn)) is True and self._next_request_follows(conn):
             pass
         if not keep_open:
