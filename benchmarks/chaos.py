@@ -19,8 +19,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
-from roclab.analysis.work import finish, piece_count, run_piece
 
+from roclab.analysis.work import finish, piece_count, run_piece
 from tests.support.bench import as_json, maker
 from tests.support.processes import RedisServer, Roclab, eventually
 from tests.support.studies import synthetic_spec

@@ -24,7 +24,7 @@ def thin(tally: Tally, most: int, *, keep: Iterable[int] = ()) -> IntArray:
         spacing = travelled[-1] / (marks + 1)
         places = (np.arange(1, marks + 1) * spacing).astype(np.int64)
         after = np.searchsorted(travelled, places, side="right")
-        long = travelled[after] - travelled[after - 1] > spacing
+        long = travelled[after] - travelled[after - 1] > spacing / 2
         shown = np.zeros(count, bool)
         shown[kept] = shown[after] = shown[after[long] - 1] = True
         if np.count_nonzero(shown) <= most:

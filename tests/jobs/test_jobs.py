@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from roclab.analysis.work import finish, piece_count, run_piece
 
+from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
 from roclab.jobs import Idempotency, NotFoundError, QueueFullError, Status, waiting
 from tests.support.bench import BAD, LARGE, SMALL, Bench, as_json

@@ -96,7 +96,8 @@ def test_job_routes_say_503_while_redis_is_frozen_and_quick_analyses_go_on(
 def test_a_job_that_keeps_losing_its_worker_fails_and_others_go_on(start_roclab):
     settings = {"lease_seconds": 1, "max_attempts": 1, "worker_processes": 1}
     api, worker = start_roclab("api", **settings), start_roclab("worker", **settings)
-    job = submit_and_await_progress(api, LONG)
+    # A kill between two pieces costs no attempt, so the job must outlast several tries.
+    job = submit_and_await_progress(api, synthetic_spec(500_000, replicates=100_000))
 
     def has_failed():
         for child in worker.children():

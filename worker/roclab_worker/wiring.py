@@ -4,10 +4,9 @@ import fcntl
 import logging
 from functools import partial
 
-from roclab.analysis.work import warm_up
-
 import roclab
 from roclab import logs
+from roclab.analysis.work import warm_up
 from roclab.jobs import Jobs, StoreUnavailableError, callbacks
 from roclab.jobs.stores.base import Store
 from roclab.jobs.stores.redis import RedisStore
