@@ -1,9 +1,11 @@
-"""Start-up, idle cost, and promptness under load.
+"""Start-up, idle cost, the command line, and promptness under load.
 
 python -m benchmarks.readiness
 """
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -11,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.inputs import as_json, spec, study
-from benchmarks.timing import call, duration, print_table, quick, to_the_end
+from benchmarks.inputs import as_csv, as_json, spec, study
+from benchmarks.timing import call, duration, median_seconds, print_table, quick, to_the_end
 from tests.support.processes import Roclab
 
 QUICK, SMALL_JOB = (as_json(spec(data=study(200), **keys)) for keys in ({}, {"bootstrap": {}}))
@@ -28,6 +30,17 @@ def seconds(work: Callable[[], object]) -> float:
 def latencies(port: int) -> str:
     times = [seconds(lambda: quick(port, QUICK)) for _ in range(3000)]
     return " / ".join(map(duration, np.quantile(times, [0.5, 0.99])))
+
+
+def submit(service: Roclab, folder: Path, files: int, report: str) -> float:
+    """`roclab submit` on so many files of 200 rows, each with a bootstrap."""
+    (folder / "studies").mkdir(parents=True)
+    (folder / "spec.json").write_bytes(as_json(spec(bootstrap={})).content)
+    for number in range(files):
+        (folder / f"studies/{number}.csv").write_bytes(as_csv(study(200, seed=number)))
+    command = [sys.executable, "-m", "roclab_service", "submit", "studies", "--spec", "spec.json"]
+    command += ["--url", service.url, "--report", report]
+    return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
 
 
 def rows(folder: Path) -> Iterator[list[str]]:
@@ -48,6 +61,11 @@ def rows(folder: Path) -> Iterator[list[str]]:
         time.sleep(IDLE_SECONDS)
         used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
         yield ["Idle CPU, of one core", f"{used / IDLE_SECONDS:.1%}"]
+        for files, report in ((1, "none"), (1000, "none"), (1000, "html")):
+            taken = submit(service, folder / f"{files}-{report}", files, report)
+            yield [f"`roclab submit --report {report}`, {files:,} × 200 rows", duration(taken)]
+        empty = median_seconds(lambda: call(port, "/healthz"))
+        yield ["A request that does nothing, on a new connection", duration(empty)]
         yield ["Quick analysis, median / p99: idle workers", latencies(port)]
         call(
             port,
