@@ -120,7 +120,7 @@ def _at_cutoffs(pair: Pair, spec: Spec, compare: Compare) -> Iterator[CutoffComp
     settled = ([c for c in choose(curve, spec.prevalence) if c.origin != "data"] for curve in pair)
     for choices in zip(*settled, strict=False):
         right_a, right_b = (
-            (curve.cases.ranks[np.searchsorted(curve.cases.rows, shared.rows)] < choice.point)
+            (curve.cases.ranks[curve.cases.places_of(shared.rows)] < choice.point)
             == shared.positive
             for curve, choice in zip(pair, choices, strict=True)
         )

@@ -134,4 +134,4 @@ def _terms(curve: CurveData, shared: Cases) -> FloatArray:
     cases, terms = curve.cases, curve.terms
     if terms is None:
         terms = (cases.ranks.astype(float) if curve.summary.censored else cases.scores)[None]
-    return terms[:, np.searchsorted(cases.rows, shared.rows)]
+    return terms[:, cases.places_of(shared.rows)]

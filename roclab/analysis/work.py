@@ -23,7 +23,7 @@ from roclab.stats.generator import stream_key
 from roclab.stats.optimism import Refits
 from roclab.stats.warm_up import warm_up
 
-__all__ = ["estimated_seconds", "finish", "piece_count", "run_piece", "warm_up"]
+__all__ = ["finish", "piece_count", "run_piece", "warm_up"]
 
 WORTH_SHARING = 0.012  # seconds of work below which a second process would only add delay
 PIECE_SECONDS = 0.25  # keeps progress, cancelling and other callers' turns prompt
@@ -50,10 +50,6 @@ class _Plan:
 
 
 _plans: WeakKeyDictionary[Study, _Plan] = WeakKeyDictionary()
-
-
-def estimated_seconds(study: Study) -> float:
-    return _plan(study).total * SECONDS_PER_UNIT
 
 
 def piece_count(study: Study) -> int:

@@ -102,9 +102,13 @@ class Cases:
             None if self.clusters is None else self.clusters[places],
         )
 
+    def places_of(self, rows: IntArray) -> IntArray:
+        """Where among these cases some of their own rows are."""
+        return np.searchsorted(self.rows, rows)
+
     def within(self, rows: IntArray) -> "Cases":
         """These cases at some of their own rows."""
-        return self if len(rows) == len(self.rows) else self.take(np.searchsorted(self.rows, rows))
+        return self if len(rows) == len(self.rows) else self.take(self.places_of(rows))
 
     def row_of_each_case(self) -> IntArray:
         return np.arange(len(self.scores)).repeat(self.weights)

@@ -86,8 +86,6 @@ values <- list(
   out_of_bag = c(mean(bagged$sensitivity_oob), mean(bagged$specificity_oob)),
   threshold_bootstrap = unname(quantile(bagged$optimal_cutpoint, c(0.025, 0.975))),
   venkatraman = boot_test(one$smooth, turned, method = "venkatraman"),
-  venkatraman_unpaired = test(roc.test(one$smooth, curves$second$smooth, method = "venkatraman",
-                                       paired = FALSE, boot.n = 2000))[1:2],
   glm = list(estimate = unname(coef(full)), se = unname(sqrt(diag(vcov(full)))),
              auc = as.numeric(auc(first$y, fitted(full), levels = 0:1, direction = "<")),
              deviance = small$deviance - full$deviance,
