@@ -3,7 +3,7 @@ openapi: 3.1.0
 info: {description: 'ROC analysis of diagnostic tests and classifiers. Quick analyses are answered at
     once; bootstraps and comparisons run as jobs, alone or in batches. Every error is an RFC 9457 problem
     with a stable `code`. Any request body may be sent with `Content-Encoding: gzip`.', title: roclab,
-  version: 0.1.0}
+  version: 0.2.0}
 security:
 - apiKey: []
 - {}

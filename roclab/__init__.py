@@ -1,3 +1,3 @@
 """ROC analysis of diagnostic tests and classifiers."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -4,8 +4,6 @@
 once: `labels` for categories, `results` and `marker` for results, `long` for one row per result.
 """
 
-from roclab.tables.labels import Labels
-from roclab.tables.measurements import Measurements
 from roclab.tables.options import (
     FileOptions,
     JsonData,
@@ -15,11 +13,13 @@ from roclab.tables.options import (
     Source,
     TableOptions,
 )
-from roclab.tables.scale import DetectionLimit, Scale
 from roclab.tables.sheet import SetAside
 from roclab.tables.sources import Sources, Upload, json_table
 from roclab.tables.spelling import Label
 from roclab.tables.table import Table
+from roclab.tables.values.labels import Labels
+from roclab.tables.values.measurements import Measurements
+from roclab.tables.values.scale import DetectionLimit, Scale
 
 __all__ = [
     "DetectionLimit",

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Cells, Column, Texts, text_bytes
-from roclab.tables.numerals import shown_marks, sole
 from roclab.tables.options import Mark
 from roclab.tables.spelling import name_key, quoted, suggestion
-from roclab.tables.units import split_heading
+from roclab.tables.values.numerals import shown_marks, sole
+from roclab.tables.values.units import split_heading
 
 LONG_FORMATS = ("fhir", "hl7")
 

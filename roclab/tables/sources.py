@@ -7,7 +7,7 @@ from typing import Any
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.formats.files import read_file, read_value
-from roclab.tables.long import LongTable
+from roclab.tables.long.table import LongTable
 from roclab.tables.options import JsonData, Long, Source, TableOptions
 from roclab.tables.sheet import LONG_FORMATS, Sheet
 from roclab.tables.spelling import listed, quoted

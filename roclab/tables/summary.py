@@ -10,16 +10,16 @@ from typing import Annotated, Literal
 import numpy as np
 
 from roclab.errors import Fault, InputError
-from roclab.tables.absence import MISSING
-from roclab.tables.catalogue import Catalogue
 from roclab.tables.column import Column
-from roclab.tables.labels import read_labels, subject_ids
-from roclab.tables.marker import MarkerCells, read_marker
+from roclab.tables.long.catalogue import Catalogue
 from roclab.tables.options import Declarations, Reading
-from roclab.tables.results import Conventions, Parsed, parse_cells
 from roclab.tables.sheet import LONG_FORMATS, SetAside, Sheet
 from roclab.tables.spelling import Label
 from roclab.tables.table import WideTable
+from roclab.tables.values.absence import MISSING
+from roclab.tables.values.labels import read_labels, subject_ids
+from roclab.tables.values.marker import MarkerCells, read_marker
+from roclab.tables.values.results import Conventions, Parsed, parse_cells
 
 _MOST_LABELS, _MOST_PROBLEMS, _MOST_TESTS = 50, 3, 500
 _SAMPLED_ROWS = 2000

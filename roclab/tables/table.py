@@ -4,14 +4,14 @@ from functools import cached_property
 from typing import Protocol
 
 from roclab.arrays import IntArray
-from roclab.tables.absence import Absences
-from roclab.tables.labels import Labels, read_identifiers, read_labels
-from roclab.tables.marker import MarkerCells, holds_numbers, read_counts, read_marker
-from roclab.tables.measurements import Measurements
 from roclab.tables.options import Declarations, Reading
-from roclab.tables.qualifiers import Qualifiers
-from roclab.tables.results import Conventions
 from roclab.tables.sheet import SetAside, Sheet
+from roclab.tables.values.absence import Absences
+from roclab.tables.values.labels import Labels, read_identifiers, read_labels
+from roclab.tables.values.marker import MarkerCells, holds_numbers, read_counts, read_marker
+from roclab.tables.values.measurements import Measurements
+from roclab.tables.values.qualifiers import Qualifiers
+from roclab.tables.values.results import Conventions
 
 
 class Table(Protocol):

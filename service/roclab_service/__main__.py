@@ -1,3 +1,3 @@
-from roclab_service.cli import main
+from roclab_service.cli.main import main
 
 main(prog_name="roclab")

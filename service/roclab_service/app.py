@@ -7,23 +7,20 @@ from flask import Flask, Response
 
 from roclab.logs import request_id
 from roclab.settings import Settings
-from roclab_service import (
-    access,
+from roclab_service import explorer
+from roclab_service.http import access, observation, openapi, problems
+from roclab_service.http.context import Service
+from roclab_service.options import HttpOptions
+from roclab_service.routes import (
     analyses,
     batches,
     datasets,
     examples,
-    explorer,
     jobs,
     monitoring,
-    observation,
-    openapi,
     page,
-    problems,
     renderings,
 )
-from roclab_service.context import Service
-from roclab_service.options import HttpOptions
 from roclab_worker.wiring import open_jobs
 
 BLUEPRINTS = (

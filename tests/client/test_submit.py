@@ -139,6 +139,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_control_character_of_the_user(ser
 
 
 def test_the_client_loads_none_of_the_services_libraries():
-    code = "import sys, roclab_service.cli, roclab_service.client.submission; print(*sys.modules)"
+    modules = "roclab_service.cli.main, roclab_service.cli.submit.submission"
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "flask", "celery", "pyarrow", "marshmallow"} & set(loaded)

@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
-from roclab_service.cli import main
+from roclab_service.cli.main import main
 
 OUT = Path("roclab-results")
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import psutil
 import pytest
 
-from roclab_service.renderer import MOST_WAITING
+from roclab_service.process.renderer import MOST_WAITING
 from tests.reports.readers import csv_rows, svg_texts
 from tests.reports.studies import BOOTSTRAP, OUTCOME, markers
 from tests.service.calls import KEY_ENTRIES, bearer, problem
@@ -30,7 +30,11 @@ def job(service):
 
 
 def renderers(service):
-    return [p for p in service.children(recursive=True) if "roclab_service.renderer" in p.cmdline()]
+    return [
+        p
+        for p in service.children(recursive=True)
+        if "roclab_service.process.renderer" in p.cmdline()
+    ]
 
 
 def plot(service):

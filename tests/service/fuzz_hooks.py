@@ -5,7 +5,7 @@ from dataclasses import fields
 import schemathesis
 
 from roclab.analysis.spec import Sample
-from roclab_service.examples import JOB
+from roclab_service.routes.examples import JOB
 
 NOT_OPTIONS = {field.name for field in fields(Sample)} | {"samples", "bootstrap", "compare"}
 

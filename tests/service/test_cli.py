@@ -6,7 +6,9 @@ from tests.service.calls import roclab
 
 
 def test_the_command_loads_nothing_heavy_until_asked():
-    check = "import sys, roclab_service.cli; print({'numpy', 'flask', 'celery'} & {*sys.modules})"
+    check = (
+        "import sys, roclab_service.cli.main; print({'numpy', 'flask', 'celery'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
     assert __version__ in roclab("--version").stdout
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from roclab_service import examples
+from roclab_service.routes import examples
 from tests.service.calls import KEYS
 from tests.support.browser import browser  # noqa: F401
 

@@ -6,9 +6,9 @@ import pytest
 
 from roclab.settings import Settings
 from roclab_service.app import create_app
-from roclab_service.guards import Budget, RateLimit
+from roclab_service.http.guards import Budget, RateLimit
+from roclab_service.http.problems import Refusal
 from roclab_service.options import HttpOptions
-from roclab_service.problems import Refusal
 
 
 def test_a_rate_is_counted_per_owner_and_says_when_to_come_back():

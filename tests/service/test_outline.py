@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roclab_service.outline import BLOCK, CONTAINER_BYTES, VALUE_BYTES, outline
+from roclab_service.http.outline import BLOCK, CONTAINER_BYTES, VALUE_BYTES, outline
 
 texts = st.text('[]{}",\\ aé', max_size=8)
 values = st.recursive(

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from roclab.logs import JsonFormatter
-from roclab_service.problems import answer_error
+from roclab_service.http.problems import answer_error
 from tests.service.calls import problem, quick_spec, send_raw
 
 

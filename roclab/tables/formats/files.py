@@ -10,9 +10,9 @@ import orjson
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.formats import hl7
+from roclab.tables.formats.clinical import hl7
+from roclab.tables.formats.clinical.fhir import is_fhir, read_fhir
 from roclab.tables.formats.delimited import read_delimited
-from roclab.tables.formats.fhir import is_fhir, read_fhir
 from roclab.tables.formats.inflation import gunzip
 from roclab.tables.formats.json_data import read_json
 from roclab.tables.formats.parquet import read_parquet

@@ -10,10 +10,10 @@ import numpy as np
 
 from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
-from roclab.tables.numerals import parse_number
 from roclab.tables.sheet import SetAside
 from roclab.tables.spelling import name_key, tidy
-from roclab.tables.units import looks_like_unit, split_heading
+from roclab.tables.values.numerals import parse_number
+from roclab.tables.values.units import looks_like_unit, split_heading
 
 SEARCHED_ROWS = 200
 SEARCHED_CELLS = 30_000

@@ -2,8 +2,8 @@
 
 from flask import Blueprint, Response, current_app
 
-from roclab_service.answers import answer
-from roclab_service.description import description
+from roclab_service.http.answers import answer
+from roclab_service.http.description import description
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "

@@ -1,0 +1,1 @@
+"""Readers of laboratory results in FHIR and HL7."""

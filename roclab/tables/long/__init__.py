@@ -1,0 +1,1 @@
+"""Tables with several rows for each subject, brought to one row for each."""

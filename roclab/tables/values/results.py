@@ -1,0 +1,224 @@
+"""From a column's cells to a marker's results: the one place where a cell gets its meaning."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from roclab.arrays import FloatArray, IntArray
+from roclab.tables.column import NO_ROWS, Column, Texts, cell_text, encode_array
+from roclab.tables.options import Mark, Reading
+from roclab.tables.spelling import Label, label_key, listed, quoted
+from roclab.tables.values.absence import DECLARED, MISSING, Absences
+from roclab.tables.values.numerals import (
+    AmbiguousNumberError,
+    Sign,
+    is_grouped,
+    parse_number,
+    shown_marks,
+    simple_numbers,
+    sole,
+)
+from roclab.tables.values.units import looks_like_unit, unit_key
+
+AMBIGUOUS, UNREADABLE = "ambiguous_number", "invalid_value"
+
+_MANY = 5
+
+
+class Meaning(NamedTuple):
+    """What a cell says, when it is more than a plain number."""
+
+    value: float = math.nan
+    sign: Sign = Sign.EXACT
+    unit: str | None = None
+    reason: str = MISSING
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the table as a whole, and its caller, say about how cells are written."""
+
+    absences: Absences
+    decimal: Mark | None
+    usual_mark: Callable[[Texts], Mark | None]  # for texts that prove no decimal mark themselves
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column's values, and the meaning of each cell that is more than a plain number."""
+
+    values: FloatArray
+    rows: IntArray
+    codes: IntArray  # for each of `rows`, into `meanings`
+    meanings: list[Meaning]
+
+    def rows_where(self, test: Callable[[Meaning], object]) -> IntArray:
+        chosen = [bool(test(meaning)) for meaning in self.meanings]
+        return self.rows[np.array(chosen)[self.codes]] if any(chosen) else NO_ROWS
+
+    def is_mostly_numbers(self) -> bool:
+        ambiguous = len(self.rows_where(lambda meaning: meaning.fault == AMBIGUOUS))
+        unreadable = len(self.rows_where(lambda meaning: meaning.fault == UNREADABLE))
+        return int(np.count_nonzero(~np.isnan(self.values))) + ambiguous > unreadable
+
+    def spread(self, by_meaning: list[int], elsewhere: int) -> IntArray:
+        """A code for every row, from one for each meaning."""
+        codes = np.full(len(self.values), elsewhere, np.int64)
+        codes[self.rows] = np.array(by_meaning, np.int64)[self.codes]
+        return codes
+
+
+def parse_cells(
+    column: Column, reading: Reading, conventions: Conventions, most_faults: float = math.inf
+) -> Parsed:
+    """Read the cells. A faulty one gets a meaning too; `require_readable` reports those.
+
+    Once `most_faults` different texts are at fault, the rest are left unread.
+    """
+    if reading.levels is not None:
+        return _parse_levels(column, reading, conventions.absences)
+    values, rows, texts = column.split()
+    mark = conventions.decimal
+    if len(rows):
+        if mark is None:
+            shown = shown_marks(texts)
+            mark = sole(shown) if shown else conventions.usual_mark(texts)
+        numbers = simple_numbers(texts, mark)
+        if len(rows) == len(values):
+            values = numbers
+        else:
+            values[rows] = numbers
+        rest = np.flatnonzero(np.isnan(numbers))
+        rows, (codes, distinct) = rows[rest], encode_array(pc.take(texts, rest))
+    else:
+        codes, distinct = NO_ROWS, []
+
+    for key in map(label_key, reading.recode or ()):  # a number that stands for something else
+        if not isinstance(key, str) and len(found := np.flatnonzero(values == key)):
+            places = np.searchsorted(rows, found)
+            rows, codes = np.insert(rows, places, found), np.insert(codes, places, len(distinct))
+            distinct.append(str(key))
+    if not len(rows):
+        return Parsed(values, NO_ROWS, NO_ROWS, [])
+
+    meanings = [Meaning()] * len(distinct)
+    for code, meaning in enumerate(
+        map(_NumberReader(reading, conventions.absences, mark).read, distinct)
+    ):
+        meanings[code] = meaning
+        if (most_faults := most_faults - bool(meaning.fault)) <= 0:
+            break
+    values[rows] = np.array([meaning.value for meaning in meanings])[codes]
+    if mark and not conventions.decimal and _has_thousandfold_gap(values):
+        for code, text in enumerate(distinct):
+            if text and is_grouped(text, mark):
+                meanings[code] = Meaning(fault=AMBIGUOUS)
+        values[rows] = np.array([meaning.value for meaning in meanings])[codes]
+    return Parsed(values, rows, codes, meanings)
+
+
+def _has_thousandfold_gap(values: FloatArray) -> bool:
+    """Whether a few small values lie far below all the rest: one typed 1,02 among many 1.025."""
+    large = np.count_nonzero(values >= 1000)
+    if large < _MANY or ((values >= 100) & (values < 1000)).any():
+        return False
+    return bool(0 < np.count_nonzero((values > 0) & (values < 100)) < large)
+
+
+class _Recoder:
+    def __init__(self, reading: Reading) -> None:
+        self._by_key = {label_key(old): new for old, new in (reading.recode or {}).items()}
+
+    def get(self, cell: Label) -> Label | None:
+        return self._by_key.get(label_key(cell)) if self._by_key else None
+
+
+class _NumberReader:
+    def __init__(self, reading: Reading, absences: Absences, mark: Mark | None) -> None:
+        self._absences = absences
+        self._mark = mark
+        self._recoder = _Recoder(reading)
+        declared = (reading.unit or "", *(reading.conversions or ()))
+        self._declared_units = set(map(unit_key, declared))
+        self._is_unit = {"": True}
+
+    def read(self, text: str | None) -> Meaning:
+        if text is None:
+            return Meaning()
+        mark, recoded = self._mark, self._recoder.get(text)
+        if recoded is not None:
+            text, mark = cell_text(recoded) or "", "."
+        if self._absences.is_declared(text):
+            return Meaning(reason=DECLARED)
+        try:
+            written = parse_number(text, mark)
+        except AmbiguousNumberError:
+            return Meaning(fault=AMBIGUOUS)
+        if written and self._allows(written.suffix):
+            return Meaning(written.value, written.sign, written.suffix or None)
+        reason = self._absences.of_result(text)
+        return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
+
+    def _allows(self, suffix: str) -> bool:
+        if suffix not in self._is_unit:
+            is_declared = unit_key(suffix) in self._declared_units
+            self._is_unit[suffix] = is_declared or looks_like_unit(suffix)
+        return self._is_unit[suffix]
+
+
+def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parsed:
+    positions = {label_key(level): index for index, level in enumerate(reading.levels or ())}
+    recoder = _Recoder(reading)
+    # Elsewhere these say that there is no result. Here they may be a grade that was not listed.
+    is_graded = any(str(key).endswith("+") for key in positions)
+    lowest_grades = ("none", "-", "(-)") if is_graded else ("none",)
+
+    def read(cell: Label | None) -> Meaning:
+        if cell is None:
+            return Meaning()
+        recoded = recoder.get(cell)
+        label = cell if recoded is None else recoded
+        if label_key(label) in positions:
+            return Meaning(positions[label_key(label)])
+        if absences.is_declared(label):
+            return Meaning(reason=DECLARED)
+        reason = None if label_key(label) in lowest_grades else absences.of_result(str(label))
+        return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
+
+    codes, distinct = column.encode()
+    meanings = list(map(read, distinct))
+    values = np.array([meaning.value for meaning in meanings], np.float64)[codes]
+    rows = np.flatnonzero(np.isnan(values))
+    return Parsed(values, rows, codes[rows], meanings)
+
+
+def require_readable(parsed: Parsed, column: Column, reading: Reading) -> None:
+    faulty = parsed.rows_where(lambda meaning: meaning.fault)
+    if not len(faulty):
+        return
+
+    def fault_at(index: int) -> str:
+        return parsed.meanings[parsed.codes[np.searchsorted(parsed.rows, index)]].fault or ""
+
+    def describe(index: int) -> str:
+        cell = quoted(cell_text(column.cell(index)))
+        if fault_at(index) == AMBIGUOUS:
+            return (
+                f"{cell} is ambiguous: its mark may set off decimals or thousands. "
+                'State the decimal mark with "decimal": "." or "decimal": ",".'
+            )
+        if reading.levels is not None:
+            problem, remedy = f"is not one of the levels ({listed(reading.levels)})", "add it there"
+        else:
+            problem, remedy = "is not a finite number", 'give the marker its ordered "levels"'
+        return (
+            f'{cell} {problem}. Correct it, list it in "missing" if it stands for no result, '
+            f'say in "recode" what it stands for, or {remedy}.'
+        )
+
+    raise column.error(fault_at(int(faulty[0])), faulty, describe)

@@ -1,0 +1,66 @@
+"""One run of `roclab submit`, from its arguments to its exit code."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from roclab_service.cli.submit.connection import Connection
+from roclab_service.cli.submit.display import Overview, plural, progress_bar, say
+from roclab_service.cli.submit.errors import INTERRUPTED, SOME_FAILED, UnfinishedError
+from roclab_service.cli.submit.folder import SUMMARY, Folder, write
+from roclab_service.cli.submit.run import Run
+from roclab_service.cli.submit.studies import Recipe, Study, common_root, find_files, read_spec
+from roclab_service.routes.summary import summary_csv
+
+RESUME = "Run the same command to resume."
+
+
+def submit_files(
+    *,
+    paths: Sequence[Path],
+    spec: Path | None,
+    outcomes: Path | None,
+    out: Path,
+    formats: Sequence[str],
+    url: str,
+    patience: float,
+    keep: bool,
+) -> int:
+    try:
+        connection = Connection(url, os.environ.get("ROCLAB_API_KEY", "").strip(), patience)
+        recipe = Recipe(
+            spec=read_spec(spec) if spec else None,
+            outcomes=outcomes.read_bytes() if outcomes else None,
+            reports=tuple(f"report.{one}" for one in sorted(set(formats) - {"none"})),
+        )
+        files, others = find_files(paths, [path for path in (spec, outcomes) if path])
+        if others:
+            examples = ", ".join(path.name for path in others[:5])
+            say(f"Passed over {len(others):,} of other types, such as {examples}", err=True)
+        studies, folder = recipe.studies(files, common_root(paths)), Folder(out)
+        left = [study for study in studies if not folder.is_done(study, recipe.reports)]
+        if done := len(studies) - len(left):
+            say(f"Already done: {plural(done)}", err=True)
+        (out / SUMMARY).unlink(missing_ok=True)  # if there is one, the run has finished
+        with progress_bar(len(left)) as advance:
+            run = Run(
+                recipe=recipe, folder=folder, connection=connection, keep=keep, on_progress=advance
+            )
+            asyncio.run(run.complete(left))
+        return _summarise(studies, folder)
+    except KeyboardInterrupt:
+        say(f"Interrupted. {RESUME}", err=True)
+        return INTERRUPTED
+    except (UnfinishedError, OSError) as error:
+        raise UnfinishedError(f"{error}\n{RESUME}") from None
+
+
+def _summarise(studies: Sequence[Study], folder: Folder) -> int:
+    overview, summary = Overview(), folder.path / SUMMARY
+    outcomes = (overview.add(folder.outcome(study)) for study in studies)
+    write(summary, "".join(summary_csv(outcomes)).encode())
+    overview.show()
+    failed = len(overview.failures)
+    say(f"{len(studies) - failed:,} of {plural(len(studies))} succeeded. See {summary}")
+    return SOME_FAILED if failed else 0

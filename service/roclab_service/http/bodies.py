@@ -1,0 +1,149 @@
+"""Request bodies: JSON or multipart, plain or gzip, of a stated length or chunked.
+
+A large body takes turns twice: for room to arrive in, then for room to be worked on. The second
+turn never waits for the network, so a slow upload does not hold up the ones that have arrived.
+"""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+from flask import request
+from gunicorn.http.errors import ParseException
+from werkzeug.sansio import multipart
+
+from roclab.errors import Fault
+from roclab_service.http.context import SMALL_BYTES, current, make_room, visit
+from roclab_service.http.outline import outline
+from roclab_service.http.problems import Refusal
+from roclab_service.intake import Upload
+
+STEP_BYTES = 2**18  # small enough for gunicorn's copies to stay in the processor's cache
+SPEC_PART = "spec"
+
+
+@dataclass(frozen=True)
+class Payload:
+    """The JSON value of a request, and its files by the name of their part."""
+
+    body: Any
+    uploads: dict[str, Upload] = field(default_factory=dict)
+
+
+def read_payload() -> Payload:
+    """Read and parse the current request's body, within the limits."""
+    kind = request.mimetype
+    if kind == "application/json":
+        payload = Payload(_parse_json(_receive()))
+    elif kind == "multipart/form-data":
+        uploads = _split_parts(_receive())
+        spec = uploads.pop(SPEC_PART, Upload("", b"{}"))
+        payload = Payload(_parse_json(spec.content, *uploads.values()), uploads)
+    else:
+        detail = (
+            "Send Content-Type: application/json, or multipart/form-data with a file part and "
+            "a spec part. With curl, use --json or -F."
+        )
+        raise Refusal(415, "unsupported_media_type", detail)
+    visit().payload = payload
+    return payload
+
+
+def _receive() -> bytes:
+    service, stream = current(), request.environ["wsgi.input"]
+    limit, expected = service.limits.body_bytes, request.content_length
+    if expected and expected > limit:
+        raise _too_large(limit)
+    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "identity").lower()
+    if encoding == "gzip":
+        stream, expected = gzip.GzipFile(fileobj=stream, mode="rb"), None
+    elif encoding != "identity":
+        raise Refusal(415, "unsupported_encoding", "The only Content-Encoding read is gzip.")
+
+    received = io.BytesIO()
+    for piece in _pieces(stream):
+        size = received.tell() + len(piece)
+        if size > limit:
+            raise _too_large(limit)
+        if received.tell() <= SMALL_BYTES < size:
+            visit().held.enter_context(service.arriving.holding(expected or limit))
+        received.write(piece)
+    if expected and received.tell() < expected:
+        raise Refusal(400, "incomplete_body", "The body is shorter than its Content-Length.")
+    return received.getvalue()
+
+
+def _pieces(stream: Any) -> Iterator[bytes]:
+    try:
+        while piece := stream.read(STEP_BYTES):
+            yield piece
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise Refusal(400, "malformed_gzip", "The body is not complete, valid gzip.") from None
+    except BlockingIOError:
+        raise Refusal(408, "request_timeout", "The body stopped arriving.") from None
+    except (OSError, ParseException):
+        raise Refusal(400, "incomplete_body", "The body is cut short or badly chunked.") from None
+
+
+def _too_large(limit: int) -> Refusal:
+    detail = (
+        f"The body is past the limit of {limit:,} bytes, counted after gzip is undone. "
+        "Send only the columns needed, or have the operator raise ROCLAB_MAX_BODY_BYTES."
+    )
+    return Refusal(413, "body_too_large", detail)
+
+
+def _parse_json(text: bytes, *files: Upload) -> Any:
+    limits = current().limits
+    depth, parsed_bytes = outline(text)
+    limits.require("nesting", depth)
+    limits.require("inflated_bytes", parsed_bytes)
+    make_room(max(parsed_bytes, len(text)), *(file.content for file in files))
+    try:
+        return orjson.loads(text.removeprefix(codecs.BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        if "memory" in error.msg:
+            raise MemoryError from None
+        message = f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        if error.doc.startswith(("NaN", "Inf", "-Inf"), error.pos):
+            message += " JSON has no NaN or Infinity: write null for a missing value."
+        raise Refusal(400, "malformed_json", message, faults=[Fault(message, "")]) from None
+
+
+def _split_parts(content: bytes) -> dict[str, Upload]:
+    """Every part as bytes. Flask's own parser would spill files, patient data, onto the disk."""
+    parts: dict[str, tuple[str, io.BytesIO]] = {}
+    try:
+        for event in _multipart_events(content):
+            if isinstance(event, multipart.Data):
+                next(reversed(parts.values()))[1].write(event.data)
+            elif isinstance(event, multipart.Field | multipart.File):
+                if not event.name or event.name in parts:
+                    detail = "Each part needs a name of its own, such as file and spec."
+                    raise Refusal(400, "malformed_multipart", detail)
+                if len(parts) > 2 * current().limits.studies:
+                    detail = "More parts than two files for each of ROCLAB_MAX_STUDIES studies."
+                    raise Refusal(413, "body_too_large", detail)
+                parts[event.name] = getattr(event, "filename", ""), io.BytesIO()
+    except ValueError:
+        detail = "The multipart body is cut short, or does not use the boundary that it states."
+        raise Refusal(400, "malformed_multipart", detail) from None
+    return {name: Upload(filename, part.getvalue()) for name, (filename, part) in parts.items()}
+
+
+def _multipart_events(content: bytes) -> Iterator[multipart.Event]:
+    decoder = multipart.MultipartDecoder(
+        request.mimetype_params.get("boundary", "").encode(),
+        max_form_memory_size=2 * STEP_BYTES,
+    )
+    source = io.BytesIO(content)
+    while not isinstance(event := decoder.next_event(), multipart.Epilogue):
+        if isinstance(event, multipart.NeedData):
+            decoder.receive_data(source.read(STEP_BYTES) or None)
+        else:
+            yield event

@@ -1,0 +1,158 @@
+"""Many studies in one request, each of which succeeds or fails alone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any
+
+import orjson
+from annotated_types import Ge, Le
+from flask import Response
+
+from roclab.analysis.study import Study
+from roclab.errors import Fault, InputError
+from roclab.jobs import Batch, BatchItem
+from roclab.schemas.batches import BatchSpec, split_batch
+from roclab.schemas.derive import to_json
+from roclab_service.http.answers import no_content, read_query
+from roclab_service.http.bodies import read_payload
+from roclab_service.http.context import current, owner
+from roclab_service.http.openapi import operation, resource
+from roclab_service.intake import Upload
+from roclab_service.routes import examples
+from roclab_service.routes.studies import build_study
+from roclab_service.routes.submissions import (
+    IDEMPOTENCY_KEY,
+    Polling,
+    Submitting,
+    accepted,
+    idempotency,
+    long_poll,
+    report,
+)
+from roclab_service.routes.summary import summary_csv
+
+NDJSON = "application/x-ndjson"
+
+blueprint = resource("batches", "/v1/batches", __doc__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemPaging(Polling):
+    offset: Annotated[int, Ge(0), "How many items to skip."] = 0
+    limit: Annotated[int, Ge(1), Le(1000), "The most items to show."] = 1000
+
+
+@blueprint.post("")
+@operation(
+    body=BatchSpec,
+    upload=True,
+    example=examples.BATCH,
+    query=Submitting,
+    headers=[IDEMPOTENCY_KEY],
+    answers={202: Batch},
+)
+def create_batch() -> Response:
+    """Submit a batch
+
+    A study that cannot be analysed becomes a failed item with its own problem, and the rest run.
+    Sent as multipart, each study names its own part with the key `file`.
+    """
+    query, jobs = read_query(Submitting), current().jobs
+    batch = _submit(query)
+    return accepted(batch, partial(jobs.get_batch, owner(), batch.id), query.wait)
+
+
+def _submit(query: Submitting) -> Batch:
+    payload = read_payload()
+    defaults, studies = split_batch(payload.body, current().limits)
+    makers = [
+        (study_id, partial(_study, defaults, own, payload.uploads, f"/studies/{index}"))
+        for index, (study_id, own) in enumerate(studies.items())
+    ]
+    return current().jobs.submit_batch(
+        owner(), makers, idempotency=idempotency(payload, query), callback_url=query.callback_url
+    )
+
+
+def _study(
+    defaults: dict[str, Any], own: dict[str, Any], uploads: Mapping[str, Upload], place: str
+) -> Study:
+    """One study with the defaults filled in. Its faults point to where each key was written."""
+
+    def relocate(fault: Fault) -> Fault:
+        pointer = (fault.pointer or "").removeprefix(place)
+        key = pointer[1:].partition("/")[0]
+        shared = key in defaults and key not in own
+        return replace(fault, pointer=("/defaults" if shared else place) + pointer)
+
+    spec = {key: value for key, value in (defaults | own).items() if value is not None}
+    try:
+        return build_study(spec, uploads, place)
+    except InputError as error:
+        raise InputError(error.code, map(relocate, error.faults)) from None
+
+
+@blueprint.get("/<batch_id>")
+@operation(query=ItemPaging, answers={200: Batch})
+def get_batch(batch_id: str) -> Response:
+    """Read a batch
+
+    With `wait`, the answer comes as soon as every study has ended. `links.next` leads to the
+    next page of items, if there is one.
+    """
+    query = read_query(ItemPaging)
+    batch = long_poll(partial(current().jobs.get_batch, owner(), batch_id), query.wait)
+    links, end = dict(batch.links), query.offset + query.limit
+    if end < len(batch.items):
+        links["next"] = f"{links['self']}?offset={end}&limit={query.limit}"
+    return report(replace(batch, items=batch.items[query.offset : end], links=links))
+
+
+@blueprint.get("/<batch_id>/results.ndjson")
+@operation(answers={200: NDJSON})
+def get_batch_results(batch_id: str) -> Response:
+    """Download every result
+
+    One line of JSON for each study, in the order sent: the item's `id`, `status`, `job` and
+    `error`, and its `result`, which is null unless the study has succeeded.
+    """
+    return Response(_lines(current().jobs.batch_results(owner(), batch_id)), content_type=NDJSON)
+
+
+def _lines(results: Iterator[tuple[BatchItem, bytes | None]]) -> Iterator[bytes]:
+    for item, result in results:
+        yield to_json(vars(item) | {"result": orjson.Fragment(result or b"null")}) + b"\n"
+
+
+@blueprint.get("/<batch_id>/summary.csv")
+@operation(answers={200: "text/csv"})
+def get_batch_summary(batch_id: str) -> Response:
+    """Download a summary table
+
+    A row for each curve and cutoff, and one for each study that has no result.
+    """
+    lines = _lines(current().jobs.batch_results(owner(), batch_id))
+    headers = {"Content-Disposition": 'attachment; filename="summary.csv"'}
+    return Response(summary_csv(map(orjson.loads, lines)), headers=headers, mimetype="text/csv")
+
+
+@blueprint.post("/<batch_id>/cancel")
+@operation(answers={200: Batch})
+def cancel_batch(batch_id: str) -> Response:
+    """Cancel a batch
+
+    Stops the studies that have not ended, and keeps the results of the others.
+    """
+    return report(current().jobs.cancel_batch(owner(), batch_id))
+
+
+@blueprint.delete("/<batch_id>")
+@operation(answers={204: None})
+def delete_batch(batch_id: str) -> Response:
+    """Erase a batch
+
+    Stops the work, and erases every study's data and result.
+    """
+    current().jobs.delete_batch(owner(), batch_id)
+    return no_content()

@@ -1,0 +1,88 @@
+"""Tables that are uploaded once and used in many analyses."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from flask import Response, url_for
+
+from roclab.errors import Fault, InputError
+from roclab.jobs import StoredDataset
+from roclab.schemas.derive import load
+from roclab.tables import Source, Sources
+from roclab.tables.stored import pack_sheet, unpack_description
+from roclab.tables.summary import Description, describe
+from roclab_service.http.answers import answer, no_content
+from roclab_service.http.bodies import read_payload
+from roclab_service.http.context import current, owner
+from roclab_service.http.openapi import operation, resource
+
+blueprint = resource("datasets", "/v1/datasets", __doc__)
+
+EXAMPLE = {"data": {"disease": ["yes", "yes", "no", "no"], "crp": [48, "QNS", "<0.6", 3.1]}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset(Description):
+    """A stored table, and how it was read."""
+
+    id: Annotated[str, "Give this as `dataset`, in place of `data`."]
+    created_at: Annotated[datetime, "When it was uploaded."]
+    expires_at: Annotated[datetime, "When it will be erased."]
+
+
+@blueprint.post("")
+@operation(body=Source, upload=True, example=EXAMPLE, answers={201: Dataset})
+def create_dataset() -> Response:
+    """Upload a dataset
+
+    Send a file as the multipart part `file`, with any settings in an optional part `spec`, or
+    send JSON with `data`. The answer shows how each column reads, and what is wrong with it.
+    """
+    payload, service = read_payload(), current()
+    source = load(Source, payload.body)
+    if source.dataset is not None:
+        raise InputError("invalid_spec", Fault('Send a file or "data".', "/dataset"))
+    sources = Sources(payload.uploads, lambda _: None, service.limits)
+    sheet = sources.sheet(source, (), "")
+    sources.require_all_used()
+    description = describe(sheet)
+    stored = service.jobs.datasets.add(owner(), pack_sheet(sheet, description))
+    location = url_for(".get_dataset", dataset_id=stored.id)
+    return answer(_dataset(stored, description), 201, {"Location": location})
+
+
+@blueprint.get("/<dataset_id>")
+@operation(answers={200: Dataset})
+def get_dataset(dataset_id: str) -> Response:
+    """Describe a dataset
+
+    The same answer as when it was uploaded.
+    """
+    service = current()
+    with service.fetching.holding(1):  # the description comes out of the store with the whole table
+        return answer(_reopened(service.jobs.datasets.get(owner(), dataset_id)))
+
+
+@blueprint.delete("/<dataset_id>")
+@operation(answers={204: None})
+def delete_dataset(dataset_id: str) -> Response:
+    """Erase a dataset
+
+    A job that was made from it keeps its own copy of the values that it analyses.
+    """
+    current().jobs.datasets.delete(owner(), dataset_id)
+    return no_content()
+
+
+def _reopened(stored: StoredDataset) -> Dataset:
+    return _dataset(stored, load(Description, unpack_description(stored.content)))
+
+
+def _dataset(stored: StoredDataset, description: Description) -> Dataset:
+    return Dataset(
+        id=stored.id,
+        created_at=stored.created_at,
+        expires_at=stored.expires_at,
+        **vars(description),
+    )

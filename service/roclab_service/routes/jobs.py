@@ -1,0 +1,109 @@
+"""Analyses with a bootstrap or comparisons, which workers carry out."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from annotated_types import Ge, Le, MaxLen
+from flask import Response
+
+from roclab.analysis.spec import Spec
+from roclab.jobs import Job, JobPage
+from roclab_service.http.answers import answer, no_content, read_query
+from roclab_service.http.bodies import read_payload
+from roclab_service.http.context import current, owner
+from roclab_service.http.openapi import operation, resource
+from roclab_service.routes import examples
+from roclab_service.routes.studies import build_study
+from roclab_service.routes.submissions import (
+    IDEMPOTENCY_KEY,
+    Polling,
+    Submitting,
+    accepted,
+    idempotency,
+    long_poll,
+    report,
+)
+
+blueprint = resource("jobs", "/v1/jobs", __doc__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paging:
+    limit: Annotated[int, Ge(1), Le(1000), "The most jobs to list."] = 100
+    cursor: Annotated[str | None, MaxLen(200), "The `next_cursor` of the page before."] = None
+
+
+@blueprint.post("")
+@operation(
+    body=Spec,
+    upload=True,
+    example=examples.JOB,
+    query=Submitting,
+    headers=[IDEMPOTENCY_KEY],
+    answers={202: Job},
+)
+def create_job() -> Response:
+    """Submit a job
+
+    The whole spec is checked first. The answer comes once the job is stored durably, and its
+    `result` already holds the quick figures; with `wait`, it may hold the finished result.
+    """
+    query, jobs = read_query(Submitting), current().jobs
+    job = _submit(query)
+    return accepted(job, partial(jobs.get, owner(), job.id), query.wait)
+
+
+def _submit(query: Submitting) -> Job:
+    """A function of its own, so that the payload is freed before any wait."""
+    payload = read_payload()
+    return current().jobs.submit(
+        owner(),
+        partial(build_study, payload.body, payload.uploads),
+        idempotency=idempotency(payload, query),
+        callback_url=query.callback_url,
+    )
+
+
+@blueprint.get("")
+@operation(query=Paging, answers={200: JobPage})
+def list_jobs() -> Response:
+    """List your jobs
+
+    Newest first, without their results.
+    """
+    query = read_query(Paging)
+    return answer(current().jobs.page(owner(), limit=query.limit, cursor=query.cursor))
+
+
+@blueprint.get("/<job_id>")
+@operation(query=Polling, answers={200: Job})
+def get_job(job_id: str) -> Response:
+    """Read a job
+
+    A failed job is a 200 too, with its `error`. With `wait`, the answer comes as soon as the
+    job ends.
+    """
+    fetch = partial(current().jobs.get, owner(), job_id)
+    return report(long_poll(fetch, read_query(Polling).wait))
+
+
+@blueprint.post("/<job_id>/cancel")
+@operation(answers={200: Job})
+def cancel_job(job_id: str) -> Response:
+    """Cancel a job
+
+    Stops the work and keeps the record. A job that has ended stays as it is.
+    """
+    return report(current().jobs.cancel(owner(), job_id))
+
+
+@blueprint.delete("/<job_id>")
+@operation(answers={204: None})
+def delete_job(job_id: str) -> Response:
+    """Erase a job
+
+    Stops the work, and erases the data and the result.
+    """
+    current().jobs.delete(owner(), job_id)
+    return no_content()

@@ -1,0 +1,125 @@
+"""Reports, plots and points: of a finished job, or of a quick analysis with nothing stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+from annotated_types import MaxLen
+from flask import Response, current_app
+from flask.blueprints import BlueprintSetupState
+from flask_smorest import Blueprint
+
+from roclab.analysis.runner import analyse
+from roclab.analysis.spec import Spec
+from roclab.errors import Fault, InputError
+from roclab.jobs import Status
+from roclab.reports.formats.policy import POLICY
+from roclab.reports.orders import MEDIA_TYPES, PLOT_KINDS, Order, PlotKind
+from roclab.schemas.derive import to_json
+from roclab_service.http.answers import read_query
+from roclab_service.http.context import current, make_room, owner
+from roclab_service.http.openapi import operation
+from roclab_service.http.problems import Refusal
+from roclab_service.process.renderer import Renderer
+from roclab_service.routes import examples
+from roclab_service.routes.studies import quick_study
+
+blueprint = Blueprint("renderings", __name__, url_prefix="/v1", description=__doc__)
+
+KIND = f"<any({', '.join(map(repr, PLOT_KINDS))}):kind>"
+PLOT = "A plot that the result cannot give is refused with the code `plot_unavailable`."
+# For each: its path, its formats, its name in a summary, and its description.
+RENDERINGS = {
+    "report": (
+        "report",
+        ("html", "pdf", "xlsx"),
+        "the report",
+        "The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too; "
+        "XLSX holds the figures as numbers.",
+    ),
+    "plot": (f"plots/{KIND}", ("svg", "png", "pdf"), "a plot", PLOT),
+    "points": ("points", ("csv",), "the points", "A row for each point of each curve."),
+}
+SHOWN_IN_A_BROWSER = {"html", "svg", "png"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plotting:
+    curves: Annotated[
+        str | None,
+        MaxLen(400),
+        "Which curves to show, by their places in the result from 1, such as `1,4,5`. "
+        "By default the first 12; in a forest plot 40, and in a flow diagram 4.",
+    ] = None
+
+    def numbers(self) -> tuple[int, ...]:
+        try:
+            return tuple(map(int, self.curves.split(","))) if self.curves else ()
+        except ValueError:
+            message = "Query curves: give whole numbers separated by commas, such as 1,4,5."
+            raise InputError("invalid_query", Fault(message)) from None
+
+
+def _attach_renderer(state: BlueprintSetupState) -> None:
+    service = state.app.extensions["roclab"]
+    renderer = Renderer(service.settings.log_level, service.options.max_wait_seconds)
+    state.app.extensions["renderer"] = renderer
+
+
+def _order(subject: Any, format_: str, kind: PlotKind | None) -> Order:
+    return Order(kind, format_, read_query(Plotting).numbers()) if kind else Order(subject, format_)
+
+
+def _finished_result(job_id: str) -> bytes:
+    status, result = current().jobs.result(owner(), job_id)
+    if not status.ended:
+        detail = f"The job is {status}. Wait for it to end, with ?wait= on the job itself."
+        raise Refusal(409, "not_finished", detail, retry_after=1)
+    if status is not Status.SUCCEEDED or result is None:
+        raise Refusal(409, "no_result", f"The job’s status is {status}: it has nothing to render.")
+    make_room(len(result))
+    return result
+
+
+def _send(order: Order, result: Callable[[], bytes]) -> Response:
+    content = current_app.extensions["renderer"].render(order, result)
+    response = Response(content, mimetype=MEDIA_TYPES[order.format])
+    disposition = "inline" if order.format in SHOWN_IN_A_BROWSER else "attachment"
+    filename = f"{order.subject}.{order.format}"
+    response.headers.set("Content-Disposition", disposition, filename=filename)
+    if order.format == "html":
+        response.headers["Content-Security-Policy"] = f"{POLICY}; frame-ancestors 'none'"
+    return response
+
+
+def _add_routes(subject: str, format_: str) -> None:
+    """One operation to a format, so that a generated client knows what each returns."""
+    path, _, noun, description = RENDERINGS[subject]
+
+    def of_job(job_id: str, kind: PlotKind | None = None) -> Response:
+        return _send(_order(subject, format_, kind), partial(_finished_result, job_id))
+
+    def of_analysis(kind: PlotKind | None = None) -> Response:
+        order, study = _order(subject, format_, kind), quick_study()
+        return _send(order, lambda: to_json(analyse(study)))
+
+    of_job.__name__ = f"get_job_{subject}_{format_}"
+    of_job.__doc__ = f"Get {noun} of a job, as {format_.upper()}\n\n{description}"
+    of_analysis.__name__ = f"create_{subject}_{format_}"
+    of_analysis.__doc__ = f"Analyse a study and get {noun}, as {format_.upper()}\n\n{description}"
+    describe = partial(
+        operation,
+        answers={200: MEDIA_TYPES[format_]},
+        query=Plotting if subject == "plot" else None,
+    )
+    blueprint.get(f"/jobs/<job_id>/{path}.{format_}")(describe(problems=(409, 422))(of_job))
+    blueprint.post(f"/analyses/{path}.{format_}")(
+        describe(body=Spec, upload=True, example=examples.STUDY)(of_analysis)
+    )
+
+
+blueprint.record_once(_attach_renderer)
+for _subject, (_, _formats, _, _) in RENDERINGS.items():
+    for _format in _formats:
+        _add_routes(_subject, _format)

@@ -1,0 +1,44 @@
+"""From a request's payload to a study that is ready to analyse."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any
+
+from roclab.analysis.study import Study
+from roclab.errors import Fault, InputError
+from roclab.jobs import NotFoundError
+from roclab_service.http.bodies import read_payload
+from roclab_service.http.context import current, make_room, owner, visit
+from roclab_service.intake import Upload, study_from
+
+
+def posted_study() -> Study:
+    payload = read_payload()
+    return build_study(payload.body, payload.uploads)
+
+
+def quick_study() -> Study:
+    """The posted study, for a route that answers at once."""
+    study = posted_study()
+    if study.spec.needs_job:
+        message = "A bootstrap or a comparison runs as a job: send this spec to /v1/jobs."
+        pointer = "/bootstrap" if study.spec.bootstrap else "/compare"
+        raise InputError("needs_job", Fault(message, pointer))
+    return study
+
+
+def build_study(spec: Any, uploads: Mapping[str, Upload], pointer: str = "") -> Study:
+    return study_from(
+        spec, uploads=uploads, find_dataset=_find_dataset, limits=current().limits, pointer=pointer
+    )
+
+
+def _find_dataset(dataset_id: str) -> bytes | None:
+    service = current()
+    with nullcontext() if visit().has_room else service.fetching.holding(1):
+        try:
+            content = service.jobs.datasets.get(owner(), dataset_id).content
+        except NotFoundError:
+            return None
+        make_room(0, content)
+    return content

@@ -1,0 +1,101 @@
+"""What jobs and batches have in common: idempotent submission and long polls."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import orjson
+from annotated_types import Ge, MaxLen
+from flask import Response, request
+
+from roclab.jobs import Batch, Idempotency, Job, NotFoundError, StoreUnavailableError
+from roclab_service.http.answers import answer
+from roclab_service.http.bodies import Payload
+from roclab_service.http.context import current, visit
+from roclab_service.http.problems import Refusal
+
+Work = TypeVar("Work", Job, Batch)
+
+KEY_PATTERN = "^[ -~]{1,255}$"
+IDEMPOTENCY_KEY = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "Makes a retry safe: the same key with the same content gives what the first "
+    "request made, and with other content a 422.",
+    "schema": {"type": "string", "pattern": KEY_PATTERN},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Polling:
+    wait: Annotated[
+        float,
+        Ge(0),
+        "Seconds to hold the answer back until the work has ended; cut to the service's limit.",
+    ] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submitting(Polling):
+    callback_url: Annotated[
+        str | None,
+        MaxLen(2000),
+        "Where to post a signed notice when the work ends. The operator must have listed it.",
+    ] = None
+
+
+def idempotency(payload: Payload, query: Submitting) -> Idempotency | None:
+    """The request's key with a hash of its meaning, whatever its spacing, order or boundary."""
+    key = request.headers.get("Idempotency-Key")
+    if key is None:
+        return None
+    if not re.fullmatch(KEY_PATTERN, key):
+        detail = "An Idempotency-Key has 1 to 255 printable ASCII characters."
+        raise Refusal(400, "invalid_idempotency_key", detail)
+    files = {
+        name: hashlib.sha256(file.content).hexdigest() for name, file in payload.uploads.items()
+    }
+    meaning = [request.path, query.callback_url, payload.body, files]
+    fingerprint = hashlib.sha256(orjson.dumps(meaning, option=orjson.OPT_SORT_KEYS))
+    return Idempotency(key, fingerprint.hexdigest())
+
+
+def long_poll(fetch: Callable[..., Work], seconds: float) -> Work:
+    """Fetch a job or batch once it has ended, or when the time is up or the service stops."""
+    if not seconds:
+        return fetch()
+    service = current()
+    if not service.long_polls.acquire(blocking=False):
+        detail = (
+            f"Past the limit of {service.options.max_long_polls} long polls at once. "
+            "Poll without wait, or have the operator raise ROCLAB_MAX_LONG_POLLS."
+        )
+        raise Refusal(429, "too_many_long_polls", detail, retry_after=1)
+    deadline = time.monotonic() + min(seconds, service.options.max_wait_seconds)
+    try:
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            work = fetch(wait=min(left, 1))
+            if work.status.ended or left <= 1 or service.stopping.is_set():
+                return work
+    finally:
+        service.long_polls.release()
+
+
+def accepted(work: Work, fetch: Callable[..., Work], seconds: float) -> Response:
+    """The 202. The work is durable by now, so a wait that fails must not hide its id."""
+    if seconds and not work.status.ended:
+        visit().release()
+        with suppress(Refusal, NotFoundError, StoreUnavailableError):
+            work = long_poll(fetch, seconds)
+    response = report(work, 202)
+    response.headers["Location"] = work.links["self"]
+    return response
+
+
+def report(work: Job | Batch, status: int = 200) -> Response:
+    return answer(work, status, None if work.status.ended else {"Retry-After": "1"})
