@@ -28,6 +28,12 @@ class FileOptions:
     header_row: Annotated[
         int | None, Ge(1), Le(1000), "The line or sheet row that holds the column names."
     ] = None
+    encoding: Annotated[
+        str | None,
+        MaxLen(40),
+        'The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252 '
+        "need not be named.",
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +66,9 @@ class Long:
     value: Annotated[str | None, "The column of results."] = None
     unit: Annotated[str | None, 'The column of units; "" for none.'] = None
     sign: Annotated[str | None, 'The column of < and > signs; "" for none.'] = None
+    status: Annotated[
+        str | None, 'The column of statuses, such as "final" and "cancelled"; "" for none.'
+    ] = None
     time: Annotated[
         str | None, 'The column that orders repeated results; "" for the order of the rows.'
     ] = None

@@ -1,14 +1,14 @@
 """From a spec's options to its table."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.formats.files import read_file, read_value
 from roclab.tables.long.table import LongTable
-from roclab.tables.options import JsonData, Long, Source, TableOptions
+from roclab.tables.options import FileOptions, JsonData, Long, Source, TableOptions
 from roclab.tables.sheet import LONG_FORMATS, Sheet
 from roclab.tables.spelling import listed, quoted
 from roclab.tables.stored import unpack_sheet
@@ -31,7 +31,7 @@ class Upload:
 class Sources:
     """The files and datasets that one request can draw on."""
 
-    uploads: Mapping[str, Upload]
+    uploads: Mapping[str, Upload | Sequence[Upload]]
     find_dataset: Callable[[str], bytes | None]
     limits: Limits
     _used: set[str] = field(default_factory=set)
@@ -107,7 +107,12 @@ class Sources:
             key = "data" if stated is None else "file"
             raise InputError("invalid_spec", Fault(message, f"{pointer}/{key}"))
         self._used.add(part)
-        return self.uploads[part].content
+        files = self.uploads[part]
+        if isinstance(files, Upload):
+            return files.content
+        if len(files) > 1:
+            raise InputError("invalid_spec", Fault("Send one file in each part.", pointer))
+        return files[0].content
 
 
 def _built_in_layout(stated: Long) -> Long:
@@ -118,7 +123,7 @@ def _built_in_layout(stated: Long) -> Long:
 
 
 def _refuse_file_options(source: Source, pointer: str) -> None:
-    for key in ("sheet", "separator", "header_row"):
+    for key in (option.name for option in fields(FileOptions)):
         if getattr(source, key) is not None:
             message = "This applies to an uploaded file. For a dataset, give it with the upload."
             raise InputError("invalid_spec", Fault(message, f"{pointer}/{key}"))

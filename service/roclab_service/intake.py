@@ -1,6 +1,6 @@
 """From a request's spec and files to a study that is ready to analyse."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from roclab.analysis.cases import prepare
 from roclab.analysis.spec import Spec
@@ -16,7 +16,7 @@ __all__ = ["Upload", "study_from"]
 def study_from(
     body: object,
     *,
-    uploads: Mapping[str, Upload],
+    uploads: Mapping[str, Upload | Sequence[Upload]],
     find_dataset: Callable[[str], bytes | None],
     limits: Limits,
     pointer: str = "",
