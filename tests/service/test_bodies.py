@@ -40,6 +40,7 @@ def test_every_way_of_sending_a_study_gives_the_same_curves(post):
         post(gzip.compress(BODY), JSON | GZIP),
         post(chunks(gzip.compress(BODY[:50]) + gzip.compress(BODY[50:]), 7), JSON | GZIP),
         post(codecs.BOM_UTF8 + BODY, {"Content-Type": "Application/JSON; charset=utf-8"}),
+        post(BODY, {"Content-Type": "application/fhir+json; fhirVersion=4.0"}),
         post(BODY.ljust(3_000_000)),
         post(headers={}, data={"spec": WITHOUT_DATA}, files={"file": ("a.csv", CSV)}),
         post(headers={}, files={"file": (None, CSV), "spec": ("spec.json", WITHOUT_DATA)}),
@@ -77,14 +78,14 @@ def test_malformed_json_is_located_and_nan_explained(post):
     assert "write null" in detail
 
 
-def test_two_parts_of_one_name_are_refused_rather_than_one_dropped(post):
-    answer = post(headers={}, data={"spec": WITHOUT_DATA}, files=[("file", CSV), ("file", CSV)])
-    assert problem(answer, 400)["code"] == "malformed_multipart"
+def test_two_specs_are_refused_rather_than_one_dropped(post):
+    parts = [("spec", WITHOUT_DATA), ("spec", WITHOUT_DATA), ("file", CSV)]
+    assert problem(post(headers={}, files=parts), 400)["code"] == "malformed_multipart"
 
 
-def test_more_parts_than_a_batch_can_use_are_refused_by_name(post):
-    answer = post(headers={}, files={f"part{number}": CSV for number in range(50)})
-    assert "ROCLAB_MAX_STUDIES" in problem(answer, 413)["detail"]
+def test_too_many_parts_are_refused(post):
+    answer = post(headers={}, files=[("file", "")] * 10_001)
+    assert "10,000 parts" in problem(answer, 413)["detail"]
 
 
 @pytest.mark.parametrize("way", ["plain", "chunked", "gzip"])

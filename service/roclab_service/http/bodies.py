@@ -10,6 +10,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -25,6 +26,7 @@ from roclab_service.intake import Upload
 
 STEP_BYTES = 2**18  # small enough for gunicorn's copies to stay in the processor's cache
 SPEC_PART = "spec"
+MOST_PARTS = 10_000  # a folder of HL7 messages has a file for each
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,18 @@ class Payload:
     """The JSON value of a request, and its files by the name of their part."""
 
     body: Any
-    uploads: dict[str, Upload] = field(default_factory=dict)
+    uploads: dict[str, list[Upload]] = field(default_factory=dict)
 
 
 def read_payload() -> Payload:
     """Read and parse the current request's body, within the limits."""
     kind = request.mimetype
-    if kind == "application/json":
+    if request.is_json:  # application/json, and types such as application/fhir+json
         payload = Payload(_parse_json(_receive()))
     elif kind == "multipart/form-data":
         uploads = _split_parts(_receive())
-        spec = uploads.pop(SPEC_PART, Upload("", b"{}"))
-        payload = Payload(_parse_json(spec.content, *uploads.values()), uploads)
+        [spec] = uploads.pop(SPEC_PART, [Upload("", b"{}")])
+        payload = Payload(_parse_json(spec.content, *chain(*uploads.values())), uploads)
     else:
         detail = (
             "Send Content-Type: application/json, or multipart/form-data with a file part and "
@@ -115,25 +117,29 @@ def _parse_json(text: bytes, *files: Upload) -> Any:
         raise Refusal(400, "malformed_json", message, faults=[Fault(message, "")]) from None
 
 
-def _split_parts(content: bytes) -> dict[str, Upload]:
+def _split_parts(content: bytes) -> dict[str, list[Upload]]:
     """Every part as bytes. Flask's own parser would spill files, patient data, onto the disk."""
-    parts: dict[str, tuple[str, io.BytesIO]] = {}
+    parts: list[tuple[str, str, io.BytesIO]] = []
+    most = max(MOST_PARTS, 2 * current().limits.studies + 1)
     try:
         for event in _multipart_events(content):
             if isinstance(event, multipart.Data):
-                next(reversed(parts.values()))[1].write(event.data)
+                parts[-1][2].write(event.data)
             elif isinstance(event, multipart.Field | multipart.File):
-                if not event.name or event.name in parts:
-                    detail = "Each part needs a name of its own, such as file and spec."
-                    raise Refusal(400, "malformed_multipart", detail)
-                if len(parts) > 2 * current().limits.studies:
-                    detail = "More parts than two files for each of ROCLAB_MAX_STUDIES studies."
+                parts.append((event.name, getattr(event, "filename", ""), io.BytesIO()))
+                if len(parts) > most:
+                    detail = f"The body is past the limit of {most:,} parts. Join some files."
                     raise Refusal(413, "body_too_large", detail)
-                parts[event.name] = getattr(event, "filename", ""), io.BytesIO()
     except ValueError:
         detail = "The multipart body is cut short, or does not use the boundary that it states."
         raise Refusal(400, "malformed_multipart", detail) from None
-    return {name: Upload(filename, part.getvalue()) for name, (filename, part) in parts.items()}
+    uploads: dict[str, list[Upload]] = {}
+    for name, filename, part in parts:
+        if not name or (name == SPEC_PART and name in uploads):
+            detail = "Each part needs a name, such as file, and only one may be named spec."
+            raise Refusal(400, "malformed_multipart", detail)
+        uploads.setdefault(name, []).append(Upload(filename, part.getvalue()))
+    return uploads
 
 
 def _multipart_events(content: bytes) -> Iterator[multipart.Event]:

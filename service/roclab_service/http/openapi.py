@@ -112,7 +112,8 @@ def _file_schema(media_type: str) -> Json:
 def _bodies(body: type | None, upload: bool, example: Json | None) -> Json:
     content: Json = {}
     file = _file_schema(BYTES)
-    parts: Json = {"file": file | {"description": "A table, as it was exported."}}
+    meaning = "A table, as it was exported. Several parts of this name are read as one table."
+    parts: Json = {"file": file | {"description": meaning}}
     if body:
         content["application/json"] = {"schema": schema_for(body)}
         content["application/json"] |= {"example": example} if example else {}

@@ -1,6 +1,6 @@
 """Many studies in one request, each of which succeeds or fails alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
@@ -76,7 +76,10 @@ def _submit(query: Submitting) -> Batch:
 
 
 def _study(
-    defaults: dict[str, Any], own: dict[str, Any], uploads: Mapping[str, Upload], place: str
+    defaults: dict[str, Any],
+    own: dict[str, Any],
+    uploads: Mapping[str, Sequence[Upload]],
+    place: str,
 ) -> Study:
     """One study with the defaults filled in. Its faults point to where each key was written."""
 

@@ -1,6 +1,6 @@
 """From a request's payload to a study that is ready to analyse."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -27,13 +27,13 @@ def quick_study() -> Study:
     return study
 
 
-def build_study(spec: Any, uploads: Mapping[str, Upload], pointer: str = "") -> Study:
+def build_study(spec: Any, uploads: Mapping[str, Sequence[Upload]], pointer: str = "") -> Study:
     return study_from(
-        spec, uploads=uploads, find_dataset=_find_dataset, limits=current().limits, pointer=pointer
+        spec, uploads=uploads, find_dataset=find_dataset, limits=current().limits, pointer=pointer
     )
 
 
-def _find_dataset(dataset_id: str) -> bytes | None:
+def find_dataset(dataset_id: str) -> bytes | None:
     service = current()
     with nullcontext() if visit().has_room else service.fetching.holding(1):
         try:

@@ -57,7 +57,8 @@ def idempotency(payload: Payload, query: Submitting) -> Idempotency | None:
         detail = "An Idempotency-Key has 1 to 255 printable ASCII characters."
         raise Refusal(400, "invalid_idempotency_key", detail)
     files = {
-        name: hashlib.sha256(file.content).hexdigest() for name, file in payload.uploads.items()
+        name: ",".join(hashlib.sha256(file.content).hexdigest() for file in files)
+        for name, files in payload.uploads.items()
     }
     meaning = [request.path, query.callback_url, payload.body, files]
     fingerprint = hashlib.sha256(orjson.dumps(meaning, option=orjson.OPT_SORT_KEYS))
