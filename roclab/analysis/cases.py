@@ -19,7 +19,7 @@ from roclab.analysis.thresholds import names_of, require_known_markers, with_thr
 from roclab.arrays import FloatArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
 from roclab.tables import Measurements, Scale, Table
 
 

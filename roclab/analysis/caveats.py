@@ -9,7 +9,7 @@ from roclab.analysis.cutoff_results import Cutoff
 from roclab.analysis.results import Caveat, Intake
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
-from roclab.stats.influence import independent_units
+from roclab.stats.curve.influence import independent_units
 
 FEW = 30
 CASES_PER_TERM = 10

@@ -13,10 +13,10 @@ from roclab.analysis.options import CutoffRule
 from roclab.analysis.study import CurveData, CurveRule
 from roclab.analysis.thresholds import operator
 from roclab.arrays import IntArray
-from roclab.stats import cutoffs
-from roclab.stats.curve import as_fraction
-from roclab.stats.cutoffs import Criterion
-from roclab.stats.tally import Tally
+from roclab.stats.curve import cutoffs
+from roclab.stats.curve.cutoffs import Criterion
+from roclab.stats.curve.geometry import as_fraction
+from roclab.stats.curve.tally import Tally
 from roclab.tables import Label
 from roclab.tables.spelling import number_text
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from roclab.analysis.options import Measure
+from roclab.stats.comparisons.mcnemar import McNemar
 from roclab.stats.estimates import Alternative, Interval
-from roclab.stats.mcnemar import McNemar
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ from roclab.analysis.options import Compare
 from roclab.analysis.pairs import Pair
 from roclab.analysis.spec import Spec
 from roclab.arrays import FloatArray
+from roclab.stats.comparisons.holm import holm
+from roclab.stats.comparisons.mcnemar import mcnemar
 from roclab.stats.estimates import critical_value, finite, p_value
-from roclab.stats.holm import holm
-from roclab.stats.mcnemar import mcnemar
-from roclab.stats.percentile import bootstrap_interval
+from roclab.stats.resampling.limits import bootstrap_interval
 
 
 def describe_comparison(

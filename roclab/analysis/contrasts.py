@@ -10,16 +10,16 @@ from roclab.analysis.resampled import Arrays, Runner
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
-from roclab.stats.bootstrap import NO_SPAN, Questions, Resampler
-from roclab.stats.curve import BAND_FRACTIONS, area, as_fractions, sensitivities_at
-from roclab.stats.delong import auc_variance, difference_variance, welch_df
-from roclab.stats.generator import stream_key
-from roclab.stats.influence import has_variance
-from roclab.stats.nested import chi_square_of_added
-from roclab.stats.partial_auc import partial_auc
-from roclab.stats.tally import Cases, Tally
-from roclab.stats.units import draw_together
-from roclab.stats.venkatraman import PairedPermuter, UnpairedPermuter, distance
+from roclab.stats.comparisons.delong import auc_variance, difference_variance, welch_df
+from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
+from roclab.stats.curve.geometry import BAND_FRACTIONS, area, as_fractions, sensitivities_at
+from roclab.stats.curve.influence import has_variance
+from roclab.stats.curve.partial_auc import partial_auc
+from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.models.nested import chi_square_of_added
+from roclab.stats.resampling.bootstrap import NO_SPAN, Questions, Resampler
+from roclab.stats.resampling.generator import stream_key
+from roclab.stats.resampling.units import draw_together
 
 
 class Contrast(NamedTuple):

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from roclab.analysis.cutoff_results import Cutoff, GreyZone, ResultInterval
 from roclab.analysis.spec import Direction
 from roclab.arrays import FloatArray
-from roclab.stats.auc import Auc
-from roclab.stats.binormal import Binormal
-from roclab.stats.calibration import Calibration
+from roclab.stats.curve.auc import Auc
+from roclab.stats.curve.binormal import Binormal
 from roclab.stats.estimates import Estimate, Interval
-from roclab.stats.percentile import BootstrapInterval
+from roclab.stats.models.calibration import Calibration
+from roclab.stats.resampling.limits import BootstrapInterval
 from roclab.tables import Label, Scale
 
 

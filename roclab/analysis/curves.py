@@ -19,15 +19,15 @@ from roclab.analysis.decisions import describe_cutoff, grey_zone, prevalence_for
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import IntArray
-from roclab.stats.auc import estimate_auc
-from roclab.stats.binormal import binormal
-from roclab.stats.calibration import calibration
-from roclab.stats.curve import as_fractions, mirror, sensitivities_at
-from roclab.stats.distribution import PERCENTS, percentile_places
-from roclab.stats.partial_auc import Span, partial_auc, standardize
-from roclab.stats.precision_recall import average_precision, precisions
-from roclab.stats.tally import Cases, Tally
-from roclab.stats.thinning import thin
+from roclab.stats.curve.auc import estimate_auc
+from roclab.stats.curve.binormal import binormal
+from roclab.stats.curve.distribution import PERCENTS, percentile_places
+from roclab.stats.curve.geometry import as_fractions, mirror, sensitivities_at
+from roclab.stats.curve.partial_auc import Span, partial_auc, standardize
+from roclab.stats.curve.precision_recall import average_precision, precisions
+from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.curve.thinning import thin
+from roclab.stats.models.calibration import calibration
 
 
 def describe_curve(curve: CurveData, spec: Spec) -> Curve:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
 from roclab.analysis.options import CutoffMethod
-from roclab.stats.accuracy import Accuracy
+from roclab.stats.accuracy.ranges import Accuracy
 from roclab.stats.estimates import Estimate
-from roclab.stats.percentile import BootstrapInterval
+from roclab.stats.resampling.limits import BootstrapInterval
 from roclab.tables import Label
 
 Operator: TypeAlias = Literal[">=", ">", "<=", "<"]

@@ -9,7 +9,7 @@ from roclab.analysis.cutoff_results import Cutoff, GreyZone, PostTest, ResultInt
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.analysis.thresholds import operator
-from roclab.stats.accuracy import accuracy, sides, stretch
+from roclab.stats.accuracy.ranges import accuracy, sides, stretch
 from roclab.tables import Label
 
 MOST_TIES = 1000

@@ -13,7 +13,7 @@ from roclab.arrays import FloatArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.stats.estimates import Estimate, critical_value, finite, interval, p_value
-from roclab.stats.logistic import (
+from roclab.stats.models.logistic import (
     CollinearError,
     Fit,
     SeparationError,

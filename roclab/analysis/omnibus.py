@@ -11,10 +11,10 @@ from scipy.special import chdtrc
 from roclab.analysis.comparison_results import Omnibus
 from roclab.analysis.pairs import Pair, families
 from roclab.analysis.study import CurveData, Study
-from roclab.stats.curve import area
-from roclab.stats.delong import chi_square_of_equality, covariance_matrix
-from roclab.stats.influence import has_variance
-from roclab.stats.tally import Cases, shared_rows
+from roclab.stats.comparisons.delong import chi_square_of_equality, covariance_matrix
+from roclab.stats.curve.geometry import area
+from roclab.stats.curve.influence import has_variance
+from roclab.stats.curve.tally import Cases, shared_rows
 
 
 def omnibus_tests(study: Study) -> list[Omnibus]:

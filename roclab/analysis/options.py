@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 from annotated_types import Ge, Le, Lt, MaxLen, MinLen
 
 from roclab.errors import Fault, InputError
+from roclab.stats.curve.partial_auc import Span
 from roclab.stats.estimates import Alternative
-from roclab.stats.partial_auc import Span
 from roclab.tables import Label
 
 Proportion: TypeAlias = Annotated[float, Ge(0), Le(1)]

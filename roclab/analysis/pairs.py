@@ -8,7 +8,7 @@ from typing import NamedTuple
 from roclab.analysis.options import refusal
 from roclab.analysis.study import CurveData, Study
 from roclab.limits import Limits
-from roclab.stats.tally import Cases, shared_rows
+from roclab.stats.curve.tally import Cases, shared_rows
 from roclab.tables import Label
 from roclab.tables.spelling import label_key, listed, name_key, quoted
 

@@ -16,20 +16,25 @@ from roclab.analysis.cutoff_results import (
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray, IntArray
-from roclab.stats.bootstrap import NO_SPAN, Questions, Replicates, Resampler
-from roclab.stats.curve import BAND_FRACTIONS, BAND_SPECIFICITIES, as_fractions, sensitivities_at
-from roclab.stats.generator import Key
-from roclab.stats.influence import has_variance, independent_units
-from roclab.stats.optimism import Refits, Refitter
-from roclab.stats.partial_auc import standardize
-from roclab.stats.percentile import (
+from roclab.stats.curve.geometry import (
+    BAND_FRACTIONS,
+    BAND_SPECIFICITIES,
+    as_fractions,
+    sensitivities_at,
+)
+from roclab.stats.curve.influence import has_variance, independent_units
+from roclab.stats.curve.partial_auc import standardize
+from roclab.stats.models.refit import Refits, Refitter
+from roclab.stats.resampling.bootstrap import NO_SPAN, Questions, Replicates, Resampler
+from roclab.stats.resampling.generator import Key
+from roclab.stats.resampling.limits import (
     BootstrapInterval,
     band_limits,
     bootstrap_interval,
     extremes,
     neighbours,
 )
-from roclab.stats.simultaneous import simultaneous_limits
+from roclab.stats.resampling.simultaneous import simultaneous_limits
 from roclab.tables import Label
 
 Arrays = Sequence[np.ndarray]

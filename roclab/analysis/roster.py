@@ -14,8 +14,8 @@ from roclab.analysis.spec import Sample
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
-from roclab.stats.influence import independent_units
-from roclab.stats.tally import Cases
+from roclab.stats.curve.influence import independent_units
+from roclab.stats.curve.tally import Cases
 from roclab.tables import Label, Labels, Measurements, Table
 
 Item = TypeVar("Item", bound=np.generic)

@@ -16,8 +16,8 @@ from roclab.analysis.options import (
     Proportion,
     refusal,
 )
-from roclab.stats.accuracy import Inference
-from roclab.stats.proportions import ProportionMethod
+from roclab.stats.accuracy.proportions import ProportionMethod
+from roclab.stats.accuracy.ranges import Inference
 from roclab.tables import Label, Reading, TableOptions
 
 Direction: TypeAlias = Literal["higher", "lower"]

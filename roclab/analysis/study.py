@@ -8,7 +8,7 @@ from roclab.analysis.options import CutoffRule
 from roclab.analysis.results import Caveat, Intake
 from roclab.analysis.spec import Direction, Spec
 from roclab.arrays import FloatArray
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
 from roclab.tables import Label, Scale
 
 

@@ -19,8 +19,8 @@ from roclab.analysis.results import Result
 from roclab.analysis.runner import assemble
 from roclab.analysis.study import Study
 from roclab.packing import pack_arrays, unpack_arrays
-from roclab.stats.generator import stream_key
-from roclab.stats.optimism import Refits
+from roclab.stats.models.refit import Refits
+from roclab.stats.resampling.generator import stream_key
 from roclab.stats.warm_up import warm_up
 
 __all__ = ["finish", "piece_count", "run_piece", "warm_up"]

@@ -1,1 +1,1 @@
-"""The statistics: arrays in, frozen dataclasses out, one method a file."""
+"""The statistics: arrays in, named results out."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.stats.curve.influence import squared_length
 from roclab.stats.estimates import critical_value
-from roclab.stats.influence import squared_length
 
 
 def design_effect(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
+from roclab.stats.accuracy.proportions import wilson
 from roclab.stats.estimates import critical_value
-from roclab.stats.proportions import wilson
 
 
 def auc_variance(auc: float, ratio: float) -> float:

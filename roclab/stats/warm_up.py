@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from roclab.stats.accuracy import sides
-from roclab.stats.bootstrap import NO_SPAN, Questions, Resampler
-from roclab.stats.curve import BAND_FRACTIONS, area, mirror, sensitivities_at
-from roclab.stats.cutoffs import YOUDEN, best_points
-from roclab.stats.generator import stream_key
-from roclab.stats.partial_auc import partial_auc
-from roclab.stats.tally import Cases
-from roclab.stats.units import draw
-from roclab.stats.venkatraman import PairedPermuter, UnpairedPermuter, distance
+from roclab.stats.accuracy.ranges import sides
+from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
+from roclab.stats.curve.cutoffs import YOUDEN, best_points
+from roclab.stats.curve.geometry import BAND_FRACTIONS, area, mirror, sensitivities_at
+from roclab.stats.curve.partial_auc import partial_auc
+from roclab.stats.curve.tally import Cases
+from roclab.stats.resampling.bootstrap import NO_SPAN, Questions, Resampler
+from roclab.stats.resampling.generator import stream_key
+from roclab.stats.resampling.units import draw
 
 
 def warm_up() -> None:

@@ -11,11 +11,11 @@ from statsmodels.stats.power import NormalIndPower
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from roclab.analysis.planning import PlanSpec, plan
-from roclab.stats.generator import stream_key
-from roclab.stats.holm import holm
-from roclab.stats.logistic import content_key
-from roclab.stats.tally import Cases
-from roclab.stats.units import draw, draw_together
+from roclab.stats.comparisons.holm import holm
+from roclab.stats.curve.tally import Cases
+from roclab.stats.models.logistic import content_key
+from roclab.stats.resampling.generator import stream_key
+from roclab.stats.resampling.units import draw, draw_together
 from tests.analysis.running import codes, curve_of, higher, rows_of, run, synthetic
 
 DATA = synthetic(400)

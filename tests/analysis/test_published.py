@@ -2,7 +2,7 @@
 
 import pytest
 
-from roclab.stats.proportions import Share, clopper_pearson, ratio, wilson
+from roclab.stats.accuracy.proportions import Share, clopper_pearson, ratio, wilson
 from tests.analysis.running import curve_of, higher
 
 

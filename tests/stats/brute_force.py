@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 values = st.lists(st.integers(-4, 9).map(float), min_size=2, max_size=14)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from scipy.stats import chisquare
 
-from roclab.stats import cutoffs
-from roclab.stats.bootstrap import Questions, Resampler
-from roclab.stats.curve import as_fractions
-from roclab.stats.generator import advance, stream_key
-from roclab.stats.percentile import band_limits, bootstrap_interval, extremes
-from roclab.stats.units import draw, draw_together
+from roclab.stats.curve import cutoffs
+from roclab.stats.curve.geometry import as_fractions
+from roclab.stats.resampling.bootstrap import Questions, Resampler
+from roclab.stats.resampling.generator import advance, stream_key
+from roclab.stats.resampling.limits import band_limits, bootstrap_interval, extremes
+from roclab.stats.resampling.units import draw, draw_together
 from tests.stats import brute_force
 from tests.stats.brute_force import cases_of, seeded, values
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roclab.stats import cutoffs
-from roclab.stats.auc import estimate_auc
-from roclab.stats.curve import BAND_FRACTIONS, area, sensitivities_at
-from roclab.stats.delong import covariance_matrix
-from roclab.stats.partial_auc import Span, partial_auc
-from roclab.stats.tally import Cases
-from roclab.stats.thinning import thin
+from roclab.stats.comparisons.delong import covariance_matrix
+from roclab.stats.curve import cutoffs
+from roclab.stats.curve.auc import estimate_auc
+from roclab.stats.curve.geometry import BAND_FRACTIONS, area, sensitivities_at
+from roclab.stats.curve.partial_auc import Span, partial_auc
+from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.thinning import thin
 from tests.stats import brute_force
 from tests.stats.brute_force import cases_of, seeded, values
 

@@ -4,7 +4,7 @@ from roclab.reports import wording
 from roclab.reports.content.document import Cell
 from roclab.reports.wording import Writer, decimals
 from roclab.stats.estimates import Estimate, Interval
-from roclab.stats.percentile import BootstrapInterval
+from roclab.stats.resampling.limits import BootstrapInterval
 from roclab.tables import Label
 
 UNBOUNDED = "−∞", "∞"

@@ -9,7 +9,7 @@ from roclab.reports import wording
 from roclab.reports.content import cells
 from roclab.reports.content.document import Cell, Draft, Figure, Parts, Row
 from roclab.reports.wording import percent, significant
-from roclab.stats.accuracy import Accuracy
+from roclab.stats.accuracy.ranges import Accuracy
 from roclab.tables import Label
 
 MOST_TIES = 3

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from roclab.arrays import IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.generator import Key, start, two_below
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
+from roclab.stats.resampling.generator import Key, start, two_below
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from roclab.arrays import IntArray
-from roclab.stats.tally import Tally
+from roclab.stats.curve.tally import Tally
 
 
 def thin(tally: Tally, most: int, *, keep: Iterable[int] = ()) -> IntArray:

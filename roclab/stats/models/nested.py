@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from roclab.arrays import FloatArray
-from roclab.stats.logistic import CollinearError, Regression, SeparationError, fit_logistic
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
+from roclab.stats.models.logistic import CollinearError, Regression, SeparationError, fit_logistic
 
 
 def chi_square_of_added(smaller: FloatArray, larger: FloatArray, cases: Cases) -> tuple[float, int]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from roclab.arrays import FloatArray, IntArray
-from roclab.stats.curve import area
-from roclab.stats.cutoffs import FIXED, Criterion, best_points
-from roclab.stats.generator import Key
-from roclab.stats.logistic import Regression, SeparationError, content_key, predict
-from roclab.stats.tally import Cases
-from roclab.stats.units import Units, draw, draw_together
+from roclab.stats.curve.cutoffs import FIXED, Criterion, best_points
+from roclab.stats.curve.geometry import area
+from roclab.stats.curve.tally import Cases
+from roclab.stats.models.logistic import Regression, SeparationError, content_key, predict
+from roclab.stats.resampling.generator import Key
+from roclab.stats.resampling.units import Units, draw, draw_together
 
 
 class Refits(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 from scipy.optimize import brentq
 from scipy.special import betaln, logit
 
-from roclab.stats.curve import area
+from roclab.stats.curve.geometry import area
+from roclab.stats.curve.influence import Influence, has_variance, independent_units, variance
+from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.estimates import Interval, critical_value, logit_limits, p_value
-from roclab.stats.influence import Influence, has_variance, independent_units, variance
-from roclab.stats.percentile import BootstrapInterval
-from roclab.stats.tally import Cases, Tally
+from roclab.stats.resampling.limits import BootstrapInterval
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from roclab.arrays import FloatArray
-from roclab.stats.curve import BAND_SPECIFICITIES
+from roclab.stats.curve.geometry import BAND_SPECIFICITIES
+from roclab.stats.curve.tally import Tally
 from roclab.stats.estimates import critical_value
-from roclab.stats.tally import Tally
 
 
 def simultaneous_limits(

@@ -7,7 +7,7 @@ import numpy as np
 
 from roclab.arrays import IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve import as_fraction
+from roclab.stats.curve.geometry import as_fraction
 
 FIXED, MIN_SENSITIVITY, MIN_SPECIFICITY, LEAST_COST, CLOSEST = range(5)
 

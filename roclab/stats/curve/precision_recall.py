@@ -3,10 +3,10 @@
 import numpy as np
 
 from roclab.arrays import FloatArray
+from roclab.stats.accuracy.proportions import wilson
+from roclab.stats.curve.influence import Influence, has_variance, independent_units, variance
+from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.estimates import Estimate
-from roclab.stats.influence import Influence, has_variance, independent_units, variance
-from roclab.stats.proportions import wilson
-from roclab.stats.tally import Cases, Tally
 
 
 def precisions(tally: Tally, prevalence: float) -> FloatArray:

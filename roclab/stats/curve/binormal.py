@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from roclab.arrays import FloatArray
-from roclab.stats.tally import Tally
+from roclab.stats.curve.tally import Tally
 
 # Closer together at the ends, where the curve bends fastest.
 SPECIFICITIES = np.round((1 - np.cos(np.linspace(0, np.pi, 201))) / 2, 6)

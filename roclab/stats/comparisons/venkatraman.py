@@ -11,9 +11,9 @@ import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.generator import Key, State, advance, start, two_below
-from roclab.stats.tally import Cases, Tally
-from roclab.stats.units import draw_together
+from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.resampling.generator import Key, State, advance, start, two_below
+from roclab.stats.resampling.units import draw_together
 
 
 def distance(a: Tally, b: Tally, *, paired: bool) -> float:

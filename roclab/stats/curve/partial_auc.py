@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from roclab.arrays import IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve import mirror, partial_area
+from roclab.stats.curve.geometry import mirror, partial_area
 
 
 class Span(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray
-from roclab.stats.tally import Cases
+from roclab.stats.curve.tally import Cases
 
 
 @dataclass(frozen=True)

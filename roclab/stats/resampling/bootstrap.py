@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve import area, mirror, sensitivities_at
-from roclab.stats.cutoffs import FIXED, MIN_SPECIFICITY, Criterion, best_points, fixed
-from roclab.stats.generator import Key
-from roclab.stats.partial_auc import Span, partial_auc
-from roclab.stats.tally import Cases, Tally
-from roclab.stats.units import draw, draw_together
+from roclab.stats.curve.cutoffs import FIXED, MIN_SPECIFICITY, Criterion, best_points, fixed
+from roclab.stats.curve.geometry import area, mirror, sensitivities_at
+from roclab.stats.curve.partial_auc import Span, partial_auc
+from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.resampling.generator import Key
+from roclab.stats.resampling.units import draw, draw_together
 
 Index = NDArray[np.uint32]  # unsigned, so that kernels need not check for negative indices
 NO_FRACTIONS = np.empty((0, 2), np.int64)

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from roclab.arrays import BoolArray
+from roclab.stats.accuracy.proportions import ProportionMethod, Ratio, Share, proportion, ratio
 from roclab.stats.clusters import covariance_effect, design_effect
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate
-from roclab.stats.proportions import ProportionMethod, Ratio, Share, proportion, ratio
-from roclab.stats.tally import Cases
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import logit
 
 from roclab.arrays import FloatArray
-from roclab.stats.accuracy import Inference, stretch
+from roclab.stats.accuracy.proportions import wilson
+from roclab.stats.accuracy.ranges import Inference, stretch
 from roclab.stats.clusters import design_effect
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, critical_value
-from roclab.stats.logistic import CollinearError, SeparationError, fit_logistic
-from roclab.stats.proportions import wilson
-from roclab.stats.tally import Cases
+from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic
 
 BINS = 10
 

@@ -9,8 +9,8 @@ from scipy.special import betainc
 
 from roclab.arrays import BoolArray
 from roclab.stats.clusters import design_effect
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Alternative, Estimate, critical_value
-from roclab.stats.tally import Cases
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The measures of a 2×2 table, and their intervals."""

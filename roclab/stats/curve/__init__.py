@@ -1,0 +1,1 @@
+"""One ROC curve: its tally, its areas and heights, and its cutoffs."""

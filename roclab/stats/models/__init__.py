@@ -1,0 +1,1 @@
+"""Logistic regression, and how well probabilities come true."""

@@ -1,0 +1,1 @@
+"""The bootstrap: random weights, the curves that they give, and limits from those."""
