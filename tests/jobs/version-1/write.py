@@ -161,7 +161,7 @@ def save_redis():
 
 
 PORT = 26391
-work.PIECE_SECONDS = 0.0002
+work.PIECE_SECONDS, work.WORTH_SHARING = 0.0002, 0  # Even these small jobs get several pieces.
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
     write("sqlite", Settings(data_dir=folder, retention_seconds=MILLENNIUM), save_sqlite)
