@@ -64,6 +64,20 @@ def test_a_changed_file_or_spec_or_a_lost_result_is_done_again(service):
     assert saved("ward-b")["curves"][0]["auc"]["estimate"] == pytest.approx(flipped)
 
 
+def test_a_folder_in_the_first_format_is_resumed(service, monkeypatch):
+    """The first release wrote it: one study is done, and the other was noted but never sent."""
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/client/folder-v1", "old"))
+    Path("results").rename(OUT)
+    done, (ticket,) = saved("done"), (OUT / ".roclab-results").iterdir()
+    run = submit(service.url)
+    assert (run.exit_code, saved("done"), ticket.exists()) == (0, done, False)
+    assert "Already done: 1 study" in run.stderr
+    assert [(row["study"], row["auc"]) for row in summary()] == [
+        ("done", "0.75"),
+        ("pending", "1.0"),
+    ]
+
+
 def test_a_folder_yields_each_table_once_under_a_name_of_its_own(service):
     Path("generator.yaml").rename("notes.docx")
     Path("wards/old").mkdir()
