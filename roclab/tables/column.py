@@ -1,16 +1,16 @@
-"""A column's cells as they arrived, and the three shapes in which the rules take them.
+"""A column's cells as they arrived, available as codes, as texts, or as numbers and texts.
 
-Cells are Python values (JSON, workbooks) or an Arrow array (text files, Parquet). No other module
-needs to know which.
+Cells are a list of Python values (JSON, workbooks, SPSS) or an Arrow array (text files, Parquet).
+No other module needs to know which.
 """
 
 import math
 import struct
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
@@ -38,7 +38,7 @@ class Encoded(NamedTuple):
     values: list[Any]
 
 
-class Split(NamedTuple):
+class NumbersAndTexts(NamedTuple):
     """The cells that came as numbers (NaN elsewhere), and those that came as anything else."""
 
     numbers: FloatArray
@@ -48,12 +48,13 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
-    """Cells, with what it takes to tell their owner where a fault is."""
+    """A column's cells, with the name, row numbers and pointer that locate a fault in them."""
 
     name: str
     cells: Cells
     rows: range | IntArray
     pointer: str
+    value_labels: Mapping[str, str] = field(default_factory=dict)  # by code, as SPSS has them
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -66,10 +67,26 @@ class Column:
     def take(self, indices: IntArray) -> "Column":
         rows = self.rows
         numbers = rows.start + indices if isinstance(rows, range) else rows[indices]
-        return Column(self.name, take(self.cells, indices), numbers, self.pointer)
+        return replace(self, cells=take(self.cells, indices), rows=numbers)
+
+    def with_text(self, indices: IntArray, text: str) -> "Column":
+        """A copy with this text in these cells."""
+        is_chosen = np.zeros(len(self), bool)
+        is_chosen[indices] = True
+        if not self.is_typed and pa.types.is_string(self.cells.type):
+            return replace(self, cells=pc.if_else(is_chosen, text, self.cells))
+        cells = self.cells if self.is_typed else self.cells.to_pylist()
+        pairs = zip(is_chosen.tolist(), cells, strict=True)
+        return replace(self, cells=[text if chosen else cell for chosen, cell in pairs])
 
     def cell(self, index: int) -> Any:
         return self.cells[index] if self.is_typed else self.cells[index].as_py()
+
+    def label_of(self, cell: Any) -> Any:
+        """The value label of a cell, or the cell itself if it has none."""
+        if not self.value_labels:
+            return cell
+        return self.value_labels.get((cell_text(cell) or "").strip(), cell)
 
     def error(
         self, code: str, indices: Iterable[int] | IntArray, message: str | Callable[[int], str]
@@ -111,18 +128,18 @@ class Column:
         codes, values = self.encode()
         return pa.array(map(cell_text, values), pa.string(), size=len(values)).take(codes)
 
-    def split(self) -> Split:
+    def split(self) -> NumbersAndTexts:
         if self.is_typed:
             numbers, others = _split_list(self.cells)
         elif pa.types.is_floating(self.cells.type) or pa.types.is_integer(self.cells.type):
             numbers = self.cells.to_numpy(zero_copy_only=False).astype(np.float64)
-            others = np.flatnonzero(np.isinf(numbers))
+            others = NO_ROWS
         else:
-            return Split(np.full(len(self), np.nan), np.arange(len(self)), self.texts())
+            return NumbersAndTexts(np.full(len(self), np.nan), np.arange(len(self)), self.texts())
         if not len(others):
-            return Split(numbers, NO_ROWS, None)
+            return NumbersAndTexts(numbers, NO_ROWS, None)
         numbers[others] = np.nan
-        return Split(
+        return NumbersAndTexts(
             numbers, others, (self if len(others) == len(self) else self.take(others)).texts()
         )
 
@@ -207,7 +224,7 @@ def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
         suspects = np.flatnonzero((numbers == 0) | (numbers == 1))
         suspected = take(cells, suspects) if len(suspects) * 4 < len(cells) else cells
         if bool not in set(map(type, suspected)):
-            return numbers, np.flatnonzero(np.isinf(numbers))
+            return numbers, NO_ROWS
     kinds = np.frombuffer(bytearray(map(_KINDS.__getitem__, map(type, cells))), np.uint8)
     only_numbers = cells.copy()
     for index in np.flatnonzero(kinds != _NUMBER).tolist():
@@ -216,4 +233,5 @@ def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
         numbers = _doubles(only_numbers)
     except (struct.error, OverflowError):  # an integer past the largest double
         numbers = _doubles([math.inf if abs(cell) > 1e308 else cell for cell in only_numbers])
-    return numbers, np.flatnonzero((kinds == _OTHER) | np.isinf(numbers))
+        return numbers, np.flatnonzero((kinds == _OTHER) | np.isinf(numbers))
+    return numbers, np.flatnonzero(kinds == _OTHER)

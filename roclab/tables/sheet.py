@@ -17,6 +17,7 @@ from roclab.tables.values.numerals import shown_marks, sole
 from roclab.tables.values.units import split_heading
 
 LONG_FORMATS = ("fhir", "hl7")
+TOP_ROWS = 20
 
 _OCCURRENCE = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
 _SAMPLED_CELLS = 20_000
@@ -39,14 +40,23 @@ class Sheet:
     format: str
     names: Sequence[str]
     fetch: Callable[[int], Cells]
-    rows: range | IntArray  # the number that its owner sees beside each row
+    rows: range | IntArray  # the line or sheet row of each row, for messages
     separator: str | None = None
     units: Mapping[int, str] = field(default_factory=dict)  # from a row below the header
     set_aside: tuple[SetAside, ...] = ()
     decimal: Mark | None = None  # as the caller stated it
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # by position
+    peek: Callable[[int], Cells] | None = None  # a column's first cells, where `fetch` is costly
 
     def column_at(self, position: int, pointer: str) -> Column:
-        return Column(self.names[position], self.fetch(position), self.rows, pointer)
+        labels = self.value_labels.get(position, {})
+        return Column(self.names[position], self.fetch(position), self.rows, pointer, labels)
+
+    def top(self, position: int) -> Column:
+        """A column's first cells, which show what kind of column it is."""
+        cells = (self.peek or self.fetch)(position)[:TOP_ROWS]
+        labels = self.value_labels.get(position, {})
+        return Column(self.names[position], cells, range(len(cells)), "", labels)
 
     def column(self, name: str, pointer: str) -> Column:
         return self.column_at(self.position(name, pointer), pointer)

@@ -12,7 +12,8 @@ Label: TypeAlias = str | int | float | bool
 
 EXACT_INTEGERS = 2**53
 _MOST_LISTED = 12
-_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})(\.[0-9]+|,[0-9]{1,2})?")
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})(\.[0-9]+|,[0-9]{1,2})?(e[+-][0-9]{1,2})?")
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,8}")  # in AA, Aa and aa, the case is the allele
 _QUOTED = re.compile(r'=?"([^"]*)"')  # ="007" is how exports keep Excel from reading a number
 _SPACE_AT_SYMBOL = re.compile(r" (?=\W)|(?<=\W) ")
 _LOOKALIKES = str.maketrans("−–—‘’⩽⩾≦≧", "---''≤≥≤≥", "\u200b\u200e\u200f\ufeff")
@@ -44,7 +45,9 @@ def label_key(label: Label) -> Label:
         return label if math.isfinite(label) else str(label)
     if not isinstance(label, str):
         return label if abs(label) < 10**15 else str(label)
-    text = plain(label).casefold()
+    text = (written := plain(label)).casefold()
+    if _GENOTYPE.fullmatch(text):
+        return written
     if text.endswith(".") and text[-2:-1].isalpha():
         text = text[:-1]
     if text in ("true", "false"):
@@ -55,8 +58,9 @@ def label_key(label: Label) -> Label:
 
 
 def name_key(name: str) -> str:
-    """What a column's name is compared by: `Test_Name` is `test name`."""
-    return plain(name).casefold().replace(" ", "").replace("_", "")
+    """What a column's name is compared by: `Test_Name` is `test name`, and `# y` is `y`."""
+    key = plain(name).casefold().replace(" ", "").replace("_", "")
+    return key.lstrip("#") or key
 
 
 def number_text(value: float) -> str:

@@ -1,17 +1,18 @@
 """Typed columns, one row per case."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from roclab.arrays import IntArray
+from roclab.tables.column import Column
 from roclab.tables.options import Declarations, Reading
 from roclab.tables.sheet import SetAside, Sheet
 from roclab.tables.values.absence import Absences
 from roclab.tables.values.labels import Labels, read_identifiers, read_labels
 from roclab.tables.values.marker import MarkerCells, holds_numbers, read_counts, read_marker
 from roclab.tables.values.measurements import Measurements
-from roclab.tables.values.qualifiers import Qualifiers
 from roclab.tables.values.results import Conventions
+from roclab.tables.values.roles import RoleFinder
 
 
 class Table(Protocol):
@@ -67,7 +68,13 @@ class WideTable:
 
     def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
         position = self.sheet.position(reading.column, pointer)
-        cells = self.marker_cells(position, reading.sign_column, reading.unit_column, pointer)
+        cells = self.marker_cells(
+            position,
+            reading.sign_column,
+            reading.unit_column,
+            pointer,
+            status=reading.status_column,
+        )
         return read_marker(cells, reading, self.conventions(reading))
 
     def row_number(self, index: int, column: str) -> int:
@@ -81,15 +88,21 @@ class WideTable:
         pointer: str,
         *,
         is_sole: bool = False,
+        status: str | None = "",
     ) -> MarkerCells:
-        """`sign` and `unit` name their columns. "" says that there is none; None, to look."""
-        signs, units = (self.sheet.column(name, pointer) if name else None for name in (sign, unit))
-        if sign is None:
-            signs = self._qualifiers.signs(position, pointer, is_sole=is_sole)
-        if unit is None:
-            units = self._qualifiers.units(position, pointer, is_sole=is_sole)
-        values = self.sheet.column_at(position, pointer)
-        return MarkerCells(values, signs, units, self.sheet.unit_at(position))
+        """`sign`, `unit` and `status` name columns. "" says that there is none; None, to look."""
+        find = partial(self._roles.column, results=position, pointer=pointer, is_long=is_sole)
+        return MarkerCells(
+            self.sheet.column_at(position, pointer),
+            find("sign", sign),
+            find("unit", unit),
+            self.sheet.unit_at(position),
+            find("status", status),
+        )
+
+    def status_column(self, pointer: str) -> Column | None:
+        """The statuses of a table with one row per result, found by their content."""
+        return self._roles.column("status", None, results=-1, pointer=pointer, is_long=True)
 
     def conventions(self, own: Declarations) -> Conventions:
         """The table's conventions, with one marker's declarations on top."""
@@ -99,5 +112,5 @@ class WideTable:
         return Conventions(absences, self.sheet.decimal, self.sheet.usual_mark)
 
     @cached_property
-    def _qualifiers(self) -> Qualifiers:
-        return Qualifiers(self.sheet, self._conventions)
+    def _roles(self) -> RoleFinder:
+        return RoleFinder(self.sheet, self._conventions)

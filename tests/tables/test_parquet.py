@@ -46,8 +46,6 @@ def test_ids_keep_every_digit(cells, names):
 @pytest.mark.parametrize(
     ("cells", "fault"),
     [
-        ([1.0, math.inf], ("invalid_value", [2])),
-        ([None, True], ("invalid_value", [2])),
         ([[1], [2]], ("invalid_cell", [1, 2])),
         ([b"1", b"\xff"], ("unreadable_file", [None])),
     ],

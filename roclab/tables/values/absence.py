@@ -60,6 +60,10 @@ class Absences:
     def is_declared(self, label: Label) -> bool:
         return bool(self.missing) and label_key(label) in self.missing
 
+    def is_blank(self, text: str) -> bool:
+        """Whether a cell beside a result, such as its sign or status, says nothing."""
+        return self.of_result(text) in (MISSING, DECLARED)
+
     def of_label(self, key: Label) -> bool:
         """Whether the label with this key is missing."""
         usual = key in EMPTY_LABELS or (isinstance(key, str) and key.startswith(f"{NO_RESULT}:"))
@@ -74,3 +78,6 @@ class Absences:
         if not core and re.search("[a-z]|##", text):  # Excel shows a number that is too wide as ###
             return _WHOLE_PHRASES.get(text)
         return _WHOLE_PHRASES.get(text) or _REASONS.get(core)
+
+
+USUAL_ABSENCES = Absences()

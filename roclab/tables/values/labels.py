@@ -1,6 +1,7 @@
 """Categories and subject ids."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roclab.arrays import IntArray
-from roclab.tables.column import Column, Texts, text_bytes
+from roclab.tables.column import Column, Texts, cell_text, text_bytes
 from roclab.tables.spelling import Label, label_key, tidy
-from roclab.tables.values.absence import EMPTY_LABELS, Absences
+from roclab.tables.values.absence import EMPTY_LABELS, NO_RESULT, Absences
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,12 @@ class Labels:
 
     codes: IntArray
     names: tuple[Label, ...]
+    aliases: Mapping[str, Label] = field(default_factory=dict)  # other names, such as codes
 
     def find(self, label: Label) -> int | None:
         """The label's code, whatever its type, letter case or stray spaces."""
+        if (code := self._code_by_text.get(cell_text(label))) is not None:
+            return code
         return self._code_by_key.get(label_key(label))
 
     def select(self, rows: IntArray) -> "Labels":
@@ -32,20 +36,33 @@ class Labels:
         codes = np.append(self.codes, -1)[rows]
         used = np.bincount(codes + 1, minlength=len(self.names) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(used) - 1, -1)
-        return Labels(renumbered[codes], tuple(self.names[i] for i in np.flatnonzero(used)))
+        names = tuple(self.names[code] for code in np.flatnonzero(used))
+        return replace(self, codes=renumbered[codes], names=names)
+
+    @cached_property
+    def _code_by_text(self) -> dict[str | None, int]:
+        return {name: code for code, name in enumerate(self.names) if isinstance(name, str)}
 
     @cached_property
     def _code_by_key(self) -> dict[Label, int]:
-        return {label_key(name): code for code, name in enumerate(self.names)}
+        codes = {label_key(name): code for code, name in enumerate(self.names)}
+        meant = {label_key(alias): label_key(name) for alias, name in self.aliases.items()}
+        return {alias: codes[key] for alias, key in meant.items() if key in codes} | codes
 
 
 def read_labels(column: Column, absences: Absences) -> Labels:
-    codes, values = column.encode()
+    """A column as categories. A code that has a value label is named by it, and found by either."""
+    codes, cells = column.encode()
+    values = list(map(column.label_of, cells))
     spellings: dict[Label, list[int]] = {}
-    for index, value in enumerate(values):
-        key = "" if value is None else label_key(value)
-        if key != "" and not absences.of_label(key):
-            spellings.setdefault(key, []).append(index)
+    for index, cell in enumerate(cells):
+        key = "" if cell is None else label_key(cell)
+        if key == "" or absences.of_label(key):
+            continue
+        if values[index] is not cell and absences.is_declared(key := label_key(values[index])):
+            continue
+        spellings.setdefault(key, []).append(index)
+    _separate_dotted_codes(spellings, values)
 
     is_respelt = any(len(indices) > 1 for indices in spellings.values())
     frequencies = np.bincount(codes).tolist() if is_respelt else [1] * len(values)
@@ -60,7 +77,17 @@ def read_labels(column: Column, absences: Absences) -> Labels:
         names.append(min(votes, key=lambda name: (-votes[name], str(name))))
     if renumbered != list(range(len(values))):
         codes = np.array(renumbered, np.int64)[codes]
-    return Labels(codes, tuple(names))
+    return Labels(codes, tuple(names), column.value_labels)
+
+
+def _separate_dotted_codes(spellings: dict[Label, list[int]], values: list[Label]) -> None:
+    """Where a column has both 1.1 and 1.10, they are two codes and not one number."""
+    for key in [key for key, found in spellings.items() if isinstance(key, float) and found[1:]]:
+        texts = {at: tidy(str(values[at])).replace(",", ".") for at in spellings[key]}
+        if len(set(texts.values())) > 1:
+            del spellings[key]
+            for index, text in texts.items():
+                spellings.setdefault(text, []).append(index)
 
 
 def _name(value: Label, key: Label, is_typed: bool) -> Label:
@@ -80,7 +107,8 @@ def subject_ids(column: Column) -> Texts:
             )
             raise column.error("rounded_id", pc.indices_nonzero(is_rounded).to_numpy(), message)
     ids = pc.if_else(pc.starts_with(ids, '="'), pc.utf8_trim(ids, '="'), ids)
-    return pc.if_else(pc.is_in(pc.ascii_lower(ids), pa.array(EMPTY_LABELS)), None, ids)
+    is_empty = pc.is_in(pc.ascii_lower(ids), pa.array(EMPTY_LABELS))
+    return pc.if_else(pc.or_(is_empty, pc.starts_with(ids, f"{NO_RESULT}:")), None, ids)
 
 
 def number_ids(ids: Texts) -> tuple[IntArray, Texts]:

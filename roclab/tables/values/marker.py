@@ -1,48 +1,61 @@
-"""Assembles a marker's results from its cells and the columns that qualify them."""
+"""Assembles a marker's results from its cells and its columns of signs, units and statuses."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from roclab.arrays import FloatArray, IntArray
+from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import MOST_FAULTS
 from roclab.tables.column import Column, cell_text
 from roclab.tables.options import Reading
-from roclab.tables.spelling import EXACT_INTEGERS, number_text, plain, quoted, tidy
-from roclab.tables.values.absence import DECLARED, MISSING, Absences
+from roclab.tables.spelling import EXACT_INTEGERS, label_key, number_text, quoted, tidy
+from roclab.tables.values.absence import DECLARED, MISSING, NO_RESULT, USUAL_ABSENCES, Absences
 from roclab.tables.values.measurements import Measurements
-from roclab.tables.values.numerals import SIGNS, SYMBOLS, Sign
+from roclab.tables.values.numerals import parse_infinity
 from roclab.tables.values.placeholders import placeholder_rows
 from roclab.tables.values.results import Conventions, Parsed, parse_cells, require_readable
 from roclab.tables.values.scale import Scale
+from roclab.tables.values.signs import read_signs, with_signs
+from roclab.tables.values.statuses import CORRECTED, read_statuses
 from roclab.tables.values.units import convert, unit_key
 
-_USUAL = Absences()
+_VOLUMES_AND_TIMES = ("ml", "dl", "ul", "s", "sec", "seconds", "min", "days")
 
 
 @dataclass(frozen=True)
 class MarkerCells:
-    """A marker's cells, and what the table says about them elsewhere."""
+    """A marker's cells, with the columns and the heading that describe them."""
 
     values: Column
     signs: Column | None = None
     units: Column | None = None
     heading_unit: str | None = None
+    statuses: Column | None = None
 
     def take(self, rows: IntArray) -> "MarkerCells":
-        signs, units = (
-            None if part is None else part.take(rows) for part in (self.signs, self.units)
+        signs, units, statuses = (
+            None if part is None else part.take(rows)
+            for part in (self.signs, self.units, self.statuses)
         )
-        return MarkerCells(self.values.take(rows), signs, units, self.heading_unit)
+        return MarkerCells(self.values.take(rows), signs, units, self.heading_unit, statuses)
+
+
+def has_result(cells: MarkerCells, reading: Reading, conventions: Conventions) -> BoolArray:
+    """Which cells hold a result, readable or not, as opposed to a spelling of "no result"."""
+    parsed = parse_cells(_values(cells, reading), reading, conventions)
+    found = ~np.isnan(parsed.values)
+    if reading.levels is None:
+        found &= ~_is_declared(parsed.values, _signs(parsed, None), conventions.absences)
+    found[parsed.rows_where(lambda meaning: meaning.fault)] = True
+    return found
 
 
 def read_marker(cells: MarkerCells, reading: Reading, conventions: Conventions) -> Measurements:
-    column = cells.values
-    if reading.levels is not None and cells.signs is not None:
-        column = _with_signs(column, cells.signs)
+    """A marker's results in one unit. A cell that cannot be read is refused by its row."""
+    column = _values(cells, reading)
     parsed = parse_cells(column, reading, conventions, MOST_FAULTS)
+    if reading.levels is None and _is_true_or_false(parsed, column):
+        return read_marker(cells, replace(reading, levels=(False, True)), conventions)
     require_readable(parsed, column, reading)
     values = parsed.values
     reasons = tuple(dict.fromkeys((MISSING, DECLARED, *(m.reason for m in parsed.meanings))))
@@ -55,14 +68,18 @@ def read_marker(cells: MarkerCells, reading: Reading, conventions: Conventions) 
         return Measurements(values, None, reason_codes, reasons, scale, False, column)
 
     signs = _signs(parsed, cells.signs)
-    if numbers := [key for key in conventions.absences.missing if not isinstance(key, str)]:
-        declared = np.isin(values, numbers) & (True if signs is None else signs == 0)
+    if (declared := _is_declared(values, signs, conventions.absences)).any():
         values[declared] = np.nan
         reason_codes = np.where(
             declared, reasons.index(DECLARED), 0 if reason_codes is None else reason_codes
         )
     _refuse_placeholders(values, signs, column, conventions.absences)
     scale = Scale(_unit(parsed, cells, reading))
+    if unit_key(scale.unit or "") in _VOLUMES_AND_TIMES:
+        flagged = parsed.rows_where(lambda meaning: meaning.flag in ("L", "H"))
+        if len(flagged):
+            message = 'This letter may be a flag, or litres or hours. Say which in "recode".'
+            raise column.error("mixed_units", flagged, message)
     collapse = reading.censored == "collapse"
     return Measurements(values, signs, reason_codes, reasons, scale, collapse, column)
 
@@ -90,22 +107,32 @@ def holds_numbers(column: Column, conventions: Conventions) -> bool:
     return parsed.is_mostly_numbers()
 
 
-def sign_of(cell: object) -> int | None:
-    """The sign that a cell of a sign column gives, or None if it is no sign."""
-    text = plain(cell_text(cell) or "").casefold()
-    return 0 if _USUAL.of_label(text) else SIGNS.get(text)
+def _values(cells: MarkerCells, reading: Reading) -> Column:
+    """The marker's own column, without the results that their status withdraws."""
+    column = cells.values
+    for status, rows in (read_statuses(cells.statuses) if cells.statuses else {}).items():
+        if status != CORRECTED:
+            column = column.with_text(rows, f"{NO_RESULT}: {status}")
+    if reading.levels is not None and cells.signs is not None:
+        column = with_signs(column, cells.signs)
+    return column
 
 
-def _with_signs(column: Column, signs: Column) -> Column:
-    """Labels with their signs before them: the titre <1:10 is a level of its own."""
-    codes, distinct = signs.encode()
-    symbols = [SYMBOLS.get(Sign(sign_of(cell) or 0), "") for cell in distinct]
-    texts = column.texts()
-    prefixes = pa.array(symbols, pa.string()).take(codes)
-    is_bare = pc.invert(pc.match_substring_regex(texts, r"^\s*([<>≤≥]|no result|$)"))
-    return replace(
-        column, cells=pc.if_else(is_bare, pc.binary_join_element_wise(prefixes, texts, ""), texts)
-    )
+def _is_true_or_false(parsed: Parsed, column: Column) -> bool:
+    """Whether the column holds no number, and true or false where it cannot be read as one."""
+    faulty = parsed.rows_where(lambda meaning: meaning.fault)
+    if not len(faulty) or not np.isnan(parsed.values).all():
+        return False
+    return isinstance(label_key(cell_text(column.cell(int(faulty[0]))) or ""), bool)
+
+
+def _is_declared(values: FloatArray, signs: IntArray | None, absences: Absences) -> BoolArray:
+    """Which exact values the caller has listed as missing."""
+    texts = (key for key in absences.missing if isinstance(key, str))
+    numbers = [key for key in absences.missing if not isinstance(key, str)]
+    numbers += filter(None, map(parse_infinity, texts))
+    declared: BoolArray = np.isin(values, numbers) if numbers else np.zeros(len(values), bool)
+    return declared if signs is None else declared & (signs == 0)
 
 
 def _signs(parsed: Parsed, column: Column | None) -> IntArray | None:
@@ -114,17 +141,7 @@ def _signs(parsed: Parsed, column: Column | None) -> IntArray | None:
         own = parsed.spread([meaning.sign for meaning in parsed.meanings], 0)
     if column is None:
         return own
-    codes, distinct = column.encode()
-    by_code = list(map(sign_of, distinct))
-    present = ~np.isnan(parsed.values)
-    unknown = np.flatnonzero(np.array([sign is None for sign in by_code], bool)[codes] & present)
-    if len(unknown):
-        raise column.error(
-            "invalid_sign",
-            unknown,
-            lambda index: f"{quoted(column.cell(index))} is not one of <, <=, =, >= and >.",
-        )
-    stated: IntArray = np.array([sign or 0 for sign in by_code], np.int64)[codes] * present
+    stated = read_signs(column, ~np.isnan(parsed.values))
     if own is None:
         return stated if stated.any() else None
     clashing = np.flatnonzero((own != 0) & (stated != 0) & (own != stated))
@@ -166,8 +183,8 @@ def _unit(parsed: Parsed, cells: MarkerCells, reading: Reading) -> str | None:
     codes = parsed.spread(list(map(code, written)), -1)
     if cells.units is not None:
         cell_codes, distinct = cells.units.encode()
-        units = (tidy(cell_text(cell) or "") for cell in distinct)
-        by_code = [code(None if _USUAL.of_result(unit) else unit) for unit in units]
+        units = (tidy(cell_text(cells.units.label_of(cell)) or "") for cell in distinct)
+        by_code = [code(None if USUAL_ABSENCES.of_result(unit) else unit) for unit in units]
         stated = np.array(by_code, np.int64)[cell_codes]
         keys = np.array([*map(unit_key, index), ""], object)
         both = np.flatnonzero(present & (codes >= 0) & (stated >= 0))
@@ -186,7 +203,4 @@ def _unit(parsed: Parsed, cells: MarkerCells, reading: Reading) -> str | None:
         )
     if cells.heading_unit or cells.units is None:
         codes[codes < 0] = code(cells.heading_unit or reading.unit)
-    unit = convert(parsed.values, codes, list(index), reading, column)
-    if len(overflown := np.flatnonzero(np.isinf(parsed.values))):
-        raise column.error("invalid_value", overflown, "This result is too large once converted.")
-    return unit
+    return convert(parsed.values, codes, list(index), reading, column)

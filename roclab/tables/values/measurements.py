@@ -12,6 +12,9 @@ from roclab.tables.spelling import number_text
 from roclab.tables.values.absence import MISSING
 from roclab.tables.values.numerals import SYMBOLS, Sign
 from roclab.tables.values.scale import DetectionLimit, Scale
+from roclab.tables.values.units import multiply, unit_key
+
+_ROUNDING = 1e-6  # more than single precision loses in a sum of probabilities
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,14 @@ class Measurements:
             ),
             cell_of_row=cells,
         )
+
+    def as_probabilities(self) -> "Measurements":
+        """Percentages as fractions, and values a rounding error outside 0 to 1 as 0 or 1."""
+        values, scale = self.values, self.scale
+        if unit_key(scale.unit or "") == "%":
+            values, scale = multiply(values, 0.01), replace(scale, unit=None)
+        is_near = (values > -_ROUNDING) & (values < 1 + _ROUNDING)
+        return replace(self, values=np.where(is_near, values.clip(0, 1), values), scale=scale)
 
     def rank(self, rows: IntArray | slice) -> tuple[FloatArray, Scale]:
         """Values that order these present rows; a censored group is -inf or +inf."""

@@ -90,6 +90,12 @@ def parse_number(text: str, mark: Mark | None) -> Written | None:
     )
 
 
+def parse_infinity(text: str) -> float | None:
+    """Infinity as R, NumPy, pandas and JavaScript write it."""
+    parts = re.fullmatch(r"([+-]?)(?:inf|infinity|∞)", plain(text), re.IGNORECASE | re.ASCII)
+    return float(f"{parts[1]}inf") if parts else None
+
+
 def is_grouped(text: str, mark: Mark) -> bool:
     """Whether a number has thousands only because of this decimal mark: 1.250 under a comma."""
     parts = _RESULT.fullmatch(plain(text)) if len(text) <= _LONGEST else None

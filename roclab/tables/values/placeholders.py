@@ -35,7 +35,7 @@ def placeholder_rows(values: FloatArray, real: Container[object]) -> IntArray:
     if not len(rows):
         return NO_ROWS
     others = np.delete(values, rows)
-    others = others[~np.isnan(others)]
+    others = others[np.isfinite(others)]
 
     def is_out_of_place(nines: float) -> bool:
         if abs(nines) >= _NEVER_BY_CHANCE:

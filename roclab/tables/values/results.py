@@ -1,6 +1,7 @@
 """From a column's cells to a marker's results: the one place where a cell gets its meaning."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,12 +12,13 @@ import pyarrow.compute as pc
 from roclab.arrays import FloatArray, IntArray
 from roclab.tables.column import NO_ROWS, Column, Texts, cell_text, encode_array
 from roclab.tables.options import Mark, Reading
-from roclab.tables.spelling import Label, label_key, listed, quoted
+from roclab.tables.spelling import Label, label_key, listed, number_text, quoted
 from roclab.tables.values.absence import DECLARED, MISSING, Absences
 from roclab.tables.values.numerals import (
     AmbiguousNumberError,
     Sign,
     is_grouped,
+    parse_infinity,
     parse_number,
     shown_marks,
     simple_numbers,
@@ -27,6 +29,7 @@ from roclab.tables.values.units import looks_like_unit, unit_key
 AMBIGUOUS, UNREADABLE = "ambiguous_number", "invalid_value"
 
 _MANY = 5
+_FLAG = re.compile(r"(?:^| |(?=[(\[*!↑↓]))[(\[]?(?:HH?|LL?|(?i:high|low)|[*!↑↓]+)[*!]*[)\]]?$")
 
 
 class Meaning(NamedTuple):
@@ -37,6 +40,7 @@ class Meaning(NamedTuple):
     unit: str | None = None
     reason: str = MISSING
     fault: str | None = None
+    flag: str = ""  # the H of "40 H", which marks a result outside the normal range
 
 
 @dataclass(frozen=True)
@@ -98,17 +102,20 @@ def parse_cells(
     else:
         codes, distinct = NO_ROWS, []
 
-    for key in map(label_key, reading.recode or ()):  # a number that stands for something else
-        if not isinstance(key, str) and len(found := np.flatnonzero(values == key)):
-            places = np.searchsorted(rows, found)
-            rows, codes = np.insert(rows, places, found), np.insert(codes, places, len(distinct))
-            distinct.append(str(key))
+    recoded = _recodings(column, reading, conventions.absences)
+    numbers = np.array([key for key in recoded if not isinstance(key, str)], np.float64)
+    if len(numbers) and len(found := np.flatnonzero(np.isin(values, numbers))):
+        numbers, inverse = np.unique(values[found], return_inverse=True)
+        places = np.searchsorted(rows, found)
+        rows = np.insert(rows, places, found)
+        codes = np.insert(codes, places, len(distinct) + inverse)
+        distinct += map(number_text, numbers)
     if not len(rows):
         return Parsed(values, NO_ROWS, NO_ROWS, [])
 
     meanings = [Meaning()] * len(distinct)
     for code, meaning in enumerate(
-        map(_NumberReader(reading, conventions.absences, mark).read, distinct)
+        map(_NumberReader(reading, recoded, conventions.absences, mark).read, distinct)
     ):
         meanings[code] = meaning
         if (most_faults := most_faults - bool(meaning.fault)) <= 0:
@@ -130,19 +137,27 @@ def _has_thousandfold_gap(values: FloatArray) -> bool:
     return bool(0 < np.count_nonzero((values > 0) & (values < 100)) < large)
 
 
-class _Recoder:
-    def __init__(self, reading: Reading) -> None:
-        self._by_key = {label_key(old): new for old, new in (reading.recode or {}).items()}
-
-    def get(self, cell: Label) -> Label | None:
-        return self._by_key.get(label_key(cell)) if self._by_key else None
+def _recodings(column: Column, reading: Reading, absences: Absences) -> dict[Label, Label]:
+    """What to read in place of a cell, by its key. A value label may say that it is no result."""
+    stated = {label_key(old): new for old, new in (reading.recode or {}).items()}
+    by_label: dict[Label, Label] = {}
+    for code, label in column.value_labels.items():
+        key = label_key(label)
+        is_absent = key not in ("none", "-") and absences.of_result(label)
+        if key in stated:
+            by_label[label_key(code)] = stated[key]
+        elif absences.is_declared(label) or (is_absent and label_key(code) not in absences.real):
+            by_label[label_key(code)] = label
+    return by_label | stated
 
 
 class _NumberReader:
-    def __init__(self, reading: Reading, absences: Absences, mark: Mark | None) -> None:
+    def __init__(
+        self, reading: Reading, recoded: dict[Label, Label], absences: Absences, mark: Mark | None
+    ) -> None:
         self._absences = absences
         self._mark = mark
-        self._recoder = _Recoder(reading)
+        self._recoded = recoded
         declared = (reading.unit or "", *(reading.conversions or ()))
         self._declared_units = set(map(unit_key, declared))
         self._is_unit = {"": True}
@@ -150,7 +165,7 @@ class _NumberReader:
     def read(self, text: str | None) -> Meaning:
         if text is None:
             return Meaning()
-        mark, recoded = self._mark, self._recoder.get(text)
+        mark, recoded = self._mark, self._recoded.get(label_key(text)) if self._recoded else None
         if recoded is not None:
             text, mark = cell_text(recoded) or "", "."
         if self._absences.is_declared(text):
@@ -161,6 +176,11 @@ class _NumberReader:
             return Meaning(fault=AMBIGUOUS)
         if written and self._allows(written.suffix):
             return Meaning(written.value, written.sign, written.suffix or None)
+        flag = written and _FLAG.search(written.suffix)
+        if written and flag and self._allows(unit := written.suffix[: flag.start()]):
+            return Meaning(written.value, written.sign, unit or None, flag=flag[0])
+        if (infinity := parse_infinity(text)) is not None:
+            return Meaning(infinity)
         reason = self._absences.of_result(text)
         return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
 
@@ -173,7 +193,7 @@ class _NumberReader:
 
 def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parsed:
     positions = {label_key(level): index for index, level in enumerate(reading.levels or ())}
-    recoder = _Recoder(reading)
+    recoded = {label_key(old): new for old, new in (reading.recode or {}).items()}
     # Elsewhere these say that there is no result. Here they may be a grade that was not listed.
     is_graded = any(str(key).endswith("+") for key in positions)
     lowest_grades = ("none", "-", "(-)") if is_graded else ("none",)
@@ -181,11 +201,11 @@ def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parse
     def read(cell: Label | None) -> Meaning:
         if cell is None:
             return Meaning()
-        recoded = recoder.get(cell)
-        label = cell if recoded is None else recoded
-        if label_key(label) in positions:
-            return Meaning(positions[label_key(label)])
-        if absences.is_declared(label):
+        label, code = (recoded.get(label_key(one), one) for one in (column.label_of(cell), cell))
+        for key in (label_key(label), label_key(code)):
+            if key in positions:
+                return Meaning(positions[key])
+        if absences.is_declared(label) or absences.is_declared(code):
             return Meaning(reason=DECLARED)
         reason = None if label_key(label) in lowest_grades else absences.of_result(str(label))
         return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
@@ -215,7 +235,7 @@ def require_readable(parsed: Parsed, column: Column, reading: Reading) -> None:
         if reading.levels is not None:
             problem, remedy = f"is not one of the levels ({listed(reading.levels)})", "add it there"
         else:
-            problem, remedy = "is not a finite number", 'give the marker its ordered "levels"'
+            problem, remedy = "is not a number", 'give the marker its ordered "levels"'
         return (
             f'{cell} {problem}. Correct it, list it in "missing" if it stands for no result, '
             f'say in "recode" what it stands for, or {remedy}.'

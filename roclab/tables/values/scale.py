@@ -7,7 +7,14 @@ from typing import Annotated
 
 from roclab.errors import Fault, InputError
 from roclab.tables.spelling import Label, label_key, listed, number_text, quoted
-from roclab.tables.values.numerals import SYMBOLS, AmbiguousNumberError, Sign, Written, parse_number
+from roclab.tables.values.numerals import (
+    SYMBOLS,
+    AmbiguousNumberError,
+    Sign,
+    Written,
+    parse_infinity,
+    parse_number,
+)
 from roclab.tables.values.units import unit_key
 
 
@@ -39,8 +46,9 @@ class Scale:
         """A ranked value as the laboratory would write it: 4.2, "trace", "<0.6"."""
         if self.levels is not None:
             return self.levels[int(value)]
-        if math.isinf(value) and (limit := self.below if value < 0 else self.above):
-            return limit.label
+        if math.isinf(value):  # JSON has no number for it
+            limit = self.below if value < 0 else self.above
+            return limit.label if limit else "-Infinity" if value < 0 else "Infinity"
         return float(value)
 
     def position(self, threshold: Label, operator: str, *, pointer: str) -> float:
@@ -71,10 +79,12 @@ class Scale:
         if self.levels is not None:
             return self.display(self.position(threshold, ">=", pointer=pointer))
         sign, value, _ = self._parse(threshold, pointer)
-        return value if sign is Sign.EXACT else SYMBOLS[sign] + number_text(value)
+        return self.display(value) if sign is Sign.EXACT else SYMBOLS[sign] + number_text(value)
 
     def _parse(self, threshold: Label, pointer: str) -> Written:
         written = None
+        if (infinity := parse_infinity(str(threshold))) is not None:
+            return Written(Sign.EXACT, infinity, "")
         with suppress(AmbiguousNumberError):
             text = str(threshold)
             written = parse_number(text, None if "," in text else ".")

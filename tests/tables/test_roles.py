@@ -68,9 +68,8 @@ def test_several_limits_in_a_sign_column_can_be_collapsed():
 
 def test_signs_far_from_their_marker_are_neither_lost_nor_given_to_another():
     table = table_of({"a": VALUES, "b": AGES, "c": AGES, "d": AGES, "sign": SIGNS})
-    for column in "ad":
-        assert refusal(shown, table, column, censored="collapse")[0] == "ambiguous_column"
-    assert shown(table, sign_column="sign") == CENSORED
+    assert shown(table) == CENSORED
+    assert refusal(shown, table, "d", censored="collapse")[0] == "ambiguous_column"
     assert shown(table, "b") == AGES
 
 
