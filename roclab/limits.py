@@ -10,7 +10,8 @@ class Limits:
     """Each field is set by the variable ROCLAB_MAX_<FIELD>."""
 
     body_bytes: int = 128 * 2**20
-    inflated_bytes: int = 1024 * 2**20  # what a workbook or Parquet file may unpack to
+    inflated_bytes: int = 1024 * 2**20  # the memory that parsed JSON or an unpacked file may take
+    workbook_bytes: int = 256 * 2**20  # unpacked; a workbook may span a sixteenth as many cells
     nesting: int = 32
     rows: int = 10_000_000
     columns: int = 10_000

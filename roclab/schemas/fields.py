@@ -80,8 +80,8 @@ class Either(fields.Field[Any]):
             try:
                 return member.deserialize(value)
             except ValidationError as error:
-                if isinstance(value, list) and isinstance(member, Items):
-                    raise
+                if isinstance(value, {Items: list, fields.Nested: dict}.get(type(member), ())):
+                    raise  # the value has this member's shape, so its faults are the ones to show
                 complaints.append(str(next(iter(error.messages))).removeprefix("Must be "))
         raise ValidationError(f"Must be {' or '.join(text.rstrip('.') for text in complaints)}.")
 
