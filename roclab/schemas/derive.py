@@ -42,7 +42,7 @@ def to_json(document: object) -> bytes:
 
 def load(kind: type[Document], value: object, pointer: str = "") -> Document:
     """Validate a JSON value as a document, reporting all its faults together."""
-    schema = _loader(cast(type, kind))
+    schema = schema_instance(cast(type, kind))
     try:
         return cast(Document, schema.load(cast(Any, value)))
     except ValidationError as error:
@@ -71,7 +71,8 @@ def schema_for(kind: type) -> type[Schema]:
 
 
 @cache
-def _loader(kind: type) -> Schema:
+def schema_instance(kind: type) -> Schema:
+    """The one instance of a dataclass's schema, since making one is slow."""
     return schema_for(kind)()
 
 

@@ -2,15 +2,19 @@
 
 import io
 import json
+from contextlib import suppress
 
 from flask import Flask, Response
 
+from roclab.errors import InputError
 from roclab.logs import request_id
 from roclab.settings import Settings
 from roclab_service import explorer
-from roclab_service.http import access, observation, openapi, problems
-from roclab_service.http.context import Service
+from roclab_service.http import access, audit, observation, openapi, problems
+from roclab_service.http.context import Service, current, request_state
+from roclab_service.http.metrics import RequestMetrics
 from roclab_service.options import HttpOptions
+from roclab_service.process.renderer import Renderers
 from roclab_service.routes import (
     analyses,
     batches,
@@ -43,18 +47,25 @@ SAFE_HEADERS = {
 def create_app(settings: Settings, options: HttpOptions) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # which would answer with a redirect, in HTML
-    app.extensions["roclab"] = Service(settings, options, open_jobs(settings))
     app.before_request(observation.begin)
     app.before_request(access.admit)
     app.after_request(observation.end)
+    app.after_request(audit.record_answer)
     app.after_request(_add_safe_headers)
     openapi.register(app, BLUEPRINTS)
     app.register_error_handler(Exception, problems.answer_error)
+    metrics = RequestMetrics(
+        (rule.rule for rule in app.url_map.iter_rules()), options.api_processes
+    )
+    service = app.extensions["roclab"] = Service(settings, options, open_jobs(settings), metrics)
+    app.extensions["renderers"] = Renderers(
+        service.shares, options.max_wait_seconds, settings.log_level
+    )
     return app
 
 
-def rehearse(app: Flask) -> None:
-    """Analyse JSON and a file once, unlogged, so that no caller pays for a first time."""
+def warm_up(app: Flask) -> None:
+    """Analyse JSON and a file once, so that the first caller does not wait for code to load."""
     parts = {
         "spec": json.dumps(examples.STUDY | {"data": None}),
         "file": (io.BytesIO(b"sepsis,crp\nyes,142\nyes,19.5\nno,35\nno,<4\n"), "study.csv"),
@@ -62,7 +73,10 @@ def rehearse(app: Flask) -> None:
     for body in ({"json": examples.STUDY}, {"data": parts}):
         with app.test_request_context(method="POST", **body):
             observation.begin()
-            analyses.create_analysis()
+            request_state().owner = next(iter(current().shares))
+            with suppress(InputError, problems.Refusal):  # the limits may be very low
+                analyses.create_analysis()
+            request_state().end_turn()
     app.url_map.update()
     request_id.set(None)
 

@@ -26,9 +26,11 @@ class HttpOptions:
     api_keys: tuple[str, ...] = field(default=(), repr=False)  # entries of name:digest
     api_processes: int = field(default_factory=lambda: min(usable_cores(), 4))
     max_requests_per_minute: int = 120_000  # for each key's name
-    max_long_polls: int = 64  # at once, in each process
+    max_open_requests: int = 500  # at once, for each key's name in each process
+    max_long_polls: int = 64  # likewise
     max_wait_seconds: float = 60.0
-    socket_timeout: int = 30  # seconds for which a client may be silent within a request
+    socket_timeout: int = 30  # seconds for the headers, and the allowance of a ClientSocket
+    min_bytes_per_second: int = 16_384  # the slowest that a body may be sent or an answer read
 
     @classmethod
     def from_env(cls) -> Self:

@@ -4,11 +4,8 @@ import time
 
 import pytest
 
-from roclab.settings import Settings
-from roclab_service.app import create_app
 from roclab_service.http.guards import Budget, RateLimit
 from roclab_service.http.problems import Refusal
-from roclab_service.options import HttpOptions
 
 
 def test_a_rate_is_counted_per_owner_and_says_when_to_come_back():
@@ -42,14 +39,14 @@ def test_forked_processes_share_a_rate():
 
 
 def test_a_budget_admits_what_fits_and_turns_away_who_waits_too_long():
-    budget = Budget(10, patience=0.05)
+    budget = Budget(10, timeout=0.05)
     with budget.holding(6), budget.holding(4), pytest.raises(Refusal) as refused:
         budget.holding(1).__enter__()
     assert refused.value.problem.code == "busy"
 
 
 def test_who_needs_more_than_the_whole_budget_gets_it_alone():
-    budget, entered = Budget(10, patience=10), threading.Event()
+    budget, entered = Budget(10, timeout=10), threading.Event()
 
     def take_all():
         with budget.holding(1000):
@@ -62,7 +59,7 @@ def test_who_needs_more_than_the_whole_budget_gets_it_alone():
 
 
 def test_a_large_request_is_not_overtaken_by_small_ones():
-    budget, order = Budget(10, patience=10), []
+    budget, order = Budget(10, timeout=10), []
 
     def take(amount):
         with budget.holding(amount):
@@ -78,10 +75,10 @@ def test_a_large_request_is_not_overtaken_by_small_ones():
     assert order == [10, 1]
 
 
-def test_describing_a_dataset_waits_for_its_turn_to_fetch(tmp_path):
-    app = create_app(Settings(data_dir=tmp_path), HttpOptions(max_wait_seconds=0.01))
-    client, fetching = app.test_client(), app.extensions["roclab"].fetching
-    stored = client.post("/v1/datasets", json={"data": {"crp": [1, 2]}})
-    with fetching.holding(fetching.size):
-        assert client.get(stored.location).json["code"] == "busy"
-    assert client.get(stored.location).json == stored.json
+def test_an_overdrawn_budget_admits_nobody_until_it_is_repaid():
+    budget = Budget(10, timeout=0.01)
+    budget.give(-15)
+    with pytest.raises(Refusal):
+        budget.take(1)
+    budget.give(15)
+    assert budget.take(10) == 10

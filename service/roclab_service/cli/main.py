@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import click
 
 from roclab import __version__
 from roclab_service.cli.submit.command import submit
+from roclab_service.process.lifetime import when_closed
 
 
 def _setting(flag: str, meaning: str, **options: Any) -> Callable[[Any], Any]:
@@ -43,11 +45,15 @@ def _explaining_setup() -> Iterator[None]:
 
 @click.group()
 @click.version_option(__version__)
-def main() -> None:
+@click.option("--supervised", is_flag=True, hidden=True, help="Stop when standard input closes.")
+def main(supervised: bool) -> None:
     """ROC analysis of diagnostic tests and classifiers, as a REST service."""
     # Parallelism comes from processes. BLAS's threads would only spin, and their number
     # would change the rounding of sums from one machine to the next.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # NumPy's BLAS on macOS
+    if supervised:
+        when_closed(sys.stdin.fileno(), lambda: os.kill(os.getpid(), signal.SIGTERM))
 
 
 main.add_command(submit)

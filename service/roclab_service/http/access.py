@@ -5,23 +5,28 @@ from collections.abc import Mapping
 
 from flask import request
 
-from roclab_service.http.context import current, visit
+from roclab_service.http.context import current, request_state
 from roclab_service.http.problems import Refusal
 from roclab_service.options import LOOPBACK, key_digest
+from roclab_service.process.sockets import ClientSocket
 
 PRIVATE_PATHS = ("/v1/", "/metrics")
 
 
 def admit() -> None:
-    """Runs before every view, and so before any body is read."""
+    """Check the caller's key and its limits. This runs before every view, and reads no body."""
     service, environ = current(), request.environ
     owners = service.options.owners
     if not owners:
         _require_local(environ.get("HTTP_HOST", "localhost"), environ.get("HTTP_ORIGIN"))
     if request.path.startswith(PRIVATE_PATHS):
+        state = request_state()
         if owners:
-            visit().owner = _identify(environ.get("HTTP_AUTHORIZATION", ""), owners)
-        service.rate_limit.spend(visit().owner)
+            state.owner = _identify(environ.get("HTTP_AUTHORIZATION", ""), owners)
+        service.rate_limit.spend(state.owner)
+        state.held.enter_context(service.shares[state.owner].requests)
+        if isinstance(client := environ.get("gunicorn.socket"), ClientSocket):
+            client.has_key = True
 
 
 def _identify(authorization: str, owners: Mapping[str, str]) -> str:

@@ -9,7 +9,7 @@ import orjson
 from flask import Response, request
 
 from roclab.errors import Fault, InputError
-from roclab.schemas.derive import Document, load, schema_for, to_json
+from roclab.schemas.derive import Document, load, schema_instance, to_json
 
 
 def answer(document: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -18,7 +18,7 @@ def answer(document: object, status: int = 200, headers: dict[str, str] | None =
 
 def read_query(kind: type[Document]) -> Document:
     """The query string as a document. Numbers and true or false are written as in JSON."""
-    fields = schema_for(cast(type, kind))._declared_fields
+    fields = schema_instance(cast(type, kind)).fields
     values: dict[str, Any] = request.args.to_dict()
     for name, text in values.items():
         if name in fields and "string" not in fields[name].metadata.get("type", "string"):

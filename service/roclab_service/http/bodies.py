@@ -1,8 +1,4 @@
-"""Request bodies: JSON or multipart, plain or gzip, of a stated length or chunked.
-
-A large body takes turns twice: for room to arrive in, then for room to be worked on. The second
-turn never waits for the network, so a slow upload does not hold up the ones that have arrived.
-"""
+"""Request bodies: JSON or multipart, plain or gzip, of a stated length or chunked."""
 
 import codecs
 import gzip
@@ -19,10 +15,12 @@ from gunicorn.http.errors import ParseException
 from werkzeug.sansio import multipart
 
 from roclab.errors import Fault
-from roclab_service.http.context import SMALL_BYTES, current, make_room, visit
+from roclab_service.http.context import current, key_share, request_state
 from roclab_service.http.outline import outline
 from roclab_service.http.problems import Refusal
+from roclab_service.http.room import memory_to_read, require_room
 from roclab_service.intake import Upload
+from roclab_service.process.sockets import SlowClientError
 
 STEP_BYTES = 2**18  # small enough for gunicorn's copies to stay in the processor's cache
 SPEC_PART = "spec"
@@ -38,22 +36,30 @@ class Payload:
 
 
 def read_payload() -> Payload:
-    """Read and parse the current request's body, within the limits."""
-    kind = request.mimetype
-    if request.is_json:  # application/json, and types such as application/fhir+json
-        payload = Payload(_parse_json(_receive()))
-    elif kind == "multipart/form-data":
-        uploads = _split_parts(_receive())
+    """Parse the current request's body, within the limits."""
+    if request.is_json:
+        payload = Payload(_parse_json(receive_body()))
+    else:
+        uploads = _split_parts(receive_body())
         [spec] = uploads.pop(SPEC_PART, [Upload("", b"{}")])
         payload = Payload(_parse_json(spec.content, *chain(*uploads.values())), uploads)
-    else:
-        detail = (
-            "Send Content-Type: application/json, or multipart/form-data with a file part and "
-            "a spec part. With curl, use --json or -F."
-        )
-        raise Refusal(415, "unsupported_media_type", detail)
-    visit().payload = payload
+    request_state().payload = payload
     return payload
+
+
+def receive_body() -> bytes:
+    """The current request's body, with gzip undone. Only the first call reads from the client."""
+    state = request_state()
+    if state.body is None:
+        # is_json holds for application/json and for types such as application/fhir+json.
+        if not request.is_json and request.mimetype != "multipart/form-data":
+            detail = (
+                "Send Content-Type: application/json, or multipart/form-data with a file part and "
+                "a spec part. With curl, use --json or -F."
+            )
+            raise Refusal(415, "unsupported_media_type", detail)
+        state.body = _receive()
+    return state.body
 
 
 def _receive() -> bytes:
@@ -72,8 +78,8 @@ def _receive() -> bytes:
         size = received.tell() + len(piece)
         if size > limit:
             raise _too_large(limit)
-        if received.tell() <= SMALL_BYTES < size:
-            visit().held.enter_context(service.arriving.holding(expected or limit))
+        if received.tell() <= STEP_BYTES < size:
+            request_state().turn.enter_context(key_share().arriving.holding(expected or limit))
         received.write(piece)
     if expected and received.tell() < expected:
         raise Refusal(400, "incomplete_body", "The body is shorter than its Content-Length.")
@@ -86,8 +92,12 @@ def _pieces(stream: Any) -> Iterator[bytes]:
             yield piece
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise Refusal(400, "malformed_gzip", "The body is not complete, valid gzip.") from None
-    except BlockingIOError:
-        raise Refusal(408, "request_timeout", "The body stopped arriving.") from None
+    except SlowClientError:
+        detail = (
+            "The body stopped arriving for ROCLAB_SOCKET_TIMEOUT, or came more slowly than "
+            "ROCLAB_MIN_BYTES_PER_SECOND."
+        )
+        raise Refusal(408, "request_timeout", detail) from None
     except (OSError, ParseException):
         raise Refusal(400, "incomplete_body", "The body is cut short or badly chunked.") from None
 
@@ -105,7 +115,7 @@ def _parse_json(text: bytes, *files: Upload) -> Any:
     depth, parsed_bytes = outline(text)
     limits.require("nesting", depth)
     limits.require("inflated_bytes", parsed_bytes)
-    make_room(max(parsed_bytes, len(text)), *(file.content for file in files))
+    require_room(max(parsed_bytes, len(text), 1) + sum(memory_to_read(f.content) for f in files))
     try:
         return orjson.loads(text.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:

@@ -1,8 +1,9 @@
-"""What keeps one caller from using up the service: a request rate and a memory budget."""
+"""The means of sharing out the service: a rate, a number of places, and a budget."""
 
 import mmap
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -33,33 +34,66 @@ class RateLimit:
         self._full_at[slot] = now + refill_seconds
 
 
-class Budget:
-    """An amount that the threads of one process share, first come, first served."""
+class Places:
+    """A number of places, such as long polls. Whoever finds none free is refused at once."""
 
-    def __init__(self, size: int, patience: float) -> None:
-        self.size = size
-        self._free = size
-        self._patience = patience
-        self._line: list[object] = []
-        self._changed = threading.Condition()
+    def __init__(self, count: int, name: str) -> None:
+        self._count, self._name = count, name
+        self._free = threading.BoundedSemaphore(count)
+
+    def __enter__(self) -> None:
+        if not self._free.acquire(blocking=False):
+            word = self._name.replace(" ", "_")
+            detail = (
+                f"This key is past the limit of {self._count} {self._name} at once. "
+                f"Wait for some to end, or have the operator raise ROCLAB_MAX_{word.upper()}."
+            )
+            raise Refusal(429, f"too_many_{word}", detail, retry_after=1)
+
+    def __exit__(self, *_: object) -> None:
+        self._free.release()
+
+
+class Budget:
+    """An amount that the threads of one process share. They are served in the order they come."""
+
+    def __init__(self, size: int, timeout: float) -> None:
+        self.size = self._free = size
+        self._timeout = timeout
+        self._waiting: deque[tuple[int, threading.Event]] = deque()
+        self._lock = threading.Lock()
+
+    def take(self, amount: int) -> int:
+        """Wait for an amount, or for the whole budget if that is less. Returns what was taken."""
+        amount = min(amount, self.size)
+        with self._lock:
+            if not self._waiting and amount <= self._free:
+                self._free -= amount
+                return amount
+            granted = threading.Event()
+            self._waiting.append((amount, granted))
+        granted.wait(self._timeout)
+        with self._lock:
+            if granted.is_set():
+                return amount
+            self._waiting.remove((amount, granted))
+        self.give(0)  # those who waited behind this one may fit
+        detail = "Earlier requests are still using the memory that this one needs. Try again."
+        raise Refusal(503, "busy", detail, retry_after=5)
+
+    def give(self, amount: int) -> None:
+        """Give an amount back. A negative one is taken at once, even if it overdraws the budget."""
+        with self._lock:
+            self._free += amount
+            while self._waiting and self._waiting[0][0] <= self._free:
+                taken, granted = self._waiting.popleft()
+                self._free -= taken
+                granted.set()
 
     @contextmanager
     def holding(self, amount: int) -> Iterator[None]:
-        amount, ticket = min(amount, self.size), object()
-        with self._changed:
-            self._line.append(ticket)
-            admitted = self._changed.wait_for(
-                lambda: self._line[0] is ticket and self._free >= amount, self._patience
-            )
-            self._line.remove(ticket)
-            self._changed.notify_all()
-            if not admitted:
-                detail = "Other large requests are using the service's memory. Try again shortly."
-                raise Refusal(503, "busy", detail, retry_after=5)
-            self._free -= amount
+        amount = self.take(amount)
         try:
             yield
         finally:
-            with self._changed:
-                self._free += amount
-                self._changed.notify_all()
+            self.give(amount)

@@ -13,6 +13,7 @@ from roclab.schemas.fields import Either
 from roclab.schemas.problems import Problem
 from roclab_service.http.answers import without_query
 from roclab_service.http.problems import PROBLEM_JSON
+from roclab_service.http.turns import in_turn
 
 View = TypeVar("View", bound=Callable[..., Any])
 Answer = type | str | tuple[str, ...] | None
@@ -28,12 +29,12 @@ PROBLEMS: dict[int | str, str] = {
     401: "The service has API keys, and the request bears none of them.",
     403: "The service has no API keys, and the Host or Origin is not its own.",
     404: "The id is unknown, has expired or belongs to another key.",
-    408: "The body stopped arriving.",
+    408: "The request stopped arriving, or came too slowly.",
     409: "The job has no finished result.",
     413: "The body is past the size limit.",
     415: "The body's type or encoding is not one that the route reads.",
     422: "The input is at fault or past a limit. `errors` says where.",
-    429: "Past the limit on rate, long polls or queue depth. See `Retry-After`.",
+    429: "Past the limit on rate, open requests, long polls or queue depth. See `Retry-After`.",
     503: "The store, a worker or memory is not available just now. See `Retry-After`.",
     "Other": "Any other problem, such as too long a path or header.",
 }
@@ -63,10 +64,13 @@ def operation(
     headers: Sequence[Json] = (),
     problems: Iterable[int] = (),
     public: bool = False,
+    waits: bool = False,
 ) -> Callable[[View], View]:
     """Describe a view. The problems that follow from its key, body, query and path are implied.
 
     A view with a `query` reads it itself. Any other refuses one, unless it is public.
+    A view that needs a key runs in a turn of that key. One that `waits`, or whose query has `wait`,
+    must not hold a turn meanwhile, so it applies `in_turn` itself to the parts that do the work.
     """
 
     def describe(view: View) -> View:
@@ -86,7 +90,10 @@ def operation(
             doc["requestBody"] = {"required": True, "content": _bodies(body, upload, example)}
         if public:
             doc["security"] = []
-        return cast(View, Blueprint.doc(**doc)(view if query or public else without_query(view)))
+        run: Callable[..., Any] = view
+        if not (public or waits or hasattr(query, "wait")):
+            run = in_turn(with_body=bool(body or upload))(view)
+        return cast(View, Blueprint.doc(**doc)(run if query or public else without_query(run)))
 
     return describe
 

@@ -31,7 +31,7 @@ def settle() -> None:
     gc.set_threshold(10_000)
 
 
-def tidy(used_bytes: int) -> None:
+def tidy(used_bytes: float) -> None:
     """After a large request, whose data a traceback's cycle may still hold."""
     gc.collect()
     if used_bytes > LARGE_BYTES:

@@ -1,7 +1,7 @@
-"""Plots and reports are made in a process of their own, so that they hold up no analysis.
+"""Plots and reports are made in processes of their own, so that they hold up no analysis.
 
-Each API process starts one with its first rendering, at a low priority. It is a fresh
-interpreter, since forking a process that has threads is unsafe, and it ends with its parent.
+An API process starts a renderer when it needs one and none is idle. A renderer is a fresh
+interpreter at a low priority, since only it loads the drawing libraries. It ends with its parent.
 """
 
 import logging
@@ -10,48 +10,61 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
 from roclab import logs
 from roclab.errors import InputError
 from roclab.reports.orders import Order
+from roclab_service.http.guards import Budget
 from roclab_service.http.problems import Refusal
+from roclab_service.process.forker import NICENESS
+from roclab_service.process.lifetime import when_closed
 
-MOST_WAITING = 16  # each holds one of the threads that quick analyses need too
+MOST_WAITING = 16  # for each key
+MOST_RENDERERS = 4
 MOST_SECONDS = 100
-NICENESS = 5  # lower still, and busy workers would starve it
 
 log = logging.getLogger("roclab.renderer")
 
 
-class Renderer:
-    """The API process's side. Renderings take turns."""
+class Renderers:
+    """An API process's renderers. A key uses one at a time, so it cannot keep the others busy."""
 
-    def __init__(self, log_level: str, patience: float) -> None:
-        self._log_level, self._patience = log_level, patience
-        self._places = threading.BoundedSemaphore(MOST_WAITING)
-        self._turn = threading.Lock()
+    def __init__(self, owners: Collection[str], wait: float, log_level: str) -> None:
+        self._log_level = log_level
+        self._places = {name: threading.BoundedSemaphore(MOST_WAITING) for name in owners}
+        self._turns = {name: Budget(1, wait) for name in owners}
+        self._processes = Budget(MOST_RENDERERS, wait)
+        self._idle: list[Renderer] = []
+
+    def render(self, owner: str, order: Order, result: Callable[[], bytes]) -> bytes:
+        """Render the JSON that `result` gives. It is called only once the key's turn has come."""
+        if not self._places[owner].acquire(blocking=False):
+            raise Refusal(503, "busy", "Too many of this key's renderings wait.", retry_after=2)
+        with ExitStack() as held:
+            held.callback(self._places[owner].release)
+            held.enter_context(self._turns[owner].holding(1))
+            text = result()
+            held.enter_context(self._processes.holding(1))
+            try:
+                renderer = self._idle.pop()
+            except IndexError:
+                renderer = Renderer(self._log_level)
+            held.callback(self._idle.append, renderer)
+            return renderer.render(order, text)
+
+
+class Renderer:
+    """The API process's side of one renderer, which it replaces if it stops."""
+
+    def __init__(self, log_level: str) -> None:
+        self._log_level = log_level
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def render(self, order: Order, result: Callable[[], bytes]) -> bytes:
-        """`result` gives the JSON. It is not called if there is no place in the queue."""
-        busy = Refusal(503, "busy", "Too many renderings are waiting.", retry_after=2)
-        if not self._places.acquire(blocking=False):
-            raise busy
-        try:
-            text = result()
-            if not self._turn.acquire(timeout=self._patience):
-                raise busy
-            try:
-                return self._exchange(order, text)
-            finally:
-                self._turn.release()
-        finally:
-            self._places.release()
-
-    def _exchange(self, order: Order, result: bytes) -> bytes:
+    def render(self, order: Order, result: bytes) -> bytes:
         connection = self._connection()
         try:
             connection.send((order, logs.request_id.get()))
@@ -98,9 +111,9 @@ class Renderer:
 
 
 def _serve(connection: Connection, log_level: str) -> None:
-    """The other process's side."""
+    """Render what the API process sends, until it closes the connection."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    when_closed(sys.stdin.fileno())
     logs.configure(log_level)
     from roclab.reports.render import read_result, render
 
@@ -120,12 +133,6 @@ def _serve(connection: Connection, log_level: str) -> None:
             connection.send(answer(*connection.recv()))
     except (EOFError, OSError):
         return
-
-
-def _end_with_parent() -> None:
-    """Nothing is ever written to standard input, and it closes however the parent ends."""
-    os.read(0, 1)
-    os._exit(0)
 
 
 if __name__ == "__main__":

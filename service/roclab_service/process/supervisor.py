@@ -8,21 +8,19 @@ import sys
 import time
 from contextlib import suppress
 
-from celery.platforms import set_pdeathsig
-
 from roclab import logs
 from roclab.settings import Settings
 
 log = logging.getLogger(__name__)
 
-SETUP_ERROR = 2  # the exit code of a half that no restart would help
+SETUP_ERROR = 2  # the exit code of a command that no restart would help
 STOP_SECONDS = 15
 STEADY_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 10
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 
-class Half:
+class ChildProcess:
     """One of the two commands, with all its processes in a group of their own."""
 
     def __init__(self, command: str) -> None:
@@ -45,9 +43,9 @@ class Half:
     def _start(self) -> None:
         self._started = time.monotonic()
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "roclab_service", self.command],
+            [sys.executable, "-P", "-m", "roclab_service", "--supervised", self.command],
+            stdin=subprocess.PIPE,  # the child stops when this closes, so it never outlives us
             start_new_session=True,
-            preexec_fn=lambda: set_pdeathsig("SIGTERM"),  # never outlive the supervisor
         )
 
     def _kill_group(self) -> None:
@@ -61,20 +59,20 @@ def serve(settings: Settings) -> int:
     stop_requests: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _frame: stop_requests.append(received))
-    halves = [Half("worker"), Half("api")]
+    children = [ChildProcess("worker"), ChildProcess("api")]
     try:
         while not stop_requests:
-            for half in halves:
-                if (code := half.process.poll()) == SETUP_ERROR:
+            for child in children:
+                if (code := child.process.poll()) == SETUP_ERROR:
                     return SETUP_ERROR
                 if code is not None:
-                    log.error("restarting", extra={"command": half.command, "exit_code": code})
-                    half.restart()
+                    log.error("restarting", extra={"command": child.command, "exit_code": code})
+                    child.restart()
             time.sleep(0.2)
         return 0
     finally:
-        for half in halves:
-            half.process.terminate()
+        for child in children:
+            child.process.terminate()
         deadline = time.monotonic() + STOP_SECONDS
-        for half in halves:
-            half.await_stop(deadline)
+        for child in children:
+            child.await_stop(deadline)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from annotated_types import MaxLen
 from flask import Response, current_app
-from flask.blueprints import BlueprintSetupState
 from flask_smorest import Blueprint
 
 from roclab.analysis.runner import analyse
@@ -16,12 +15,12 @@ from roclab.errors import Fault, InputError
 from roclab.jobs import Status
 from roclab.reports.formats.policy import POLICY
 from roclab.reports.orders import MEDIA_TYPES, PLOT_KINDS, Order, PlotKind
-from roclab.schemas.derive import to_json
-from roclab_service.http.answers import read_query
-from roclab_service.http.context import current, make_room, owner
+from roclab_service.http.answers import answer, read_query
+from roclab_service.http.bodies import receive_body
+from roclab_service.http.context import current, owner, request_state
 from roclab_service.http.openapi import operation
 from roclab_service.http.problems import Refusal
-from roclab_service.process.renderer import Renderer
+from roclab_service.http.turns import in_turn
 from roclab_service.routes import examples
 from roclab_service.routes.studies import quick_study
 
@@ -61,12 +60,6 @@ class Plotting:
             raise InputError("invalid_query", Fault(message)) from None
 
 
-def _attach_renderer(state: BlueprintSetupState) -> None:
-    service = state.app.extensions["roclab"]
-    renderer = Renderer(service.settings.log_level, service.options.max_wait_seconds)
-    state.app.extensions["renderer"] = renderer
-
-
 def _order(subject: Any, format_: str, kind: PlotKind | None) -> Order:
     return Order(kind, format_, read_query(Plotting).numbers()) if kind else Order(subject, format_)
 
@@ -78,12 +71,22 @@ def _finished_result(job_id: str) -> bytes:
         raise Refusal(409, "not_finished", detail, retry_after=1)
     if status is not Status.SUCCEEDED or result is None:
         raise Refusal(409, "no_result", f"The job’s status is {status}: it has nothing to render.")
-    make_room(len(result))
+    return result
+
+
+@in_turn(with_body=True)
+def _analyse() -> Response:
+    return answer(analyse(quick_study()))
+
+
+def _quick_result() -> bytes:
+    result = _analyse().get_data()
+    request_state().end_turn()
     return result
 
 
 def _send(order: Order, result: Callable[[], bytes]) -> Response:
-    content = current_app.extensions["renderer"].render(order, result)
+    content = current_app.extensions["renderers"].render(owner(), order, result)
     response = Response(content, mimetype=MEDIA_TYPES[order.format])
     disposition = "inline" if order.format in SHOWN_IN_A_BROWSER else "attachment"
     filename = f"{order.subject}.{order.format}"
@@ -101,8 +104,9 @@ def _add_routes(subject: str, format_: str) -> None:
         return _send(_order(subject, format_, kind), partial(_finished_result, job_id))
 
     def of_analysis(kind: PlotKind | None = None) -> Response:
-        order, study = _order(subject, format_, kind), quick_study()
-        return _send(order, lambda: to_json(analyse(study)))
+        order = _order(subject, format_, kind)
+        receive_body()  # before the wait for a renderer, which a slow upload must not hold
+        return _send(order, _quick_result)
 
     of_job.__name__ = f"get_job_{subject}_{format_}"
     of_job.__doc__ = f"Get {noun} of a job, as {format_.upper()}\n\n{description}"
@@ -112,6 +116,7 @@ def _add_routes(subject: str, format_: str) -> None:
         operation,
         answers={200: MEDIA_TYPES[format_]},
         query=Plotting if subject == "plot" else None,
+        waits=True,
     )
     blueprint.get(f"/jobs/<job_id>/{path}.{format_}")(describe(problems=(409, 422))(of_job))
     blueprint.post(f"/analyses/{path}.{format_}")(
@@ -119,7 +124,6 @@ def _add_routes(subject: str, format_: str) -> None:
     )
 
 
-blueprint.record_once(_attach_renderer)
 for _subject, (_, _formats, _, _) in RENDERINGS.items():
     for _format in _formats:
         _add_routes(_subject, _format)

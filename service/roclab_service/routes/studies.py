@@ -1,14 +1,15 @@
 """From a request's payload to a study that is ready to analyse."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.jobs import NotFoundError
+from roclab_service.http import audit
 from roclab_service.http.bodies import read_payload
-from roclab_service.http.context import current, make_room, owner, visit
+from roclab_service.http.context import current, owner
+from roclab_service.http.room import FILE_GROWTH, require_room
 from roclab_service.intake import Upload, study_from
 
 
@@ -34,11 +35,11 @@ def build_study(spec: Any, uploads: Mapping[str, Sequence[Upload]], pointer: str
 
 
 def find_dataset(dataset_id: str) -> bytes | None:
-    service = current()
-    with nullcontext() if visit().has_room else service.fetching.holding(1):
-        try:
-            content = service.jobs.datasets.get(owner(), dataset_id).content
-        except NotFoundError:
-            return None
-        make_room(0, content)
+    """A dataset of the caller's key, as it is stored."""
+    try:
+        content = current().jobs.datasets.get(owner(), dataset_id).content
+    except NotFoundError:
+        return None
+    require_room(FILE_GROWTH * len(content))
+    audit.record("read", "dataset", dataset_id)
     return content

@@ -15,7 +15,7 @@ from flask import Response, request
 from roclab.jobs import Batch, Idempotency, Job, NotFoundError, StoreUnavailableError
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import Payload
-from roclab_service.http.context import current, visit
+from roclab_service.http.context import current, key_share, request_state
 from roclab_service.http.problems import Refusal
 
 Work = TypeVar("Work", Job, Batch)
@@ -70,27 +70,19 @@ def long_poll(fetch: Callable[..., Work], seconds: float) -> Work:
     if not seconds:
         return fetch()
     service = current()
-    if not service.long_polls.acquire(blocking=False):
-        detail = (
-            f"Past the limit of {service.options.max_long_polls} long polls at once. "
-            "Poll without wait, or have the operator raise ROCLAB_MAX_LONG_POLLS."
-        )
-        raise Refusal(429, "too_many_long_polls", detail, retry_after=1)
     deadline = time.monotonic() + min(seconds, service.options.max_wait_seconds)
-    try:
+    with key_share().long_polls:
         while True:
             left = max(deadline - time.monotonic(), 0)
             work = fetch(wait=min(left, 1))
             if work.status.ended or left <= 1 or service.stopping.is_set():
                 return work
-    finally:
-        service.long_polls.release()
 
 
 def accepted(work: Work, fetch: Callable[..., Work], seconds: float) -> Response:
     """The 202. The work is durable by now, so a wait that fails must not hide its id."""
     if seconds and not work.status.ended:
-        visit().release()
+        request_state().end_turn()
         with suppress(Refusal, NotFoundError, StoreUnavailableError):
             work = long_poll(fetch, seconds)
     response = report(work, 202)
