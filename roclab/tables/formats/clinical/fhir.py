@@ -1,44 +1,66 @@
-"""FHIR R4 Observations, from a Bundle or from NDJSON."""
+"""FHIR R4 Observations, with what other resources say of their patient, time and standing."""
 
-import re
-from collections import Counter
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
+from roclab.tables.formats.clinical.collector import Collector
 from roclab.tables.formats.clinical.fhir_elements import (
+    MODIFIED,
     Element,
     InvalidResourceError,
-    codes,
+    ResultReader,
+    child,
+    clinical_time,
     each,
     get,
-    read_result,
 )
-from roclab.tables.formats.clinical.ledger import (
-    ALIAS_SEPARATOR,
-    Ledger,
-    Report,
-    Standing,
-    Subject,
+from roclab.tables.formats.clinical.fhir_pages import Pages, failure
+from roclab.tables.formats.clinical.fhir_references import (
+    References,
+    contained,
+    identifier,
+    record_number,
+    server_of,
+)
+from roclab.tables.formats.clinical.fhir_versions import histories, read_version
+from roclab.tables.formats.clinical.identifiers import Id, Registry, with_authorities
+from roclab.tables.formats.clinical.records import (
+    CANCELED,
+    CORRECTED,
+    FINAL,
+    PENDING,
+    PRELIMINARY,
+    REJECTED,
+    RETRACTED,
+    Action,
+    Record,
+    Status,
     no_result,
 )
+from roclab.tables.formats.clinical.revisions import Revisions
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import listed, quoted
-from roclab.tables.values.times import iso_instant
+
+# Each resource with its line. Without a line, a row is the position in the Bundle.
+Resources: TypeAlias = Iterable[tuple[int | None, object]]
 
 _STATUSES = {
-    "registered": (Standing.INTERIM, "pending"),
-    "preliminary": (Standing.INTERIM, "preliminary"),
-    "final": (Standing.FINAL, None),
-    "amended": (Standing.CORRECTION, None),
-    "corrected": (Standing.CORRECTION, None),
-    "cancelled": (Standing.CORRECTION, "canceled"),
-    "entered-in-error": (Standing.RETRACTION, None),
-    "unknown": (Standing.INTERIM, "status unknown"),
+    "registered": PENDING,
+    "preliminary": PRELIMINARY,
+    "final": FINAL,
+    "amended": CORRECTED,
+    "corrected": CORRECTED,
+    "cancelled": CANCELED,
+    "entered-in-error": RETRACTED,
+    "unknown": Status(Action.INTERIM, "status unknown"),
 }
-_PATIENT = re.compile(r"(?:(.*)/)?Patient/([^/]+)(?:/_history/.*)?", re.DOTALL)
-_BY_IDENTIFIER = re.compile(r"Patient\?identifier=(?:([^|&]*)\|)?([^&]+)")
+# The statuses of a report, a panel or a specimen that overrule those of its Observations.
+_OVERRULING = {"entered-in-error": RETRACTED, "cancelled": CANCELED, "unsatisfactory": REJECTED}
+_OTHER_FOCUS = Status(Action.RETRACTION, "not_about_the_subject")
+_PARTS_OF_THE_SUBJECT = ("BodyStructure/", "Condition/", "Specimen/")
+_UNCOMMON = frozenset(("implicitRules", "focus", "specimen", "hasMember", "contained"))
 
 
 def is_fhir(value: object) -> bool:
@@ -46,184 +68,293 @@ def is_fhir(value: object) -> bool:
     return isinstance(first, dict) and isinstance(first.get("resourceType"), str)
 
 
-def read_fhir(
-    resources: Iterable[tuple[int | None, object]], limits: Limits, pointer: str
-) -> Sheet:
-    """Read resources, each with its line. Without one, a row is the position in the Bundle."""
+def read_fhir(resources: Resources, limits: Limits, pointer: str) -> Sheet:
+    return read_fhir_files([("", resources)], limits, pointer)
+
+
+def read_fhir_files(files: Iterable[tuple[str, Resources]], limits: Limits, pointer: str) -> Sheet:
+    """Read the resources of each named file into one sheet."""
     reader = _Reader(limits, pointer)
-    for line, resource in resources:
-        reader.read(resource, line, "", 0)
-    reader.post()
-    if reader.faults:
-        raise InputError("invalid_fhir", reader.faults)
-    return reader.ledger.sheet("fhir", reader.aliases, reader.identifiers)
+    count = 0
+    for reader.file, resources in files:
+        count += 1
+        for line, resource in resources:
+            reader.read(resource, line)
+    return reader.sheet(has_files=count > 1)
 
 
-class _Entry(NamedTuple):
-    """An Observation, with what tells it from another one that has the same id."""
+class _Context(NamedTuple):
+    """What a report, a panel or a specimen says of its Observations."""
 
-    report: Report
-    server: str = ""
-    code: str = ""
-    version_id: str = ""
+    subject: Id | None = None
+    encounter: Id | None = None
+    time: str | None = None
+    status: Status | None = None
+    problem: str | None = None
+
+    def apply(self, record: Record) -> None:
+        record.subject = record.subject or self.subject
+        record.encounter = record.encounter or self.encounter
+        record.time = record.time or self.time
+        if self.status and record.status.action is not Action.RETRACTION:
+            record.status = self.status
+        if self.problem:
+            record.mark_unreadable(self.problem)
 
 
 class _Reader:
     def __init__(self, limits: Limits, pointer: str) -> None:
+        self.file = ""
         self._limits, self._pointer = limits, pointer
-        self.ledger = Ledger(limits, pointer, newer_replaces=True)
-        self.aliases: dict[Subject, Subject] = {}
-        self.identifiers: dict[Subject, str] = {}
-        self.faults: list[Fault] = []
-        self._by_id: dict[str, list[_Entry]] = {}
+        self._collector = Collector(Revisions(read_version, newer_replaces=True), limits, pointer)
+        self._results, self._references, self._pages = ResultReader(), References(), Pages()
         self._count = 0
+        self._test_data: list[Record] = []
+        # These wait until the end, since a reference may point ahead or into another file.
+        self._urls: list[tuple[str, Record]] = []
+        self._specimens: dict[Id, _Context] = {}
+        self._taken_from: list[tuple[Id, Record]] = []
+        self._members: list[tuple[Id, object, _Context]] = []
 
-    def read(self, resource: Any, row: int | None, url: str, depth: int) -> None:
-        self._limits.require("nesting", depth, pointer=self._pointer)
+    def read(self, resource: Any, row: int | None, url: str = "", depth: int = 0) -> None:
+        kind = resource.get("resourceType") if isinstance(resource, dict) else None
         try:
-            if not isinstance(resource, dict) or not get(resource, "resourceType", str):
+            if kind == "Observation":
+                self._read_observation(resource, row or 1, url, resource)
+            elif kind == "Bundle":
+                self._limits.require("nesting", depth + 1, pointer=self._pointer)
+                self._pages.add(resource, self.file, row)
+                for position, entry in enumerate(each(resource, "entry"), 1):
+                    self._read_entry(entry, row or position, depth + 1)
+            elif kind == "Patient":
+                self._read_addresses(self._collector.patients, resource, url)
+            elif kind == "Encounter":
+                self._read_addresses(self._collector.encounters, resource, url)
+            elif kind == "DiagnosticReport":
+                self._read_members(resource, "result", row or 1, url, resource)
+            elif kind == "Specimen":
+                for address in self._addresses(resource, url):
+                    self._specimens[address] = self._context(resource, server_of(url), resource)
+            elif kind == "OperationOutcome" and (message := failure(resource)):
+                raise self._error("incomplete_file", message, self.file, row)
+            elif not (kind and isinstance(kind, str)):
                 raise InvalidResourceError('A FHIR resource is an object with a "resourceType".')
-            match resource["resourceType"]:
-                case "Bundle":
-                    for position, entry in enumerate(each(resource, "entry"), 1):
-                        self._entry(entry, row or position, depth + 1)
-                case "Observation":
-                    self._observation(resource, row or 1, url)
-                case "Patient":
-                    self._patient(resource, url)
-                case "DiagnosticReport":
-                    for inner in each(resource, "contained"):
-                        if inner.get("resourceType") == "Observation":
-                            self._observation(_contained(inner, resource), row or 1, "")
         except InvalidResourceError as error:
-            self.faults.append(Fault(error.args[0], self._pointer, row=row))
+            if kind in ("Patient", "Encounter", "DiagnosticReport", "Specimen"):
+                self._collector.set_aside["unreadable_resource"] += 1
+            else:
+                raise self._error("invalid_fhir", error.args[0], self.file, row) from None
 
-    def post(self) -> None:
-        """Post what has an id, now that every reference to a patient can be resolved."""
-        for name, entries in self._by_id.items():
-            for identity, entry in zip(self._tell_apart(name, entries), entries, strict=True):
-                self.ledger.post((name, identity), entry.report)
+    def sheet(self, *, has_files: bool) -> Sheet:
+        if gap := self._pages.gap():
+            raise self._error("incomplete_file", *gap)
+        collector = self._collector
+        if len(self._test_data) < len(collector.records):  # or else someone is trying things out
+            for record in self._test_data:
+                collector.set_aside["not_production"] += len(record.results)
+                record.results, record.observation = (), None
+        self._apply_specimens()
+        self._apply_reports()
+        self._fall_back_on_issued()
+        collector.resolve_identifiers()
+        return collector.sheet("fhir", histories(collector.records), has_files=has_files)
 
-    def _tell_apart(self, name: str, entries: list[_Entry]) -> list[Hashable]:
-        """Which entries are versions of one Observation. In merged exports, ids collide."""
-        if len(entries) == 1:
-            return [None]
-        servers = {entry.server for entry in entries} - {""}
-        versions = {entry.version_id for entry in entries}
-        keys = [
-            (
-                self.aliases.get(entry.report.subject, entry.report.subject),
-                entry.code,
-                entry.server if len(servers) > 1 else "",
+    def _error(self, code: str, message: str, file: str, row: int | None) -> InputError:
+        place = f"In {quoted(file)}: " if file else ""
+        return InputError(code, Fault(place + message, self._pointer, row=row))
+
+    def _read_entry(self, entry: Element, row: int, depth: int) -> None:
+        url = get(entry, "fullUrl", str) or ""
+        request = child(entry, "request") if "request" in entry else {}
+        if request.get("method") == "DELETE":  # as a history lists it
+            target = self._references.address(get(request, "url", str) or "", server_of(url))
+            kind, _, name = target.value.partition("/")
+            if kind == "Observation":
+                version = None, None, None, True, target.authority
+                gone = Record(self.file, row, 0, name, version, RETRACTED, None, None, None, ())
+                self._collector.add(gone)
+        elif "resource" in entry:
+            self.read(entry["resource"], row, url, depth)
+        elif str(child(entry, "response").get("status")).startswith(("4", "5")):
+            message = "The server failed to answer this entry of the batch. Export it again."
+            raise self._error("incomplete_file", message, self.file, row)
+
+    def _read_observation(
+        self, observation: Element, row: int, url: str, container: Element
+    ) -> Record:
+        """`container` is the Observation itself, or the resource that contains it."""
+        self._count += 1
+        own, server = self._results.result(observation), url and server_of(url)
+        version: tuple[Any, ...] = None, None, None, False, server
+        record = Record(self.file, row, self._count, None, version, FINAL, None, None, None, (own,))
+        try:
+            if "component" in observation:
+                components = tuple(map(self._results.result, each(observation, "component")))
+                record.results = (own, *components) if own[1] is not None else components or (own,)
+                if own[4]:
+                    record.mark_unreadable(own[4])
+            target = self._references.target
+            record.subject = target(child(observation, "subject"), server, container)
+            if "encounter" in observation:
+                record.encounter = target(child(observation, "encounter"), server, container)
+            record.observation = get(observation, "id", str) or url or None
+            record.time = get(observation, "effectiveDateTime", str) or clinical_time(
+                observation, "effective"
             )
-            for entry in entries
-        ]
-        owners = Counter(key for key in keys if key[0].id)
-        is_history = len(servers) <= 1 and "" not in versions and len(versions) >= len(owners)
-        is_one_subject = len({subject for subject, _, _ in owners}) == 1
-        is_one_address = all(entry.server for entry in entries)
-        if len(owners) <= 1 or (is_history and (is_one_subject or is_one_address)):
-            return [None] * len(entries)
-        unclear = (
-            entry.report.row
-            for entry, key in zip(entries, keys, strict=True)
-            if is_history or (entry.report.standing.revises and owners[key] < 2 and not key[2])
-        )
-        message = (
-            f"Observations of different subjects or tests have the id {quoted(name)}, and this one "
-            "may or may not replace another. Give each its own id, or send only the latest version."
-        )
-        self.faults += (Fault(message, self._pointer, row=row) for row in unclear)
-        return list(keys)
+            self._read_standing(record, observation, container)
+            if not _UNCOMMON.isdisjoint(observation):
+                self._read_links(record, observation, url, container)
+        except InvalidResourceError as error:
+            record.mark_unreadable(error.args[0])
+        if url.startswith("urn:") and container is observation:
+            self._urls.append((url, record))
+        self._collector.add(record)
+        return record
 
-    def _entry(self, entry: Element, row: int, depth: int) -> None:
-        request = get(entry, "request", dict) or {}
-        deleted = re.search(r"Observation/([^/?]+)", get(request, "url", str) or "")
-        if "resource" in entry:
-            self.read(entry["resource"], row, get(entry, "fullUrl", str) or "", depth)
-        elif deleted and request.get("method") == "DELETE":  # as a history Bundle lists it
-            gone = Report(row, (float("inf"),), Standing.RETRACTION, Subject(None), None, ())
-            self._by_id.setdefault(deleted[1], []).append(_Entry(gone))
-
-    def _patient(self, patient: Element, url: str) -> None:
-        address = _referenced(url)
-        subject = Subject(get(patient, "id", str) or address.id, address.authority)
-        self.aliases[address] = self.aliases[Subject(subject.id)] = subject
-        identifiers = each(patient, "identifier")
-        records = [one for one in identifiers if "MR" in codes(get(one, "type", dict) or {})]
-        for identifier in reversed(records + identifiers):
-            if (named := _identified(identifier)).id:
-                self.aliases[named] = subject
-                self.identifiers[subject] = named.id
-        self.aliases.pop(Subject(""), None)
-
-    def _observation(self, observation: Element, row: int, url: str) -> None:
-        status = get(observation, "status", str)
-        if status not in _STATUSES:
+    def _read_standing(self, record: Record, observation: Element, container: Element) -> None:
+        code = get(observation, "status", str)
+        status = _STATUSES.get(code or "")
+        updated = number = None
+        tags: list[object] = []
+        if "meta" in container:
+            meta = child(container, "meta")
+            updated, number = get(meta, "lastUpdated", str), get(meta, "versionId", str)
+            if "tag" in meta or "security" in meta:
+                tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
+        issued = get(observation, "issued", str) or container.get("issued")
+        record.version = updated, number, issued, status is RETRACTED, record.version[4]
+        if "HTEST" in tags:
+            self._test_data.append(record)
+        if status is None:
             known = listed(_STATUSES)
-            raise InvalidResourceError(f"The status {quoted(status)} is not one of {known}.")
-        standing, absence = _STATUSES[status]
-        results = tuple(map(read_result, each(observation, "component")))
-        own = read_result(observation)
-        if own.value is not None or not results:
-            results = (own, *results)
-        if absence and all(str(result.value).startswith(no_result("")) for result in results):
-            absence = None  # its own reason says more than its status
-
-        meta = get(observation, "meta", dict) or {}
-        number = get(meta, "versionId", str) or ""
-        version = (
-            iso_instant(get(meta, "lastUpdated", str)) or 0,
-            float(number) if number.isdecimal() else 0,
-            standing is Standing.RETRACTION,
+            raise InvalidResourceError(f"The status {quoted(code)} is not one of {known}.")
+        if "SUBSETTED" in tags:
+            raise InvalidResourceError(
+                "The server left elements out of this Observation (its tag is SUBSETTED). Export "
+                "it again without _summary or _elements."
+            )
+        has_own_reason = status.reason and all(
+            str(result[1]).startswith(no_result("")) and not result[4] for result in record.results
         )
-        time = (
-            get(observation, "effectiveDateTime", str)
-            or get(observation, "effectiveInstant", str)
-            or get(get(observation, "effectivePeriod", dict) or {}, "start", str)
-            or get(observation, "issued", str)
+        record.status = Status(status.action) if has_own_reason and status != RETRACTED else status
+
+    def _read_links(
+        self, record: Record, observation: Element, url: str, container: Element
+    ) -> None:
+        server, target = server_of(url), self._references.target
+        if container is observation or "hasMember" in observation:
+            self._read_members(observation, "hasMember", record.row, url, container)
+        if observation.get("implicitRules"):
+            raise InvalidResourceError(MODIFIED.format("resource's implicitRules"))
+        for focus in each(observation, "focus"):
+            about = target(focus, server, container)
+            if not about or not (
+                about == record.subject or about[0].startswith(_PARTS_OF_THE_SUBJECT)
+            ):
+                record.status = _OTHER_FOCUS
+        specimen = child(observation, "specimen")
+        literal = get(specimen, "reference", str) or ""
+        if literal.startswith("#"):
+            self._context(contained(container, literal) or {}, server, container).apply(record)
+        elif address := target(specimen, server, container):
+            self._taken_from.append((address, record))
+
+    def _read_members(
+        self, group: Element, key: str, row: int, url: str, container: Element
+    ) -> None:
+        """Read the Observations that a report or a panel contains, and note those that it lists."""
+        server = server_of(url)
+        context = self._context(group, server, container)
+        name = group.get("id") if isinstance(group.get("id"), str) else None
+        for inner in each(group, "contained") if container is group else ():
+            # A panel may also contain the results that it was derived from.
+            if inner.get("resourceType") == "Observation":
+                record = self._read_observation(inner, row, url, container)
+                inner_name = record.observation if "id" in inner else None
+                record.observation = f"{name}#{inner_name}" if name and inner_name else None
+                if key == "result" or "hasMember" in group:
+                    context.apply(record)
+        for member in each(group, key):
+            literal = get(member, "reference", str)
+            if literal and not literal.startswith("#"):
+                address = self._references.address(literal, server)
+                self._members.append((address, (key, name or object()), context))
+
+    def _context(self, resource: Element, server: str, container: Element) -> _Context:
+        target = self._references.target
+        try:
+            return _Context(
+                target(child(resource, "subject"), server, container),
+                target(child(resource, "encounter"), server, container),
+                clinical_time(resource, "effective")
+                or clinical_time(child(resource, "collection"), "collected"),
+                _OVERRULING.get(get(resource, "status", str) or ""),
+            )
+        except InvalidResourceError as error:
+            return _Context(problem=f"In its report, panel or specimen, {error.args[0]}")
+
+    def _addresses(self, resource: Element, url: str) -> list[Id]:
+        """Every way to refer to a resource, its own id first."""
+        own = self._references.own_address(resource, url)
+        by_url = self._references.address(url, "") if url else None
+        return list(filter(None, (own, by_url, *map(identifier, each(resource, "identifier")))))
+
+    def _read_addresses(self, registry: Registry, resource: Element, url: str) -> None:
+        """Lead every reference to a Patient or an Encounter to its id, or to its replacement."""
+        own = self._references.own_address(resource, url) or record_number(resource)
+        if own is None:
+            return
+        try:
+            for address in self._addresses(resource, url):
+                registry.link(address, own)
+            if registry is self._collector.patients and (number := record_number(resource)):
+                self._collector.record_numbers[own] = number
+            for link in each(resource, "link"):
+                other = self._references.target(child(link, "other"), server_of(url), resource)
+                if other and link.get("type") in ("replaced-by", "refer"):
+                    registry.link(own, other)
+                elif other and link.get("type") == "replaces":
+                    registry.link(other, own)
+        except InvalidResourceError as error:
+            registry.problems[own] = f"In its {resource['resourceType']}, {error.args[0]}"
+
+    def _apply_specimens(self) -> None:
+        full = with_authorities({*self._specimens, *(address for address, _ in self._taken_from)})
+        specimens = {full[address]: context for address, context in self._specimens.items()}
+        for address, record in self._taken_from:
+            if specimen := specimens.get(full[address]):
+                specimen.apply(record)
+
+    def _apply_reports(self) -> None:
+        if not self._members:
+            return
+        addressed = [(self._references.address(url, ""), record) for url, record in self._urls]
+        addressed += (
+            (Id(f"Observation/{record.observation}", record.version[4], True), record)
+            for record in self._collector.records
         )
-        server = url.rpartition("/Observation/")[0]
-        subject = _subject(observation, server)
-        report = Report(row, version, standing, subject, time, results, absence)
-        self._count += len(results)
-        self._limits.require("rows", self._count, pointer=self._pointer)
-        if name := get(observation, "id", str) or url:
-            code = own.test.partition(ALIAS_SEPARATOR)[0]
-            self._by_id.setdefault(name, []).append(_Entry(report, server, code, number))
-        else:
-            self.ledger.post(object(), report)
+        full = with_authorities({one[0] for one in addressed} | {one[0] for one in self._members})
+        groups: dict[Id, dict[object, _Context]] = {}
+        for address, group, context in self._members:
+            known = groups.setdefault(full[address], {})
+            if group not in known or not known[group].status:  # a withdrawal is the last version
+                known[group] = context
+        # Reports speak for an Observation only in what they agree on.
+        agreed = {
+            address: _Context(
+                *(x[0] if len(set(x)) == 1 else None for x in zip(*known.values(), strict=True))
+            )
+            for address, known in groups.items()
+        }
+        for address, record in addressed:
+            if full[address] in agreed:
+                agreed[full[address]].apply(record)
 
-
-def _contained(observation: Element, report: Element) -> Element:
-    """An Observation within a DiagnosticReport, which falls with it and has no id outside it."""
-    inherited = {key: report.get(key) for key in ("subject", "issued")}
-    if not any(key.startswith("effective") for key in observation):
-        inherited |= {key: value for key, value in report.items() if key.startswith("effective")}
-    withdrawn = {"status": "entered-in-error"} if report.get("status") == "entered-in-error" else {}
-    return {**inherited, **observation, **withdrawn, "id": None}
-
-
-def _referenced(reference: str, server: str = "") -> Subject:
-    """A relative reference is to the server of the resource that makes it."""
-    if patient := _PATIENT.fullmatch(reference):
-        return Subject(patient[2], patient[1] or server)
-    if named := _BY_IDENTIFIER.fullmatch(reference):
-        return Subject(named[2], named[1] or "")
-    return Subject(reference.removeprefix("urn:uuid:"))
-
-
-def _identified(identifier: Element) -> Subject:
-    return Subject(get(identifier, "value", str), get(identifier, "system", str) or "")
-
-
-def _subject(observation: Element, server: str) -> Subject:
-    subject = get(observation, "subject", dict) or {}
-    reference = get(subject, "reference", str) or ""
-    if reference.startswith("#"):  # a contained id means nothing outside its resource
-        for inner in each(observation, "contained"):
-            if inner.get("id") == reference[1:] and each(inner, "identifier"):
-                return _identified(inner["identifier"][0])
-    elif reference:
-        return _referenced(reference, server)
-    return _identified(get(subject, "identifier", dict) or {})
+    def _fall_back_on_issued(self) -> None:
+        """The time of reporting orders a test's results only if none says when it was taken."""
+        records = [record for record in self._collector.records if record.results]
+        if untimed := [record for record in records if not record.time]:
+            timed = {record.results[0][0].key for record in records if record.time}
+            for record in untimed:
+                if record.results[0][0].key not in timed and isinstance(record.version[2], str):
+                    record.time = record.version[2]

@@ -1,16 +1,28 @@
 """The elements of a FHIR resource, checked as they are read, and an Observation's value."""
 
-from collections.abc import Iterator
+from functools import cache
 from typing import Any, TypeVar
 
-from roclab.tables.formats.clinical.ledger import ALIAS_SEPARATOR, Result, no_result
+import orjson
+
+from roclab.tables.formats.clinical.identifiers import Id
+from roclab.tables.formats.clinical.records import (
+    Concept,
+    Result,
+    Value,
+    concept,
+    no_result,
+    unreadable,
+)
 from roclab.tables.spelling import number_text, quoted
 from roclab.tables.values.absence import Absences
 
 Element = dict[str, Any]
 Kind = TypeVar("Kind")
 
-_COMPARATORS = ("<", "<=", ">=", ">")
+NO_TEST = concept([], None)
+MODIFIED = "A {} may change what the result means, and FHIR forbids ignoring it."
+_COMPARATORS = (None, "<", "<=", ">=", ">")
 _OTHER_VALUES = ("valueSampledData", "valuePeriod", "valueDateTime", "valueTime")
 _USUAL = Absences()
 
@@ -26,91 +38,122 @@ def get(element: Element, key: str, kind: type[Kind]) -> Kind | None:
     raise InvalidResourceError(f'"{key}" does not have the JSON type that FHIR gives it.')
 
 
+def child(element: Element, key: str) -> Element:
+    return get(element, key, dict) or {}
+
+
 def each(element: Element, key: str) -> list[Element]:
     items = get(element, key, list) or []
-    if not all(isinstance(item, dict) for item in items):
+    if items and not all(isinstance(item, dict) for item in items):
         raise InvalidResourceError(f'"{key}" must be a list of objects.')
     return items
 
 
-def codes(concept: Element) -> Iterator[str]:
-    for coding in each(concept, "coding"):
-        if code := get(coding, "code", str):
-            yield code
-            if system := get(coding, "system", str):
-                yield f"{system}|{code}"
+def codes(codings: list[Element]) -> list[Id]:
+    return [
+        Id(code, get(coding, "system", str) or "")
+        for coding in codings
+        if (code := get(coding, "code", str))
+    ]
 
 
-def _wording(concept: Element) -> str | None:
-    """A coded value as a label. A code has one display, while free text varies."""
-    displays = (get(coding, "display", str) for coding in each(concept, "coding"))
-    return (
-        next(filter(None, displays), None)
-        or get(concept, "text", str)
-        or next(codes(concept), None)
-    )
+def clinical_time(element: Element, prefix: str) -> str | None:
+    """An element such as effective[x]. A period counts from its start, or else its end."""
+    if time := get(element, f"{prefix}DateTime", str) or get(element, f"{prefix}Instant", str):
+        return time
+    period = child(element, f"{prefix}Period")
+    events = get(child(element, f"{prefix}Timing"), "event", list) or []
+    event = events[0] if len(events) == 1 and isinstance(events[0], str) else None
+    return get(period, "start", str) or get(period, "end", str) or event
 
 
-def read_result(element: Element) -> Result:
-    """The value of an Observation, or of one of its components."""
-    if element.get("modifierExtension"):
-        raise InvalidResourceError(
-            "A modifierExtension may change what the result means, and FHIR forbids ignoring it."
-        )
-    concept = get(element, "code", dict) or {}
-    test = ALIAS_SEPARATOR.join(codes(concept)) or get(concept, "text", str)
-    if not test:
-        raise InvalidResourceError('An Observation and each of its components need a "code".')
-    if quantity := get(element, "valueQuantity", dict):
-        number, sign = _number(quantity), _comparator(quantity) or _off_scale(element)
-        unit = get(quantity, "code", str) or get(quantity, "unit", str)
-        if number is not None:
-            return Result(test, number, sign, unit)
-    return Result(test, _other_value(element))
+class ResultReader:
+    """Reads values. A code that recurs in a file is read only once."""
+
+    def __init__(self) -> None:
+        self._concept = cache(_read_concept)
+
+    def result(self, element: Element) -> Result:
+        """The value of an Observation, or of one of its components."""
+        test = NO_TEST
+        try:
+            test = self.concept(element.get("code"))
+            if element.get("modifierExtension"):
+                raise InvalidResourceError(MODIFIED.format("modifierExtension"))
+            value: Value
+            value, sign, unit = _quantity(child(element, "valueQuantity"))
+            if value is None:
+                value, unit = self._other_value(element)
+            elif element.get("dataAbsentReason"):
+                raise InvalidResourceError('A result cannot have a value and a "dataAbsentReason".')
+            if "interpretation" in element and not sign and type(value) in (float, int):
+                sign = self._off_scale(element)
+        except InvalidResourceError as error:
+            return unreadable(test, error.args[0])
+        return test, value, sign, unit, None
+
+    def concept(self, element: object) -> Concept:
+        try:
+            return self._concept(orjson.dumps(element))
+        except orjson.JSONEncodeError:
+            raise InvalidResourceError("A code is not valid text, or is nested too deep.") from None
+
+    def _off_scale(self, element: Element) -> str | None:
+        flags = (self.concept(flag).key for flag in each(element, "interpretation"))
+        return next((flag for flag in flags if flag in ("<", ">")), None)
+
+    def _other_value(self, element: Element) -> tuple[Value, str | None]:
+        for key, kind in (("valueString", str), ("valueInteger", int), ("valueBoolean", bool)):
+            if get(element, key, kind) is not None:
+                return element[key], None
+        if coded := element.get("valueCodeableConcept"):
+            found = self.concept(coded)
+            return found if found.code else found.wording, None
+        if ratio := child(element, "valueRatio"):
+            (first, unit), (second, per) = _ends(ratio, "numerator", "denominator")
+            return f"{first}:{second}", f"{unit or 1}/{per}" if per and per != unit else unit
+        if span := child(element, "valueRange"):
+            (low, unit), (high, other) = _ends(span, "low", "high")
+            if not (low and high):  # a range's bounds are inclusive
+                return (f">={low}", unit) if low else (f"<={high}", other)
+            if unit and other and unit != other:
+                raise InvalidResourceError("The two ends of a range must have the same unit.")
+            return f"{low}-{high}", unit or other
+        if absent := element.get("dataAbsentReason"):
+            reason = self.concept(absent)
+            wording = reason.wording or reason.key or ""
+            return no_result(_USUAL.of_result(wording) or wording), None
+        return next((f"({key})" for key in _OTHER_VALUES if key in element), None), None
 
 
-def _number(quantity: Element) -> float | None:
-    value = quantity.get("value")
-    if value is None or (type(value) in (int, float) and abs(value) < 1e308):
-        return None if value is None else float(value)
-    raise InvalidResourceError("A quantity's value must be a JSON number.")
+def _read_concept(document: bytes) -> Concept:
+    element = orjson.loads(document) or {}
+    if not isinstance(element, dict):
+        raise InvalidResourceError('A coded element must be an object with "coding" or "text".')
+    codings = each(element, "coding")
+    # A code has one display, while free text varies. Without a code, the text is all there is.
+    wordings = [get(coding, "display", str) for coding in codings]
+    found = codes(codings)
+    wordings.insert(len(wordings) if found else 0, get(element, "text", str))
+    return concept(found, next(filter(None, wordings), None))
 
 
-def _comparator(quantity: Element) -> str | None:
-    sign = get(quantity, "comparator", str)
-    if sign is None or sign in _COMPARATORS:
-        return sign
-    raise InvalidResourceError(f"The comparator {quoted(sign)} is not one of <, <=, >= and >.")
+def _quantity(quantity: Element) -> tuple[float | None, str | None, str | None]:
+    """A quantity's number, comparator and unit."""
+    number, sign = quantity.get("value"), quantity.get("comparator")
+    if number is None:
+        return None, None, None
+    if type(number) not in (float, int) or not abs(number) < 1e308:
+        raise InvalidResourceError("A quantity's value must be a JSON number.")
+    if sign not in _COMPARATORS:
+        raise InvalidResourceError(f"The comparator {quoted(sign)} is not one of <, <=, >= and >.")
+    return float(number), sign, get(quantity, "code", str) or get(quantity, "unit", str)
 
 
-def _off_scale(element: Element) -> str | None:
-    flags = (code for concept in each(element, "interpretation") for code in codes(concept))
-    return next((flag for flag in flags if flag in ("<", ">")), None)
-
-
-def _other_value(element: Element) -> float | str | bool | None:
-    for key, kind in (("valueString", str), ("valueInteger", int), ("valueBoolean", bool)):
-        if element.get(key) is not None:
-            get(element, key, kind)
-            value: float | str | bool = element[key]
-            return value
-    if concept := get(element, "valueCodeableConcept", dict):
-        return _wording(concept)
-    for key, ends, joint in (
-        ("valueRatio", ("numerator", "denominator"), ":"),
-        ("valueRange", ("low", "high"), "-"),
-    ):
-        if pair := get(element, key, dict):
-            first, second = (_quantity_text(get(pair, end, dict) or {}) for end in ends)
-            if joint == "-" and not (first and second):  # a range's bounds are inclusive
-                return f">={first}" if first else f"<={second}"
-            return f"{first}{joint}{second}"
-    if absent := get(element, "dataAbsentReason", dict):
-        wording = _wording(absent) or ""
-        return no_result(_USUAL.of_result(wording) or wording)
-    return next((f"({key})" for key in _OTHER_VALUES if key in element), None)
-
-
-def _quantity_text(quantity: Element) -> str:
-    number = _number(quantity)
-    return "" if number is None else (_comparator(quantity) or "") + number_text(number)
+def _ends(pair: Element, *keys: str) -> list[tuple[str, str | None]]:
+    """The two quantities of a ratio or a range, each as its text and its unit."""
+    quantities = (_quantity(child(pair, key)) for key in keys)
+    return [
+        ("" if number is None else (sign or "") + number_text(number), unit)
+        for number, sign, unit in quantities
+    ]

@@ -1,193 +1,272 @@
-"""HL7 version 2 ORU messages, one after another or in a batch."""
+"""The results in HL7 v2 ORU and OUL messages, and the cancellations and merges that act on them."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable
+from functools import cache
+from itertools import product
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
 
-from roclab.errors import MOST_FAULTS, Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.formats.clinical.ledger import (
-    ALIAS_SEPARATOR,
-    Ledger,
-    Report,
-    Result,
-    Standing,
-    Subject,
+from roclab.tables.formats.clinical.collector import Collector
+from roclab.tables.formats.clinical.hl7_fields import Fields
+from roclab.tables.formats.clinical.hl7_orders import ABSENT, Order, split_fields, split_orders
+from roclab.tables.formats.clinical.hl7_segments import HEADER, Hl7File, Segment
+from roclab.tables.formats.clinical.records import (
+    CANCELED,
+    CORRECTED,
+    FINAL,
+    PENDING,
+    PRELIMINARY,
+    REJECTED,
+    RETRACTED,
+    Action,
+    Record,
+    Status,
 )
+from roclab.tables.formats.clinical.revisions import REVISING, Revisions, seconds
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import quoted
-from roclab.tables.values.times import iso_from_compact, iso_instant
 
-# The field separator, then the component, repetition, escape and subcomponent characters.
-HEADER = re.compile(r"[\s\x1c]*(?:MSH|FHS|BHS)([^\w\s])(?!\1)[^\w\s]{2,5}?\1")
+__all__ = ["HEADER", "read_hl7", "read_hl7_files"]
 
 # Table 0085, for OBX-11.
 _STATUSES = {
-    **dict.fromkeys("FABV", (Standing.FINAL, None)),
-    **dict.fromkeys("PRS", (Standing.INTERIM, "preliminary")),
-    **dict.fromkeys("DW", (Standing.RETRACTION, None)),
-    **dict.fromkeys("NO", (Standing.INTERIM, "not performed")),
-    "I": (Standing.INTERIM, "pending"),
-    "U": (Standing.CONFIRMATION, None),
-    "C": (Standing.CORRECTION, None),
-    "X": (Standing.CORRECTION, "not obtained"),
+    **dict.fromkeys("FBV", FINAL),
+    **dict.fromkeys("CA", CORRECTED),
+    **dict.fromkeys("PRS", PRELIMINARY),
+    **dict.fromkeys("DW", RETRACTED),
+    **dict.fromkeys("NO", Status(Action.INTERIM, "not performed")),
+    "I": PENDING,
+    "U": Status(Action.CONFIRMATION),
+    "X": Status(Action.CORRECTION, "not obtained"),
 }
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}(?:[^\w\s]|$)")
-_NM = re.compile(r"[+-]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)")
-_FIELDS = 26
+# Table 0123, for OBR-25, which speaks for an OBX that has no status.
+_ORDER_STATUSES = {
+    **dict.fromkeys("PRAM", PRELIMINARY),
+    **dict.fromkeys("OISN", PENDING),
+    "F": FINAL,
+    "C": CORRECTED,
+    "X": CANCELED,
+}
+_ORDER_CANCELED = Status(Action.RETRACTION, "canceled")
+_CANCELLATIONS = ("CA", "CR", "OC")  # table 0119, for ORC-1
+_NOT_A_PATIENTS = frozenset("BCEFGLOQRV")  # table 0369: controls, calibrators and pools
+_PATIENT_MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47")
+_VISIT_MERGES = ("A42", "A50")
 
-
-@dataclass
-class _Message:
-    """A message's delimiters, and the patient and order that its next OBX belongs to."""
-
-    delimiters: str
-    is_result: bool
-    sent: str
-    subject: Subject = field(default=Subject(None))
-    order: tuple[str, ...] = ()
-    collected: str | None = None
-    version: tuple[float, ...] = (0,)
-    order_status: str = ""
-
-    def components(self, text: str) -> list[str]:
-        """A field's components, unescaped, and enough empty ones to index freely."""
-        parts = text.split(self.delimiters[1])
-        if self.delimiters[3] in text:
-            parts = list(map(self._unescaped, parts))
-        return ["" if part == '""' else part.strip() for part in parts] + [""] * 5
-
-    def time(self, text: str) -> str | None:
-        """A time without a zone is in that of MSH-7."""
-        stamp = self.components(text)[0]
-        has_zone = "+" in stamp or "-" in stamp
-        zone = self.sent[-5:] if self.sent[-5:-4] in ("+", "-") and not has_zone else ""
-        return iso_from_compact(stamp + zone) or stamp or None
-
-    def _unescaped(self, text: str) -> str:
-        meanings = dict(zip("FSRET", self.delimiters, strict=True))
-        escape = re.escape(self.delimiters[3])
-        return re.sub(f"{escape}([FSRET]){escape}", lambda found: meanings[found[1]], text)
+# What a later message may name an order by: its filler's number, its placer's, the time of
+# collection, and the service.
+_OrderId: TypeAlias = tuple[str, str, str | None, str]
 
 
 def read_hl7(text: str, limits: Limits, pointer: str) -> Sheet:
-    ledger = Ledger(limits, pointer, newer_replaces=False)
-    faults: list[Fault] = []
-    message = None
-    for line, segment in _segments(text):
-        if segment.startswith("MSH"):
-            message = _header(segment)
-            if message is None:
-                faults.append(
-                    Fault("MSH-1 and MSH-2 do not give the delimiters.", pointer, row=line)
-                )
-        elif message is None:
-            if segment.startswith("OBX") and not faults:
-                faults.append(Fault("This OBX has no MSH before it.", pointer, row=line))
-        elif segment.startswith(("PID", "OBR", "OBX")):
-            fields = segment.split(message.delimiters[0], _FIELDS) + [""] * _FIELDS
-            if fields[0] == "PID":
-                message.subject, message.order = _patient(message, fields), ()
-                message.collected, message.order_status = None, ""
-            elif fields[0] == "OBR":
-                _start_order(message, fields)
-            elif not message.is_result:
-                ledger.set_aside["not_a_result_message"] += 1
-            elif problem := _post(ledger, message, fields, line):
-                faults.append(Fault(problem, pointer, row=line))
-        if len(faults) >= MOST_FAULTS:
-            break
-    for stray, result in ledger.stray_revisions():
-        problem = (
-            f"This seems to correct or retract the result in line {result.row}, but PID-3, "
-            "the order number or OBX-4 differs. Make them agree, or remove one of the two."
+    return read_hl7_files([("", text)], limits, pointer)
+
+
+def read_hl7_files(files: Iterable[tuple[str, str]], limits: Limits, pointer: str) -> Sheet:
+    """Read the text of each named file into one sheet."""
+    reader = _Reader(limits, pointer)
+    count = 0
+    for name, text in files:
+        reader.read(Hl7File(name, text, pointer))
+        count += 1
+    return reader.sheet(has_files=count > 1)
+
+
+class _Message(NamedTuple):
+    file: str
+    fields: Fields
+    kind: str  # MSH-9
+    sent: str  # MSH-7
+    orders: list[Order]
+
+    @property
+    def is_result(self) -> bool:
+        return self.fields.code(self.kind) in ("ORU", "OUL")
+
+
+class _Reader:
+    def __init__(self, limits: Limits, pointer: str) -> None:
+        self._collector = Collector(Revisions(_read_version, newer_replaces=False), limits, pointer)
+        self._fields = cache(Fields)
+        self._count = 0
+        self._training: list[_Message] = []
+        self._orders: list[tuple[_OrderId, int, int]] = []  # each with the span of its records
+        self._cancellations: list[tuple[_OrderId, Record]] = []
+
+    def read(self, file: Hl7File) -> None:
+        last = None
+        for segments in file.messages():
+            line, text = segments[0]
+            if not HEADER.match(text):
+                raise file.error("invalid_hl7", "MSH-1 and MSH-2 do not give the delimiters.", line)
+            msh = split_fields(text, text[3])  # MSH-n is at n - 1, since MSH-1 is the separator
+            fields = self._fields(text[3] + msh[1], msh[17])
+            message = _Message(file.name, fields, msh[8], msh[6], split_orders(segments, text[3]))
+            if fields.code(msh[10]) in ("T", "D"):
+                self._training.append(message)
+            else:
+                self._read_message(message)
+            last = message, segments[-1]
+        if last:
+            _require_whole(file, *last)
+
+    def sheet(self, *, has_files: bool) -> Sheet:
+        collector = self._collector
+        is_production = bool(collector.records)
+        for message in self._training:
+            if is_production:
+                collector.set_aside["not_production"] += sum(len(x.results) for x in message.orders)
+            else:  # there is nothing real to spoil: someone is trying out an interface
+                self._read_message(message)
+        collector.resolve_identifiers()
+        histories: dict[Hashable, list[Record]] = {}
+        for record in collector.records:
+            histories.setdefault((record.subject, record.observation), []).append(record)
+        if self._cancellations:
+            self._apply_cancellations(histories)
+        return collector.sheet("hl7", histories.values(), has_files=has_files)
+
+    def _read_message(self, message: _Message) -> None:
+        self._count += 1
+        is_result = message.is_result
+        for order in message.orders:
+            if order.mrg is not ABSENT:
+                self._read_merge(message, order)
+            if not is_result:
+                self._collector.set_aside["not_a_result_message"] += len(order.results)
+                order.results = []
+            if order.line or order.results:
+                self._read_order(message, order)
+
+    def _read_merge(self, message: _Message, order: Order) -> None:
+        event = message.fields.components(message.kind)[1].upper()
+        if event in _PATIENT_MERGES:
+            registry = self._collector.patients
+            texts = order.mrg[1] or order.mrg[4], order.pid[3] or order.pid[2]
+        elif event in _VISIT_MERGES:
+            registry, texts = self._collector.encounters, (order.mrg[5], order.pv1[19])
+        else:
+            return
+        old, new = map(message.fields.identifier, texts)
+        if old and new:
+            registry.link(old, new)
+
+    def _read_order(self, message: _Message, order: Order) -> None:
+        fields, collector, orc, obr = message.fields, self._collector, order.orc, order.obr
+        code, zone = fields.code, fields.zone(message.sent)
+        collected, is_rejected = None, False
+        is_control = obr[15] and code(fields.components(obr[15])[6]) in _NOT_A_PATIENTS
+        if order.specimens:
+            specimens = [spm for spm in order.specimens if code(spm[11]) not in _NOT_A_PATIENTS]
+            times = {fields.time(spm[17], zone) for spm in specimens}
+            collected = times.pop() if len(times) == 1 else None
+            is_control = is_control or not specimens
+            is_rejected = all(any(fields.components(spm[21])) for spm in specimens)
+        if is_control:
+            collector.set_aside["control_specimen"] += len(order.results)
+            return
+        collected = collected or fields.time(obr[7] or obr[8], zone)
+        subject = fields.identifier(order.pid[3] or order.pid[2])
+        encounter = fields.identifier(order.pv1[19])
+        filler, placer = (
+            fields.order_number(obr[3] or orc[3]),
+            fields.order_number(obr[2] or orc[2]),
         )
-        faults.append(Fault(problem, pointer, row=stray.row))
-    if faults:
-        raise InputError("invalid_hl7", faults)
-    return ledger.sheet("hl7", {}, {})
+        service = code(obr[4])
+        order_id = filler[0], placer[0], collected, service
+        number = filler if filler[0] else placer if placer[0] else collected
+        file, count, version = message.file, self._count, (fields, obr[22], message.sent)
+
+        order_status = _ORDER_STATUSES.get(code(obr[25]))
+        if orc is not ABSENT and (code(orc[1]) in _CANCELLATIONS or code(orc[5]) == "CA"):
+            order_status = CANCELED
+        if order_status is CANCELED or code(orc[1]) == "UC":  # unable to cancel
+            effect = _ORDER_CANCELED if order_status is CANCELED else RETRACTED
+            notice = Record(file, order.line, count, None, version, effect, subject, None, None, ())
+            collector.add(notice)
+            self._cancellations.append((order_id, notice))
+
+        start = len(collector.records)
+        for line, obx in order.results:
+            status = _STATUSES.get(code(obx[11])) if code(obx[11]) else order_status
+            if status and (order_status is not FINAL or is_rejected):
+                status = _within_order(status, order_status, is_rejected)
+            test = fields.concept(obx[3])
+            value, sign = fields.value(code(obx[2]), obx[5])
+            if obx[8] and not sign and type(value) is float:
+                sign = fields.off_scale(obx[8])
+            record = Record(
+                file,
+                line,
+                count,
+                (number, service, test.key, obx[4]),
+                version,
+                status or FINAL,
+                subject,
+                encounter,
+                (obx[14] and fields.time(obx[14], zone)) or collected,
+                ((test, value, sign, fields.unit(obx[6]), None),),
+            )
+            if status is None:
+                record.mark_unreadable(
+                    f"OBX-11 is {quoted(obx[11])}, not a result status such as F, C, P, X, D or W."
+                )
+            collector.add(record)
+        self._orders.append((order_id, start, len(collector.records)))
+
+    def _apply_cancellations(self, histories: dict[Hashable, list[Record]]) -> None:
+        """Put each order's last cancellation among the records of each of its observations."""
+        latest: dict[Hashable, Record] = {}
+        names: list[tuple[str | None, ...]]
+        for (filler, placer, collected, service), notice in self._cancellations:
+            # Each key holds one number, and "" for a filler's number that the results must lack.
+            names = [(filler, None, None), ("", placer, None)] if filler else [(None, placer, None)]
+            for name in names if filler or placer else [(None, None, collected)]:
+                key = notice.subject, service, name
+                is_stale = key in latest and self._collector.revisions.is_later(latest[key], notice)
+                if any(name) and not is_stale:
+                    latest[key] = notice
+
+        found: dict[Hashable, dict[int, Record]] = {}
+        for (filler, placer, collected, service), start, stop in self._orders:
+            records = self._collector.records[start:stop]
+            names = [(filler, None, None), (filler, placer, None)]
+            names += [(None, placer, None), (None, None, collected)]
+            for key in product([x.subject for x in records[:1]], (service, ""), names):
+                if key in latest and latest[key].status is _ORDER_CANCELED:
+                    for record in records:
+                        notices = found.setdefault((record.subject, record.observation), {})
+                        notices[id(latest[key])] = latest[key]
+        for observation, notices in found.items():
+            histories[observation] += notices.values()
+            histories[observation].sort(key=attrgetter("message", "row"))
 
 
-def _segments(text: str) -> Iterator[tuple[int, str]]:
-    """Each segment and its line. The standard ends one with CR; files have LF and CRLF too."""
-    start = 1
-    parts: list[str] = []
-    for number, line in enumerate(_LINE.finditer(text), 1):
-        content = line[1].strip(" \t\x0b\x1c")  # with what is left of MLLP's framing
-        if _SEGMENT.match(content):
-            yield start, " ".join(parts)
-            start, parts = number, [content]
-        elif content:  # a line break within a field
-            parts.append(content)
-    yield start, " ".join(parts)
+def _within_order(status: Status, order_status: Status | None, is_rejected: bool) -> Status:
+    """An OBX's status, where its order or its specimen overrules it."""
+    if status.action in REVISING and status.reason:
+        return status
+    if order_status is CANCELED:
+        return CANCELED
+    if is_rejected:
+        return REJECTED
+    return CORRECTED if order_status is CORRECTED and status is FINAL else status
 
 
-def _header(segment: str) -> _Message | None:
-    if not HEADER.match(segment):
-        return None
-    fields = segment.split(segment[3], _FIELDS) + [""] * _FIELDS  # MSH-n is at n - 1
-    delimiters = segment[3] + (fields[1] + "\\&"[len(fields[1]) - 2 :])[:4]
-    kind, sent = (fields[at].split(delimiters[1])[0].strip() for at in (8, 6))
-    message = _Message(delimiters, kind.upper() in ("ORU", "OUL"), sent)
-    message.version = (iso_instant(message.time(sent)) or 0,)
-    return message
+def _read_version(version: tuple[Fields, str, str]) -> tuple[float | None, ...]:
+    """When the laboratory last changed the result (OBR-22), and when it sent it (MSH-7)."""
+    fields, changed, sent = version
+    return tuple(seconds(fields.time(time, fields.zone(sent))) for time in (changed, sent))
 
 
-def _patient(message: _Message, fields: list[str]) -> Subject:
-    """From PID-3: the medical record number if one is marked so, or else the first id."""
-    listed = (fields[3] or fields[2]).split(message.delimiters[2])
-    ids = [parts for parts in map(message.components, listed) if parts[0]]
-    chosen = next((parts for parts in ids if parts[4] == "MR"), ids[0] if ids else None)
-    return (
-        Subject(chosen[0], chosen[3].split(message.delimiters[4])[0]) if chosen else Subject(None)
-    )
-
-
-def _start_order(message: _Message, fields: list[str]) -> None:
-    number = message.components(fields[3])[0] or message.components(fields[2])[0]
-    message.collected = message.time(fields[7])
-    message.order = (number or message.collected or "", message.components(fields[4])[0])
-    message.order_status = fields[25].strip()
-
-
-def _post(ledger: Ledger, message: _Message, fields: list[str], line: int) -> str | None:
-    """Post an OBX, or say what is wrong with it."""
-    status = (fields[11].strip() or message.order_status).upper()
-    if status not in _STATUSES:
-        return f"OBX-11 is {quoted(status)}, not a result status such as F, C, P, X, D or W."
-    code, name, _, alternate, *_ = message.components(fields[3])
-    test = ALIAS_SEPARATOR.join(filter(None, (code, alternate))) or name
-    if not test:
-        return "OBX-3 does not say which test this is."
-    standing, absence = _STATUSES[status]
-    value, sign = _value(message, fields[2].strip().upper(), fields[5])
-    flags = [message.components(flag)[0] for flag in fields[8].split(message.delimiters[2])]
-    if isinstance(value, float) and not sign:  # table 0078: off the instrument's scale
-        sign = next((flag for flag in flags if flag in ("<", ">")), None)
-    unit = next(filter(None, message.components(fields[6])[:2]), None)
-    time = message.time(fields[14]) if fields[14] else message.collected
-    results = (Result(test, value, sign, unit),)
-    identity = (message.subject, message.order, code or test, fields[4])
-    ledger.post(
-        identity, Report(line, message.version, standing, message.subject, time, results, absence)
-    )
-    return None
-
-
-def _value(message: _Message, kind: str, text: str) -> tuple[float | str | None, str | None]:
-    """OBX-5 as a number and its sign, or else as text for the usual rules to read."""
-    parts = message.components(text)
-    if kind == "SN":
-        sign, first, joint, second, *_ = parts
-        if (
-            _NM.fullmatch(first)
-            and not (joint or second)
-            and sign in ("", "=", "<", "<=", ">=", ">")
-        ):
-            return float(first), None if sign in ("", "=") else sign
-        return "".join((sign if sign != "=" else "", first, joint, second)) or None, None
-    if kind in ("CE", "CWE", "CNE") and message.delimiters[2] not in text:
-        return parts[1] or parts[0] or None, None
-    whole = message.delimiters[1].join(parts).rstrip(message.delimiters[1])
-    return (float(whole) if kind == "NM" and _NM.fullmatch(whole) else whole or None), None
+def _require_whole(file: Hl7File, message: _Message, last: Segment) -> None:
+    """Refuse a file whose last message breaks off before it has said what its results are."""
+    order, (line, text) = message.orders[-1], last
+    if not message.is_result:
+        return
+    if not (order.line or order.results or order.specimens):
+        raise file.incomplete("The last message has neither an OBR nor an OBX.", line)
+    status = order.results[-1][1][11] if order.results else order.obr[25] == "X" or order.orc[5]
+    if file.ends_in_mid_line and not status and text[:3] in ("ORC", "OBR", "SPM", "OBX"):
+        raise file.incomplete("The file ends in the middle of this segment.", line)

@@ -1,0 +1,75 @@
+"""What a FHIR Reference points to, and the addresses under which a resource can be found."""
+
+import re
+from functools import cache
+from urllib.parse import parse_qs, unquote
+
+from roclab.tables.formats.clinical.fhir_elements import Element, child, codes, each, get
+from roclab.tables.formats.clinical.identifiers import Id
+
+_LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+)(?:/_history/[^/]*)?/?", re.DOTALL)
+_CONDITIONAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)\?(.*)", re.DOTALL)
+
+
+class References:
+    """Reads references. One that recurs in a file is read only once."""
+
+    def __init__(self) -> None:
+        self.address = cache(_address)
+
+    def target(self, reference: Element, server: str, container: Element) -> Id | None:
+        """`container` is the resource whose `contained` a reference such as #p looks into."""
+        literal = get(reference, "reference", str)
+        if literal and literal[0] != "#":
+            return self.address(literal, server)
+        # A contained resource's id means nothing outside its container.
+        inner = contained(container, literal) if literal else None
+        return record_number(inner or {}) or identifier(child(reference, "identifier"))
+
+    def own_address(self, resource: Element, url: str) -> Id | None:
+        """What a relative reference to this resource leads to."""
+        if name := get(resource, "id", str):
+            return _resource_id(resource["resourceType"], name, server_of(url))
+        return _address(url, "") if url else None
+
+
+def server_of(url: str) -> str:
+    """The server in a Bundle entry's fullUrl, to which its relative references lead."""
+    return url.partition("/_history/")[0].rsplit("/", 2)[0] if "://" in url else ""
+
+
+def contained(container: Element, literal: str) -> Element | None:
+    inner = each(container, "contained")
+    return next((resource for resource in inner if resource.get("id") == literal[1:]), None)
+
+
+def identifier(element: Element) -> Id | None:
+    value = get(element, "value", str)
+    return Id(value, get(element, "system", str) or "") if value else None
+
+
+def record_number(resource: Element) -> Id | None:
+    """The medical record number if one is marked so, or else the first identifier still in use."""
+
+    def rank(element: Element) -> tuple[bool, bool]:
+        kinds = [code.value for code in codes(each(child(element, "type"), "coding"))]
+        return element.get("use") == "old", "MR" not in kinds
+
+    return next(filter(None, map(identifier, sorted(each(resource, "identifier"), key=rank))), None)
+
+
+def _address(reference: str, server: str) -> Id:
+    if search := _CONDITIONAL.fullmatch(reference):
+        parameters = parse_qs(search[3].replace("+", "%2B"))
+        if "identifier" in parameters:
+            system, _, value = parameters["identifier"][0].rpartition("|")
+            return Id(value, system)
+        if "_id" in parameters:
+            return _resource_id(search[2], parameters["_id"][0], search[1] or server)
+    elif literal := _LITERAL.fullmatch(unquote(reference)):
+        return _resource_id(literal[2], literal[3], literal[1] or server)
+    return Id(unquote(reference).removeprefix("urn:uuid:"), "", True)
+
+
+def _resource_id(kind: str, name: str, server: str) -> Id:
+    return Id(name if kind in ("Patient", "Encounter") else f"{kind}/{name}", server, True)

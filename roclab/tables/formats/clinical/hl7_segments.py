@@ -1,0 +1,114 @@
+"""An HL7 v2 file as messages of segments, if it is all there."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from roclab.errors import Fault, InputError
+from roclab.tables.spelling import quoted
+
+Segment: TypeAlias = tuple[int, str]  # its line and its text
+
+# The field separator, then the component, repetition, escape and subcomponent characters.
+HEADER = re.compile(r"[\s\x1c]*(?:MSH|FHS|BHS)([^\w\s])(?!\1)[^\w\s]{2,5}?\1")
+
+_SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}(?:[^\w\s]|$)")
+_PADDING = " \t\n\x0b\x1c\x1a"  # with MLLP's framing, and the mark at the end of a DOS file
+_BOUNDARIES = frozenset(("MSH", "BHS", "BTS", "FHS", "FTS", "DSC"))
+_EXPORT_AGAIN = "Export the messages again, or send the whole file."
+
+
+class Hl7File:
+    """One file of messages: bare, in batches or with MLLP's framing."""
+
+    def __init__(self, name: str, text: str, pointer: str) -> None:
+        self.name, self._text, self._pointer = name, text, pointer
+        self.ends_in_mid_line = not text.rstrip(" \t").endswith(("\r", "\n", "\x1c", "\x1a"))
+        self._open: dict[str, int] = {}  # the line of each header that awaits its trailer
+        self._in_batch = self._in_file = self._batches = 0
+
+    def messages(self) -> Iterator[list[Segment]]:
+        message: list[Segment] = []
+        line = 0
+        for segment in self._segments():
+            line, text = segment
+            if text[:3] in _BOUNDARIES:
+                if message:
+                    yield message
+                message = [segment] if text.startswith("MSH") else []
+                self._pass_boundary(line, text)
+            elif message:
+                message.append(segment)
+            elif text.startswith("OBX"):
+                raise self.error("invalid_hl7", "This OBX has no MSH before it.", line)
+        if message:
+            yield message
+        for header in self._open:
+            raise self._lacks_trailer(header)
+        if self._text.rfind("\x0bMSH") > self._text.rfind("\x1c") >= 0:
+            raise self.incomplete("The last message lacks the end of its MLLP frame.", line)
+
+    def error(self, code: str, message: str, line: int) -> InputError:
+        place = f"In {quoted(self.name)}: " if self.name else ""
+        return InputError(code, Fault(place + message, self._pointer, row=line))
+
+    def incomplete(self, sign: str, line: int) -> InputError:
+        return self.error("incomplete_file", f"{sign} {_EXPORT_AGAIN}", line)
+
+    def _segments(self) -> Iterator[Segment]:
+        """The standard ends a segment with CR, and files have LF and CRLF too."""
+        lines = io.TextIOWrapper(io.BytesIO(self._text.encode()), "utf-8")
+        start, text = 1, ""
+        continued: list[str] = []
+        for number, line in enumerate(lines, 1):
+            line = line.strip(_PADDING)
+            if not _SEGMENT.match(line):  # a line break within a field
+                if line:
+                    continued.append(" " + line)
+            elif line.startswith("ADD"):  # the standard's way to go on with a long segment
+                continued.append(line[4:])
+            else:
+                if continued:
+                    text, continued = text + "".join(continued), []
+                yield start, text
+                start, text = number, line
+        yield start, text + "".join(continued)
+
+    def _pass_boundary(self, line: int, text: str) -> None:
+        name = text[:3]
+        if name == "MSH":
+            self._in_batch += 1
+            self._in_file += 1
+            return
+        first = text[4:].partition(text[3:4] or "|")[0].strip()
+        if name == "DSC":
+            if first:
+                raise self.incomplete("DSC says that this message goes on in another.", line)
+            return
+        if name in ("BHS", "FHS"):
+            if name in self._open:
+                raise self._lacks_trailer(name)
+            self._open[name] = line
+        elif name == "BTS":
+            self._open.pop("BHS", None)
+            self._batches += 1
+            if re.fullmatch("[0-9]{1,18}", first) and int(first) != self._in_batch:
+                sign = (
+                    f"BTS-1 counts {int(first):,} messages, but the batch has {self._in_batch:,}."
+                )
+                raise self.incomplete(sign, line)
+        else:
+            self._open.pop("FHS", None)
+            batches = self._batches + bool(self._in_batch)
+            # Some senders count the messages here, and not the batches.
+            if re.fullmatch("[0-9]{1,18}", first) and int(first) not in (batches, self._in_file):
+                sign = f"FTS-1 counts {int(first):,} batches, but the file has {batches:,}."
+                raise self.incomplete(sign, line)
+        self._in_batch = 0
+        if name in ("FHS", "FTS"):
+            self._in_file = self._batches = 0
+
+    def _lacks_trailer(self, header: str) -> InputError:
+        sign = f"This {header} has no {header[0]}TS after it, so the file seems to be cut short."
+        return self.incomplete(sign, self._open[header])
