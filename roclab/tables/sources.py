@@ -6,7 +6,7 @@ from typing import Any
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.formats.files import read_file, read_value
+from roclab.tables.formats.files import read_files, read_value
 from roclab.tables.long.table import LongTable
 from roclab.tables.options import FileOptions, JsonData, Long, Source, TableOptions
 from roclab.tables.sheet import LONG_FORMATS, Sheet
@@ -71,7 +71,7 @@ class Sources:
             sheet = self._stored(source.dataset, f"{pointer}/dataset")
         else:
             content = self._uploaded(source.file, usual_part, pointer)
-            sheet = read_file(content, source, wanted, self.limits, f"{pointer}/file")
+            (sheet,) = read_files([("", content)], source, wanted, self.limits, f"{pointer}/file")
         if not len(sheet.rows):
             gone = "".join(f" Set aside as {one.reason}: {one.count}." for one in sheet.set_aside)
             raise InputError("empty_table", Fault(f"The table has no rows of data.{gone}", pointer))

@@ -1,9 +1,11 @@
 """A sheet as bytes, for keeping as a dataset.
 
-Version 1 is a signature, then an uncompressed zip: `manifest.json`, `description.json`, `rows`
+The format is a signature, then an uncompressed zip: `manifest.json`, `description.json`, `rows`
 (little-endian int64) unless they are a range, and for each column `N.arrow` (an Arrow stream) or
 `N.json`. Cells stay untyped, so that an analysis reads them exactly as it would the file, and
 reopening touches only the columns that it asks for.
+
+Version 2 adds `value_labels` to the manifest, and `top.json` with each column's first cells.
 """
 
 import io
@@ -18,9 +20,9 @@ import pyarrow as pa
 
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Cells
-from roclab.tables.sheet import SetAside, Sheet
+from roclab.tables.sheet import TOP_ROWS, SetAside, Sheet
 
-VERSION = 1
+VERSION = 2
 _SIGNATURE = b"roclab dataset\n"
 
 
@@ -33,6 +35,7 @@ def pack_sheet(sheet: Sheet, description: object) -> bytes:
         "separator": sheet.separator,
         "decimal": sheet.decimal,
         "units": list(sheet.units.items()),
+        "value_labels": [(at, dict(labels)) for at, labels in sheet.value_labels.items()],
         "set_aside": sheet.set_aside,
         "rows": [sheet.rows.start, sheet.rows.stop] if isinstance(sheet.rows, range) else None,
     }
@@ -43,12 +46,17 @@ def pack_sheet(sheet: Sheet, description: object) -> bytes:
         archive.writestr("description.json", orjson.dumps(description))
         if not isinstance(sheet.rows, range):
             archive.writestr("rows", sheet.rows.astype("<i8").tobytes())
+        tops = []
         for position in range(len(sheet.names)):
             cells = sheet.fetch(position)
+            tops.append(
+                cells[:TOP_ROWS] if isinstance(cells, list) else cells[:TOP_ROWS].to_pylist()
+            )
             if isinstance(cells, list):
                 archive.writestr(f"{position}.json", orjson.dumps(cells))
             else:
                 archive.writestr(f"{position}.arrow", _arrow_stream(cells))
+        archive.writestr("top.json", orjson.dumps(tops))
     return packed.getvalue()
 
 
@@ -75,6 +83,8 @@ def unpack_sheet(content: bytes, pointer: str) -> Sheet:
         dict(manifest["units"]),
         tuple(SetAside(**entry) for entry in manifest["set_aside"]),
         manifest["decimal"],
+        dict(manifest.get("value_labels", ())),
+        orjson.loads(archive.read("top.json")).__getitem__ if "top.json" in members else None,
     )
     return (
         replace(sheet, rows=np.frombuffer(archive.read("rows"), "<i8"))

@@ -24,7 +24,7 @@ SAVED_AGAIN = {
     "quoted": '"y","a"\n"1","12.5"\n"0","<0.6"\n"1",""\n"0","1,250"\n',
     "spaces": ' y , a \n 1 , 12.5 \n0, "<0.6"\n1,  \n0, "1,250"\n',
     "empty rows": "\n\ny,a\n\n1,12.5\n,\n0,<0.6\n   \n1,\n0,1250\n\n\n",
-    "short rows": "y,a\n1,12.5\n0,<0.6\n1\n0,1250\n",
+    "comments left off": "y,a,note\n1,12.5\n0,<0.6,again\n1,,\n0,1250,\n",
     "trailing separators": "y,a\n1,12.5,\n0,<0.6,\n1,,\n0,1250,\n",
     "empty columns": ",y,,a,\n,1,,12.5,\n,0,,<0.6,\n,1,,,\n,0,,1250,\n",
     "header case": CLEAN.replace("y,a", "Y,A"),
@@ -78,7 +78,7 @@ def test_rows_that_resemble_clutter_are_kept():
     [
         ("y,a\n1,2\n0,x\n", 3),
         ("sep=,\nTitle\n\ny,a\n\n1,2\n\n0,x\n", 8),
-        ("y,a,b\r\n1\r\n1,2\r\n0,x,3\r\n", 4),
+        ("y,a,b\r\n1,3,\r\n1,2\r\n0,x,c\r\n", 4),
         ('y,note,a\n1,"one\ntwo",2\n0,,x\n', 4),
     ],
 )
@@ -97,7 +97,7 @@ def test_a_fault_names_the_line_that_its_owner_sees(text, line):
         ("y   a   b\n10  2   3\n", "empty_table", [None]),
         ("", "empty_table", [None]),
         ("y,a\n", "empty_table", [None]),
-        (b"\xd0\xcf\x11\xe0 old Excel", "unsupported_format", [None]),
+        (b"\xd0\xcf\x11\xe0 old Excel", "unreadable_file", [None]),
         ("<?xml version='1.0'?><Bundle/>", "unsupported_format", [None]),
         (gzip.compress(CLEAN.encode())[:-9], "unreadable_file", [None]),
     ],
@@ -174,7 +174,7 @@ def test_the_separator_and_header_can_be_stated():
 
 def test_a_file_of_many_blocks_keeps_its_rows_in_place():
     rows = "".join(f'0,{number}.5,"{"x" * 90}"\n' for number in range(60_000))
-    table = table_of("y,a,note\n" + rows + "1\n1,x,\n")
+    table = table_of("y,a,note\n" + rows + "1,2\n1,x,\n")
     assert refusal(shown, table)[1] == [60_003]
 
 

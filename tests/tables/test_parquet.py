@@ -47,7 +47,7 @@ def test_ids_keep_every_digit(cells, names):
     ("cells", "fault"),
     [
         ([[1], [2]], ("invalid_cell", [1, 2])),
-        ([b"1", b"\xff"], ("unreadable_file", [None])),
+        ([b"1", b"\xff"], ("invalid_cell", [1, 2])),
     ],
 )
 def test_what_is_no_result_is_refused(cells, fault):

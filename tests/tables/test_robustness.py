@@ -22,7 +22,7 @@ from tests.tables.test_delimited import SAVED_AGAIN
 from tests.tables.test_long import LAYOUT
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
-LIMITS = Limits(rows=10_000, inflated_bytes=10**7)
+LIMITS = Limits(rows=10_000, inflated_bytes=10**7, workbook_bytes=10**7)
 
 PIECES = [
     *'0123456789.,;\t|"<>=≤-+e \n\r^~\\&#:/%ay',

@@ -72,13 +72,13 @@ def padded(size):
 
 def test_a_workbook_that_inflates_past_the_limit_is_refused():
     assert (
-        refusal(table_of, padded(10**7), limits=Limits(inflated_bytes=10**6))[0] == "limit_exceeded"
+        refusal(table_of, padded(10**7), limits=Limits(workbook_bytes=10**6))[0] == "limit_exceeded"
     )
 
 
 def test_a_workbook_that_understates_its_size_is_refused():
     understated = padded(10**7).replace(struct.pack("<I", 10**7), struct.pack("<I", 10))
-    limits = Limits(inflated_bytes=10**6)
+    limits = Limits(workbook_bytes=10**6)
     assert refusal(table_of, understated, limits=limits)[0] == "unreadable_file"
 
 
@@ -91,7 +91,7 @@ def written(fill):
 
 def test_a_long_text_counts_each_time_that_it_is_used():
     content = written(lambda sheet: sheet.write_column(0, 0, ["x" * 30_000] * 100))
-    assert refusal(table_of, content, limits=Limits(inflated_bytes=10**6))[0] == "limit_exceeded"
+    assert refusal(table_of, content, limits=Limits(workbook_bytes=10**6))[0] == "limit_exceeded"
 
 
 def rewritten(old, new):

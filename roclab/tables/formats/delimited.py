@@ -1,12 +1,11 @@
-"""CSV, TSV and their kin. Arrow splits the rows; every cell stays text."""
+"""CSV, TSV and other delimited text. Arrow splits the rows; every cell stays text."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,57 +13,83 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from roclab.arrays import BoolArray, IntArray
-from roclab.errors import Fault, InputError
+from roclab.errors import MOST_FAULTS, Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.column import NO_ROWS, Texts, text_bytes, text_offsets
+from roclab.tables.formats.alignment import misaligned_rows, with_row_names
 from roclab.tables.formats.dialect import Head, lines_of, read_head, records
-from roclab.tables.formats.grid import RULE, find_body
+from roclab.tables.formats.grid import RULE, Body, find_body, has_number
 from roclab.tables.formats.size import require_size
 from roclab.tables.options import FileOptions
-from roclab.tables.sheet import Sheet
+from roclab.tables.sheet import TOP_ROWS, Sheet
 
 _BLOCK_BYTES = 2**22
+
+
+class _Uneven(NamedTuple):
+    """The lines that do not have the usual number of cells."""
+
+    lengths: IntArray | None  # of every line; None if all are the same
+    overlong: list[int]  # the rows with more than empty cells to spare
 
 
 def read_delimited(
     text: str, options: FileOptions, wanted: Collection[str], limits: Limits, pointer: str
 ) -> Sheet:
-    head = _with_row_names(read_head(text, options, wanted, pointer), text)
+    head = read_head(text, options, wanted, pointer)
+    first_line = next(filter(str.strip, lines_of(text, head.offset)), "")
+    head = with_row_names(head, first_line, options.row_names, pointer)
     content = memoryview(text.encode())[len(text[: head.offset].encode()) :]
     line_count = _count_lines(content, has_returns="\r" in text)
-    width = max(len(head.names), Counter(head.widths or [0]).most_common(1)[0][0])
+    width = max(len(head.names), head.usual_width)
     require_size(line_count, width, limits, pointer)
 
-    columns, overlong = _split(content, head.separator, width, '"' in text, pointer)
+    columns, uneven = _split(content, head.separator, width, '"' in text, pointer)
     lines: range | IntArray = range(head.line, head.line + len(columns[0]))
     if len(lines) != line_count or _has_line_break(column[-1:] for column in columns):
         lines = _checked_lines(text, head, pointer)
         if len(lines) != len(columns[0]):
             message = "Spaces before a quote leave it unclear where a cell of several lines ends."
             raise InputError("unclosed_quote", Fault(message, pointer))
+    overlong = uneven.overlong
     for column in columns[len(head.names) :]:
-        overlong += np.flatnonzero(~_is_blank(column))[:100].tolist()
+        overlong += np.flatnonzero(~_is_blank(column))[:MOST_FAULTS].tolist()
     if overlong:
         message = (
             f"This line has more cells than the header's {len(head.names)}. Put quotes around "
             f"a cell that holds {head.separator!r}, as a number with a decimal comma may, or "
-            'state "separator" and "header_row".'
+            'state "separator", "header_row" or "row_names".'
         )
         faults = (Fault(message, pointer, row=int(lines[index])) for index in sorted(set(overlong)))
         raise InputError("ragged_row", faults)
-    return _sheet(head, columns[: len(head.names)], lines)
 
+    body = _find_body(head.names, columns[: len(head.names)])
+    if uneven.lengths is not None and options.ragged_rows is None:
+        faults = (
+            Fault(
+                f"This line has {uneven.lengths[index]} cells where {width} are expected, so some "
+                "may stand under the wrong heading. Correct it. If it only lacks or adds empty "
+                'cells at its end, give "ragged_rows": "pad".',
+                pointer,
+                row=int(lines[index]),
+            )
+            for index in misaligned_rows(columns, uneven.lengths, body.is_data)
+        )
+        if (error := InputError("ragged_row", faults)).faults:
+            raise error
 
-def _with_row_names(head: Head, text: str) -> Head:
-    """R's write.table puts a quoted name before each row, and nothing for it in the header."""
-    first_row = next(lines_of(text, head.offset), "").rstrip("\r\n")
-    is_quoted = first_row.startswith('"') and not first_row.rstrip('" ').endswith(head.separator)
-    if is_quoted and set(head.widths) == {len(head.names) + 1}:
-        rows = records(lines_of(text, head.offset), head.separator)
-        names = [row[0] for row, _ in zip(filter(any, rows), head.widths, strict=False)]
-        if len(set(names)) == len(names):
-            return replace(head, names=["", *head.names])
-    return head
+    sheet = Sheet(
+        "csv", head.names, columns.__getitem__, lines, head.separator, body.units, body.set_aside
+    )
+    if body.is_data.all():
+        return sheet
+    kept = np.flatnonzero(body.is_data)
+    return replace(
+        sheet,
+        rows=lines.start + kept if isinstance(lines, range) else lines[kept],
+        fetch=cache(lambda position: columns[position].take(kept)),
+        peek=lambda position: columns[position].take(kept[:TOP_ROWS]),
+    )
 
 
 def _count_lines(content: memoryview, *, has_returns: bool) -> int:
@@ -77,13 +102,13 @@ def _count_lines(content: memoryview, *, has_returns: bool) -> int:
 
 def _split(
     content: memoryview, separator: str, width: int, has_quotes: bool, pointer: str
-) -> tuple[list[Texts], list[int]]:
-    """The columns, with short rows padded, and the indices of the rows that are too long."""
+) -> tuple[list[Texts], _Uneven]:
+    """The columns, with short rows padded and long ones cut."""
     if not len(content):
-        return [pa.array([], pa.string())] * width, []
+        return [pa.array([], pa.string())] * width, _Uneven(None, [])
     ragged: dict[int, str] = {}
 
-    def put_by(row: Any) -> str:
+    def note_ragged(row: Any) -> str:
         ragged[row.number - 1] = row.text
         return "skip"
 
@@ -96,14 +121,14 @@ def _split(
                 delimiter=separator,
                 newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
-                invalid_row_handler=put_by,
+                invalid_row_handler=note_ragged,
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())
             ),
         )
         columns = [column.combine_chunks() for column in table.columns]
-        return _with_ragged(columns, ragged, separator) if ragged else (columns, [])
+        return _with_ragged(columns, ragged, separator) if ragged else (columns, _Uneven(None, []))
     except (pa.ArrowInvalid, csv.Error):
         message = "A line is far too long, or a quote is never closed."
         raise InputError("unreadable_file", Fault(message, pointer)) from None
@@ -111,12 +136,14 @@ def _split(
 
 def _with_ragged(
     columns: list[Texts], ragged: dict[int, str], separator: str
-) -> tuple[list[Texts], list[int]]:
+) -> tuple[list[Texts], _Uneven]:
     width = len(columns)
     cells: list[str] = []
     overlong = []
+    lengths = np.full(len(columns[0]) + len(ragged), width)
     for index, line in ragged.items():
         row = next(records(lines_of(line), separator), [])
+        lengths[index] = len(row)
         if any(map(str.strip, row[width:])):
             overlong.append(index)
         cells += row[:width] + [""] * (width - len(row))
@@ -127,7 +154,7 @@ def _with_ragged(
         pa.concat_arrays([column, pa.array(cells[position::width], pa.string())]).take(order)
         for position, column in enumerate(columns)
     )
-    return list(merged), overlong
+    return list(merged), _Uneven(lengths, overlong)
 
 
 def _has_line_break(cells: Iterator[Texts]) -> bool:
@@ -139,11 +166,26 @@ def _checked_lines(text: str, head: Head, pointer: str) -> IntArray:
     reader = records(_without_padding(lines_of(text, head.offset)), head.separator, strict=True)
     starts = [head.line]
     try:
-        starts.extend(head.line + reader.line_num for _ in reader)
+        for row in reader:
+            end = head.line + reader.line_num
+            if end > starts[-1] + 1 and any(_holds_a_row(cell, head) for cell in row):
+                raise csv.Error
+            starts.append(end)
     except csv.Error:
         message = 'A quote in this row is not closed. Within a quoted cell, write " as "".'
         raise InputError("unclosed_quote", Fault(message, pointer, row=starts[-1])) from None
     return np.array(starts[:-1], np.int64)
+
+
+def _holds_a_row(cell: str, head: Head) -> bool:
+    """Whether two stray quotes, such as ditto marks, have joined rows into this cell."""
+    first, *others = (line.split(head.separator) for line in cell.splitlines() or [""])
+    if not others or head.usual_width < 2:
+        return False
+    *between, last = others
+    fits = len(first) + len(last) - 1 == head.usual_width
+    is_even = all(len(row) in (1, head.usual_width) for row in between)
+    return fits and is_even and has_number([*first, *last])
 
 
 def _without_padding(lines: Iterator[str]) -> Iterator[str]:
@@ -182,8 +224,8 @@ def _true_rows(flags: Any) -> IntArray:
     return np.flatnonzero(flags.to_numpy(zero_copy_only=False))
 
 
-def _sheet(head: Head, columns: list[Texts], lines: range | IntArray) -> Sheet:
-    """The rows that are data. Those that may not be are picked out in bulk, then looked at."""
+def _find_body(names: list[str], columns: list[Texts]) -> Body:
+    """Which rows are data. Those that may not be are picked out in bulk, then looked at."""
     first = columns[0]
     sparse = np.flatnonzero(_is_blank(columns[-1]))  # rows with nothing past the first cell
     for column in columns[1:-1]:
@@ -191,24 +233,17 @@ def _sheet(head: Head, columns: list[Texts], lines: range | IntArray) -> Sheet:
     is_filled = np.ones(len(first), bool)
     is_filled[sparse[_is_blank(first.take(sparse))]] = False
 
-    named = next((position for position, name in enumerate(head.names) if name), 0)
-    suspects = _rows_like(columns[named], head.names[named])
+    named = next((position for position, name in enumerate(names) if name), 0)
+    suspects = _rows_like(columns[named], names[named])
     if len(sparse):
         noted = pc.match_substring_regex(first.take(sparse), rf"[#(`\x1a]|rows selected|{RULE}")
         suspects = np.union1d(suspects, sparse[_true_rows(noted)])
     rows = zip(
         *(column.take(suspects).to_pylist() for column in columns if len(suspects)), strict=True
     )
-    body = find_body(
-        head.names,
+    return find_body(
+        names,
         lambda index: [column[index].as_py() for column in columns],
         is_filled,
         zip(suspects.tolist(), rows, strict=True),
     )
-
-    fetch: Callable[[int], Texts] = columns.__getitem__
-    if not body.is_data.all():
-        kept = np.flatnonzero(body.is_data)
-        lines = lines.start + kept if isinstance(lines, range) else lines[kept]
-        fetch = cache(lambda position: columns[position].take(kept))
-    return Sheet("csv", head.names, fetch, lines, head.separator, body.units, body.set_aside)

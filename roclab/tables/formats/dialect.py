@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import mode
 from typing import TYPE_CHECKING
 
 from roclab.errors import Fault, InputError
@@ -34,9 +36,19 @@ class Head:
 
     separator: str
     names: list[str]
-    widths: list[int]  # of the first rows below it
+    rows: list[list[str]]  # the first rows below it, without empty ones
     offset: int
     line: int
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether the separator divides the header and most of the rows below it."""
+        divided = sum(len(row) > 1 for row in self.rows)
+        return sum(map(bool, self.names)) > 1 and divided * 2 >= len(self.rows)
+
+    @cached_property
+    def usual_width(self) -> int:
+        return mode(map(len, self.rows or [self.names]))
 
 
 def lines_of(text: str, start: int = 0, end: int = 2**62) -> Iterator[str]:
@@ -53,12 +65,6 @@ def read_head(text: str, options: FileOptions, wanted: Collection[str], pointer:
     start = declared.end() if declared else 0
     occurring = [mark for mark in _SEPARATORS if text.find(mark, start, _SEARCHED_CHARACTERS) >= 0]
 
-    def fit(head: Head) -> tuple[int, bool, int]:
-        width = len(head.names)
-        agreeing = sum(1 if other == width else -1 for other in head.widths)
-        is_likely = sum(map(bool, head.names)) > 1 and head.separator != " "
-        return names_found(head.names, wanted), is_likely, agreeing if width > 1 else -(2**31)
-
     heads = []
     for separator in [stated] if stated else occurring or [","]:
         head = _head(text, start, separator, options.header_row, wanted)
@@ -68,6 +74,17 @@ def read_head(text: str, options: FileOptions, wanted: Collection[str], pointer:
         heads += [head] if head else []
     if not heads:
         raise no_header(pointer, options.header_row)
+
+    # The header decides, not the rows: decimal commas divide those of a German table as evenly as
+    # its semicolons do, but its header has no comma.
+    lines = [one.separator.join(one.names) for one in heads if one.is_plausible]
+
+    def fit(head: Head) -> tuple[int, bool, bool, int, bool]:
+        is_likely = head.is_plausible and head.separator != " "
+        in_headers = sum(head.separator in line for line in lines) if is_likely else 0
+        found = names_found(head.names, wanted)
+        return found, is_likely, head.is_plausible, in_headers, len(head.names) == head.usual_width
+
     head = max(heads, key=fit)
     if head.offset >= _SEARCHED_CHARACTERS:
         raise InputError("unreadable_file", Fault("The header is too long.", pointer))
@@ -100,5 +117,11 @@ def _head(
         return None
     if separator == " " and "  " in " ".join(rows[index]).strip():
         return None  # columns lined up with spaces: splitting at each one would shift the cells
-    widths = [len(row) for row in rows[index + 1 :] if any(row)]
-    return Head(separator, list(map(tidy, rows[index])), widths, *ends[index])
+    head = Head(
+        separator, list(map(tidy, rows[index])), list(filter(any, rows[index + 1 :])), *ends[index]
+    )
+    if separator == " " and head.names[0] == "#" and len(head.names) > head.usual_width:
+        del head.names[0]  # NumPy writes its header as a comment
+    while len(head.names) > head.usual_width and not head.names[-1]:
+        head.names.pop()
+    return head

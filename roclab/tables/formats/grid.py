@@ -1,4 +1,4 @@
-"""Finds the table in a grid that people laid out: below titles, among notes and totals."""
+"""Finds the header and the rows of data among titles, notes, units and totals."""
 
 import re
 from collections import Counter
@@ -39,17 +39,26 @@ def names_found(row: Sequence[str], wanted: Collection[str]) -> int:
 def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     """The index of the row that names the wanted columns, or else that looks like a header."""
     found = []
-    for row in rows if wanted else ():
-        found.append(names_found(row, wanted))
+    for index, row in enumerate(rows if wanted else ()):
+        found.append(0 if _is_comment(rows, index) else names_found(row, wanted))
         if found[-1] == len(wanted):
-            return len(found) - 1
+            return index
     guess = _likeliest_header(rows)
     return found.index(max(found)) if found and max(found) > found[guess] else guess
 
 
+def _is_comment(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """Whether a row is a note. NumPy's header looks like one, but has numbers right below it."""
+    row, below = rows[index], next(filter(any, rows[index + 1 : index + 4]), [""])
+    if not row or not _NOTE.fullmatch(row[0]):
+        return False
+    is_header = len(row) > 1 and len(row) - len(below) in (0, 1) and not has_number(row)
+    return not (is_header and has_number(below) and not _NOTE.fullmatch(below[0]))
+
+
 def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
     """The first row as wide as the table, unless an empty row sets a later one apart."""
-    filled = [0 if row and _NOTE.fullmatch(row[0]) else sum(map(bool, row)) for row in rows]
+    filled = [0 if _is_comment(rows, at) else sum(map(bool, row)) for at, row in enumerate(rows)]
     widths = sorted(filter(None, filled))
     if not widths:
         return 0
@@ -57,7 +66,7 @@ def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
 
     def is_wide(index: int) -> bool:
         # R and pandas give their first column no name, and R's write.table not even a cell.
-        lacks_one = len(rows[index]) == usual - 1 and any(map(_has_number, rows[index + 1 :][:1]))
+        lacks_one = len(rows[index]) == usual - 1 and any(map(has_number, rows[index + 1 :][:1]))
         width = filled[index] + (lacks_one or not any(rows[index][:1]))
         return filled[index] >= min(2, usual) and width * 4 >= usual * 3
 
@@ -65,15 +74,16 @@ def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
     # Lines such as "Exported;2024-05-01" are as wide as a table of two columns.
     for index in later[:10] if usual <= 3 else ():
         above, row, below = rows[first + 1 : index], rows[index], rows[index + 1 : index + 4]
-        if sum(map(_has_number, above)) > 1:
+        if sum(map(has_number, above)) > 1:
             break
         recurs = not set(filter(None, row)).isdisjoint(chain(*above, *below))
-        if not (filled[index - 1] or _has_number(row) or recurs) and any(map(_has_number, below)):
+        if not (filled[index - 1] or has_number(row) or recurs) and any(map(has_number, below)):
             return index
     return first
 
 
-def _has_number(row: Sequence[str]) -> bool:
+def has_number(row: Sequence[str]) -> bool:
+    """Whether any cell is a bare number."""
     return any((number := parse_number(cell, ".")) and not number.suffix for cell in row)
 
 
@@ -138,11 +148,11 @@ def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str] | None
     cells = {at: text for at, cell in enumerate(row) if (text := tidy(cell).strip("()[]"))}
     units = {at: cell for at, cell in cells.items() if looks_like_unit(cell)}
     if not units:
-        is_dashes = all(cell == "-" and _has_number([next_row[at]]) for at, cell in cells.items())
+        is_dashes = all(cell == "-" and has_number([next_row[at]]) for at, cell in cells.items())
         return {} if is_dashes else None
     words = [cell for cell in cells.values() if cell != "-"]
-    is_units = len(units) * 2 >= len(words) and not _has_number(words)
-    return units if is_units and _has_number([next_row[at] for at in units]) else None
+    is_units = len(units) * 2 >= len(words) and not has_number(words)
+    return units if is_units and has_number([next_row[at] for at in units]) else None
 
 
 def _footer(

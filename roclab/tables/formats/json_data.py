@@ -1,24 +1,74 @@
-"""JSON: an object of columns, or a list of row objects."""
+"""JSON: an object of columns, a list of row objects, or one of pandas' layouts."""
 
 from collections import Counter
-from functools import cache
-from itertools import repeat
+from collections.abc import Collection
+from functools import cache, partial
+from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import Any
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
+from roclab.tables.formats.grid import SEARCHED_CELLS, names_found
 from roclab.tables.formats.size import require_size
-from roclab.tables.sheet import Sheet
+from roclab.tables.sheet import TOP_ROWS, Sheet
 from roclab.tables.spelling import name_key
 
 
-def read_json(data: object, limits: Limits, pointer: str) -> Sheet:
+def read_json(data: object, wanted: Collection[str], limits: Limits, pointer: str) -> Sheet:
+    match data:
+        case {"schema": {"fields": list()}, "data": list(rows)}:  # pandas' orient="table"
+            data = rows
+        case {"columns": list(names), "data": list([list(), *_] as rows)}:  # orient="split"
+            return _from_lists(names, rows, limits, pointer)
+        case list([[str(), *_] as header, *_]) if set(map(type, header)) == {str}:
+            return _from_lists(list(header), data[1:], limits, pointer)
+        case dict() if set(map(type, data.values())) == {dict}:  # orient="columns" or "index"
+            if not _is_keyed_by_row(data, wanted):
+                return _from_indexed_columns(data, limits, pointer)
+            data = list(data.values())
     if isinstance(data, dict) and data:
         return _from_columns(data, limits, pointer)
     if isinstance(data, list) and data:
         return _from_rows(data, limits, pointer)
     message = 'Give an object of columns, {"a": [1, 2]}, or a list of rows, [{"a": 1}, {"a": 2}].'
     raise InputError("invalid_data", Fault(message, pointer))
+
+
+def _is_keyed_by_row(data: dict[str, dict[str, Any]], wanted: Collection[str]) -> bool:
+    """Whether the outer keys of an object of objects are row names, and not column names."""
+    outer, inner = (
+        list(islice(keys, SEARCHED_CELLS)) for keys in (data, next(iter(data.values())))
+    )
+    if names_found(outer, wanted) == len(wanted) > 0:
+        return False
+    is_numbered = all(map(str.isdecimal, outer)) and not all(map(str.isdecimal, inner))
+    return is_numbered or names_found(inner, wanted) > names_found(outer, wanted)
+
+
+def _from_indexed_columns(data: dict[str, dict[str, Any]], limits: Limits, pointer: str) -> Sheet:
+    """Cells are paired by their keys, never by their order."""
+    index = dict.fromkeys(chain.from_iterable(data.values()))
+    require_size(len(index), len(data), limits, pointer)
+    columns = {name: list(map(cells.get, index)) for name, cells in data.items()}
+    return _from_columns(columns, limits, pointer)
+
+
+def _from_lists(names: list[Any], rows: list[Any], limits: Limits, pointer: str) -> Sheet:
+    require_size(len(rows), len(names), limits, pointer)
+    uneven = [
+        at for at, row in enumerate(rows, 1) if type(row) is not list or len(row) != len(names)
+    ]
+    if uneven:
+        message = f"A row must be a list of {len(names)} values: write null for a missing one."
+        raise InputError("ragged_row", (Fault(message, pointer, row=row) for row in uneven))
+    return Sheet(
+        "json",
+        list(map(str, names)),
+        cache(lambda position: list(map(itemgetter(position), rows))),
+        range(1, len(rows) + 1),
+        peek=lambda position: [row[position] for row in rows[:TOP_ROWS]],
+    )
 
 
 def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
@@ -52,15 +102,20 @@ def _from_rows(data: list[Any], limits: Limits, pointer: str) -> Sheet:
     require_size(len(data), len(keys), limits, pointer)
     spellings = _spellings([*data[0], *sorted(keys.difference(data[0]))], data)
 
-    @cache
-    def fetch(position: int) -> list[Any]:
+    def cells_of(rows: list[dict[str, Any]], position: int) -> list[Any]:
         name, *others = spellings[position]
-        cells = list(map(dict.get, data, repeat(name)))
+        cells = list(map(dict.get, rows, repeat(name)))
         for other in others:
-            cells = list(map(dict.get, data, repeat(other), cells))
+            cells = list(map(dict.get, rows, repeat(other), cells))
         return cells
 
-    return Sheet("json", [names[0] for names in spellings], fetch, range(1, len(data) + 1))
+    return Sheet(
+        "json",
+        [names[0] for names in spellings],
+        cache(partial(cells_of, data)),
+        range(1, len(data) + 1),
+        peek=partial(cells_of, data[:TOP_ROWS]),
+    )
 
 
 def _spellings(keys: list[str], data: list[dict[str, Any]]) -> list[list[str]]:

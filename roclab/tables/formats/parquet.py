@@ -1,8 +1,9 @@
 """Parquet. A column is unpacked only when it is asked for, and counted against the limit."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import accumulate, islice
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.column import Cells
 from roclab.tables.formats.size import require_size
-from roclab.tables.sheet import Sheet
+from roclab.tables.sheet import TOP_ROWS, Sheet
 
 _BATCH_ROWS = 2**17
 _WIDEST_FIXED = 32  # bytes: a 256-bit decimal
@@ -22,7 +23,9 @@ _WIDEST_FIXED = 32  # bytes: a 256-bit decimal
 def read_parquet(content: bytes, limits: Limits, pointer: str) -> Sheet:
     with _refusing_damage(pointer):
         file = _File(content, limits, pointer)
-    return Sheet("parquet", file.names, cache(file.fetch), range(1, file.row_count + 1))
+    return Sheet(
+        "parquet", file.names, cache(file.fetch), range(1, file.row_count + 1), peek=file.peek
+    )
 
 
 @contextmanager
@@ -49,29 +52,39 @@ class _File:
         if self.row_count != sum(group.num_rows for group in self._groups) or self.row_count < 0:
             raise ValueError
         self._types = file.schema_arrow.types
+        self._first_leaves = [0, *accumulate(map(_leaves, self._types))]
 
     def fetch(self, position: int) -> Cells:
+        cells = self._read(position, _BATCH_ROWS, None)
+        if len(cells) != self.row_count:
+            with _refusing_damage(self._pointer):
+                raise ValueError
+        return cells
+
+    def peek(self, position: int) -> Cells:
+        kind = self._types[position]
+        # Signs, units and statuses are text, so a number can stand in for any other column.
+        return [0] if pa.types.is_primitive(kind) else self._read(position, TOP_ROWS, 1)
+
+    def _read(self, position: int, batch_rows: int, batches: int | None) -> Cells:
         with _refusing_damage(self._pointer):
             kind = getattr(self._types[position], "storage_type", self._types[position])
             is_wide = pa.types.is_fixed_size_binary(kind) and kind.byte_width > _WIDEST_FIXED
-            if pa.types.is_nested(kind) or is_wide:
-                return [[]] * self.row_count  # refused cell by cell, like a list in JSON
-            parts = [
-                _plain(part) for part in self._parts(sum(map(_leaves, self._types[:position])))
-            ]
-            cells = pa.concat_arrays(parts) if parts else pa.array([], pa.string())
-            if len(cells) != self.row_count:
-                raise ValueError
-            return cells
+            if not (pa.types.is_nested(kind) or is_wide):
+                found = list(islice(self._parts(self._first_leaves[position], batch_rows), batches))
+                with suppress(pa.ArrowInvalid):  # bytes that are not text
+                    return pa.concat_arrays(list(map(_plain, found)) or [pa.array([], pa.string())])
+            # Refused cell by cell, like a list in JSON, and only if the column is used.
+            return [[]] * (batch_rows if batches else self.row_count)
 
-    def _parts(self, leaf: int) -> Iterator[Any]:
+    def _parts(self, leaf: int, batch_rows: int) -> Iterator[Any]:
         """A column in batches. Repeated texts stay in their dictionary until they are measured."""
         chunks = [group.column(leaf) for group in self._groups]
-        batch_rows, as_dictionary = _BATCH_ROWS, [leaf]
+        as_dictionary = [leaf]
         if any("DELTA" in encoding for chunk in chunks for encoding in chunk.encodings):
             # With shared prefixes, any one text may be as long as its whole chunk.
             longest = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
-            batch_rows = min(_BATCH_ROWS, self._limits.inflated_bytes // longest + 1)
+            batch_rows = min(batch_rows, self._limits.inflated_bytes // longest + 1)
             as_dictionary = []
         reader = pq.ParquetFile(
             pa.BufferReader(self._content), metadata=self._metadata, read_dictionary=as_dictionary
@@ -112,5 +125,5 @@ def _plain(part: Any) -> Any:
         # By way of its decimal text, so that a single-precision 0.1 equals the cutoff 0.1.
         return part.cast(pa.string()).cast(pa.float64())
     if pa.types.is_timestamp(kind):
-        part = part.cast(pa.timestamp(kind.unit))
+        part = part.cast(pa.timestamp(kind.unit, "UTC" if kind.tz else None))
     return part.cast(pa.string())

@@ -1,0 +1,1 @@
+"""Spreadsheets. Calamine reads the cells; the modules named after formats read how they look."""
