@@ -8,20 +8,16 @@ from roclab.tables.column import Column
 from roclab.tables.formats.clinical import ALIAS_SEPARATOR
 from roclab.tables.options import Reading
 from roclab.tables.sheet import LONG_FORMATS, Sheet
-from roclab.tables.spelling import label_key, quoted
+from roclab.tables.spelling import label_key
 
 
 def require_readable(sheet: Sheet, rows: IntArray, pointer: str) -> None:
     """Refuse a study that uses these rows, if the reader found a fault in one of them."""
-    problems, files = _column(sheet, "problem"), _column(sheet, "file")
+    problems = _column(sheet, "problem")
     if problems is None:
         return
     faults = [
-        Fault(
-            problem if files is None else f"In {quoted(files.cell(row))}: {problem}",
-            pointer,
-            row=int(sheet.rows[row]),
-        )
+        Fault(problem, pointer, row=int(sheet.rows[row]))
         for row in rows.tolist()
         if (problem := problems.cell(row))
     ]
