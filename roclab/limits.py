@@ -22,13 +22,22 @@ class Limits:
     replicates: int = 100_000
     work: int = 200_000_000_000  # of one job, in cases drawn: see analysis/budget.py
     studies: int = 1_000
+    # These three apply to estimates, which analysis/cost.py makes before any work is done.
+    result_bytes: int = 128 * 2**20
+    request_seconds: float = 5.0  # of work before an answer, beyond reading each table once
+    step_seconds: float = 30.0  # of a rendering, or of the figures with which a job ends
 
-    def require(self, name: str, amount: float, *, pointer: str | None = None) -> None:
-        """Refuse an amount past the named limit."""
+    def require(
+        self, name: str, amount: float, *, pointer: str | None = None, advice: str = "Ask for less"
+    ) -> None:
+        """Refuse an amount that is past the named limit."""
         allowed = getattr(self, name)
         if amount > allowed:
+            shown = (
+                f"An estimated {amount:,.1f}" if isinstance(allowed, float) else f"{amount:,.0f}"
+            )
             message = (
-                f"{amount:,.0f} is past the limit on {name.replace('_', ' ')}, {allowed:,}. "
-                f"Ask for less, or have the operator raise ROCLAB_MAX_{name.upper()}."
+                f"{shown} is past the limit on {name.replace('_', ' ')}, {allowed:,}. "
+                f"{advice}, or have the operator raise ROCLAB_MAX_{name.upper()}."
             )
             raise InputError("limit_exceeded", Fault(message, pointer))

@@ -13,9 +13,10 @@ log = logging.getLogger("roclab.audit")
 log.setLevel(logging.INFO)  # ROCLAB_LOG_LEVEL must not switch the trail off
 
 
-def record(action: str, kind: str, record_id: str) -> None:
-    """Write a line. The id must be one that the store knows, and never a caller's own text."""
-    log.info("audit", extra={"key": owner(), "action": action, "kind": kind, "id": record_id})
+def record(action: str, kind: str, *ids: str) -> None:
+    """Write a line for each id. It must be one that the store knows, never a caller's own text."""
+    for record_id in ids:
+        log.info("audit", extra={"key": owner(), "action": action, "kind": kind, "id": record_id})
 
 
 def record_answer(response: Response) -> Response:

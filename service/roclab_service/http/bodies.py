@@ -115,7 +115,7 @@ def _parse_json(text: bytes, *files: Upload) -> Any:
     depth, parsed_bytes = outline(text)
     limits.require("nesting", depth)
     limits.require("inflated_bytes", parsed_bytes)
-    require_room(max(parsed_bytes, len(text), 1) + sum(memory_to_read(f.content) for f in files))
+    require_room(max(parsed_bytes, len(text)) + sum(memory_to_read(f.content) for f in files))
     try:
         return orjson.loads(text.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:

@@ -1,9 +1,9 @@
 """Many studies in one request, each of which succeeds or fails alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
 from annotated_types import Ge, Le
@@ -14,13 +14,13 @@ from roclab.errors import Fault, InputError
 from roclab.jobs import Batch, BatchItem
 from roclab.schemas.batches import BatchSpec, split_batch
 from roclab.schemas.derive import to_json
+from roclab_service.http import audit
 from roclab_service.http.answers import no_content, read_query
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.openapi import operation, resource
-from roclab_service.intake import Upload
 from roclab_service.routes import examples
-from roclab_service.routes.studies import build_study
+from roclab_service.routes.studies import Draft, StudyReader
 from roclab_service.routes.submissions import (
     IDEMPOTENCY_KEY,
     Polling,
@@ -64,34 +64,42 @@ def create_batch() -> Response:
 
 
 def _submit(query: Submitting) -> Batch:
-    payload = read_payload()
+    payload, jobs = read_payload(), current().jobs
     defaults, studies = split_batch(payload.body, current().limits)
-    makers = [
-        (study_id, partial(_study, defaults, own, payload.uploads, f"/studies/{index}"))
-        for index, (study_id, own) in enumerate(studies.items())
+    specs = [
+        {key: value for key, value in (defaults | own).items() if value is not None}
+        for own in studies.values()
     ]
-    return current().jobs.submit_batch(
+    # Every study's cost is known before any study is prepared.
+    reader, makers = StudyReader(specs, payload.uploads), []
+    for index, (study_id, own) in enumerate(studies.items()):
+        place = f"/studies/{index}"
+        draft: Draft | InputError
+        try:
+            draft = reader.read(specs[index], place)
+        except InputError as error:
+            draft = error
+        reader.require_affordable()
+        makers.append((study_id, partial(_prepare, draft, defaults.keys() - own.keys(), place)))
+    batch = jobs.submit_batch(
         owner(), makers, idempotency=idempotency(payload, query), callback_url=query.callback_url
     )
+    audit.record("made", "job", *(item.job for item in batch.items if item.job))
+    return batch
 
 
-def _study(
-    defaults: dict[str, Any],
-    own: dict[str, Any],
-    uploads: Mapping[str, Sequence[Upload]],
-    place: str,
-) -> Study:
-    """One study with the defaults filled in. Its faults point to where each key was written."""
+def _prepare(draft: Draft | InputError, inherited: Set[str], place: str) -> Study:
+    """Prepare one study. Its faults point to where each key was written."""
 
     def relocate(fault: Fault) -> Fault:
         pointer = (fault.pointer or "").removeprefix(place)
         key = pointer[1:].partition("/")[0]
-        shared = key in defaults and key not in own
-        return replace(fault, pointer=("/defaults" if shared else place) + pointer)
+        return replace(fault, pointer=("/defaults" if key in inherited else place) + pointer)
 
-    spec = {key: value for key, value in (defaults | own).items() if value is not None}
     try:
-        return build_study(spec, uploads, place)
+        if isinstance(draft, InputError):
+            raise draft
+        return draft.prepare()
     except InputError as error:
         raise InputError(error.code, map(relocate, error.faults)) from None
 
