@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from roclab.analysis.budget import require_affordable
+from roclab.analysis.classes import label_not_found
 from roclab.analysis.models import read_predictors, score
 from roclab.analysis.pairs import require_comparable
 from roclab.analysis.results import Caveat, Intake
@@ -21,16 +22,13 @@ from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.stats.curve.tally import Cases
 from roclab.tables import Measurements, Scale, Table
+from roclab.tables.stack import locating
 
 
 def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
     """Everything that can be wrong with a request is found here, before any work is queued."""
     require_known_markers(spec)
-    faults, builder = FaultCollector(), _Builder(spec, limits)
-    for (pointer, sample), table in zip(spec.sources(), tables, strict=True):
-        with faults.collecting():
-            builder.add_sample(table, sample, pointer)
-    faults.raise_any()
+    builder = _build(spec, tables, limits)
     if all(curve.obstacle for curve in builder.curves):
         raise InputError(builder.obstacles[0][0], (fault for _, fault in builder.obstacles))
 
@@ -51,11 +49,38 @@ def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
     return study
 
 
+def select_cases(spec: Spec, tables: Sequence[Table], limits: Limits) -> list["SampleCases"]:
+    """Each sample's cases as `prepare` chooses them, even if no curve can be estimated."""
+    require_known_markers(spec)
+    return _build(spec, tables, limits).samples
+
+
+@dataclass(frozen=True)
+class SampleCases:
+    """A sample's table and classes, and its curves with the rows that each of them lost."""
+
+    name: str | None
+    table: Table
+    roster: Roster
+    marker_columns: dict[str, str]  # by the marker's name
+    curves: Sequence[tuple[CurveData, Selection]]
+
+
+def _build(spec: Spec, tables: Sequence[Table], limits: Limits) -> "_Builder":
+    faults, builder = FaultCollector(), _Builder(spec, limits)
+    for (pointer, sample), table in zip(spec.sources(), tables, strict=True):
+        with faults.collecting(), locating(table.filenames):
+            builder.add_sample(table, sample, pointer)
+    faults.raise_any()
+    return builder
+
+
 class _Builder:
     def __init__(self, spec: Spec, limits: Limits) -> None:
         self.spec, self.limits = spec, limits
         self.curves: list[CurveData] = []
         self.inputs: list[Intake] = []
+        self.samples: list[SampleCases] = []
         self.warnings: list[Caveat] = []
         self.obstacles: list[tuple[str, Fault]] = []
         self._cells = 0
@@ -69,7 +94,7 @@ class _Builder:
         if self.spec.samples and sample.name:
             name = _unique(sample.name, [intake.sample for intake in self.inputs])
 
-        faults, selections = FaultCollector(), []
+        faults, selections, curves, columns = FaultCollector(), [], [], {}
         with faults.collecting():
             roster = Roster.of(table, sample, pointer, self.limits)
             groups, ungrouped = roster.selections()
@@ -79,19 +104,26 @@ class _Builder:
             selections = groups
         for index, marker in enumerate(sample.markers):
             place = self._place(marker, name, f"{pointer}/markers/{index}")
+            columns[place.name] = marker.column
             with faults.collecting():
                 results = table.measurements(marker, pointer=f"{place.pointer}/column")
+                results = results.as_probabilities() if marker.probability else results
                 for selection in selections:
-                    self._add(place, _marker_curve(table, place, marker, results, selection))
+                    usable = selection.with_results(results)
+                    curves.append((_marker_curve(table, place, marker, results, usable), usable))
+                    self._add(place, curves[-1][0])
         for index, model in enumerate(sample.models):
             place = self._place(model, name, f"{pointer}/models/{index}")
             with faults.collecting():
-                for curve in self._model_curves(table, sample, place, model, selections):
+                for curve, usable in self._model_curves(table, sample, place, model, selections):
+                    curves.append((curve, usable))
                     self._add(place, curve)
         faults.raise_any()
         total = ungrouped + sum(selection.total for selection in selections)
-        self.inputs.append(Intake(name, total, ungrouped, table.set_aside))
+        self.inputs.append(Intake(name, total, ungrouped, table.set_aside, tuple(table.roles)))
+        self.samples.append(SampleCases(name, table, roster, columns, curves))
         self.warnings += roster.warnings
+        self.warnings += [label_not_found(*entry) for entry in table.unmatched_labels]
 
     def _place(self, test: Marker | Model, sample: str | None, pointer: str) -> "_Place":
         taken = [curve.marker for curve in self.curves if curve.sample == sample]
@@ -104,13 +136,13 @@ class _Builder:
         place: "_Place",
         model: Model,
         selections: list[Selection],
-    ) -> Iterator[CurveData]:
+    ) -> Iterator[tuple[CurveData, Selection]]:
         predictors = read_predictors(table, sample, model, place.pointer)
         for selection in selections:
             scored = score(table, predictors, selection, self.spec.confidence, self.limits)
             self._cells += 0 if scored.terms is None else scored.terms.size
             self.limits.require("cells", self._cells, pointer=place.pointer)
-            yield place.curve(
+            curve = place.curve(
                 scored.selection,
                 scored.scores,
                 direction="higher",
@@ -121,6 +153,7 @@ class _Builder:
                 terms=scored.terms,
                 obstacle=scored.obstacle,
             )
+            yield curve, scored.selection
 
     def _add(self, place: "_Place", curve: CurveData) -> None:
         name = _unique(curve.name, [other.name for other in self.curves])
@@ -147,7 +180,7 @@ class _Place:
     pointer: str
 
     def curve(self, selection: Selection, scores: FloatArray, **details: Any) -> CurveData:
-        cases, derivation, summary = selection.divide(scores)
+        cases, derivation, summary = selection.divide(scores, details["scale"])
         within = ", ".join(str(part) for part in (self.sample, selection.group) if part is not None)
         return CurveData(
             name=f"{self.name} ({within})" if within else self.name,
@@ -164,7 +197,6 @@ class _Place:
 def _marker_curve(
     table: Table, place: _Place, marker: Marker, results: Measurements, selection: Selection
 ) -> CurveData:
-    selection = selection.with_results(results)
     values, scale = results.rank(
         slice(None) if len(selection.rows) == table.row_count else selection.rows
     )

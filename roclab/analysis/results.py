@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from roclab.analysis.comparison_results import Comparison, Omnibus
 from roclab.analysis.curve_results import Curve
 from roclab.analysis.spec import Spec
-from roclab.tables import SetAside
+from roclab.tables import ColumnRole, SetAside
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Intake:
     total: Annotated[int, "Cases in the table."]
     without_group: Annotated[int, "Cases that are in no curve because their group is missing."]
     set_aside: Annotated[tuple[SetAside, ...], "Rows of the source that never became a case."]
+    columns: Annotated[
+        tuple[ColumnRole, ...], "The columns that gave subjects, times, units and the like."
+    ] = ()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.stats.curve.influence import independent_units
 from roclab.stats.curve.tally import Cases
-from roclab.tables import Label, Labels, Measurements, Table
+from roclab.tables import Label, Labels, Measurements, Scale, Table
 
 Item = TypeVar("Item", bound=np.generic)
 
@@ -104,6 +104,7 @@ class Selection:
     rows: IntArray
     total: int
     exclusions: dict[str, Exclusion] = field(default_factory=dict)
+    lost: tuple[tuple[str, IntArray], ...] = ()  # the rows behind each reason
 
     def of(self, column: NDArray[Item]) -> NDArray[Item]:
         """A column of the table, at these rows."""
@@ -121,8 +122,8 @@ class Selection:
         return self._losing(absent, results.absences(self.rows.compress(absent)).items())
 
     def _losing(self, leaving: BoolArray, reasons: Iterable[tuple[str, IntArray]]) -> "Selection":
-        exclusions = dict(self.exclusions)
-        for reason, rows in reasons:
+        exclusions, lost = dict(self.exclusions), tuple(reasons)
+        for reason, rows in lost:
             sides, count = self.roster.outcomes.of_rows[rows], self.roster.count
             before = exclusions.get(reason, Exclusion(reason, 0, 0, 0))
             exclusions[reason] = Exclusion(
@@ -131,7 +132,8 @@ class Selection:
                 before.positive + count(rows[sides == FIRST]),
                 before.negative + count(rows[sides == SECOND]),
             )
-        return replace(self, rows=self.rows.compress(~leaving), exclusions=exclusions)
+        kept = self.rows.compress(~leaving)
+        return replace(self, rows=kept, exclusions=exclusions, lost=self.lost + lost)
 
     def in_derivation(self) -> BoolArray | None:
         return np.equal(self.of(self.roster.parts.of_rows), FIRST) if self.roster.parts else None
@@ -146,7 +148,7 @@ class Selection:
             None if clusters is None else self.of(clusters),
         )
 
-    def divide(self, scores: FloatArray) -> tuple[Cases, Cases | None, CaseSummary]:
+    def divide(self, scores: FloatArray, scale: Scale) -> tuple[Cases, Cases | None, CaseSummary]:
         """The cases to judge on, those to choose on if they are others, and the count of all."""
         cases, derivation, judged = self.cases(scores), None, self
         if (early := self.in_derivation()) is not None:
@@ -163,7 +165,7 @@ class Selection:
             negative=cases.size - positive,
             excluded=self.total - cases.size,
             exclusions=tuple(judged.exclusions[reason] for reason in sorted(judged.exclusions)),
-            censored=cases.count(np.isinf(cases.scores)),
+            censored=cases.count(np.isinf(cases.scores)) if scale.below or scale.above else 0,
             clusters=None if cases.clusters is None else independent_units(cases)[2],
         )
         return cases, derivation, summary

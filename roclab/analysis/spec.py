@@ -19,6 +19,7 @@ from roclab.analysis.options import (
 from roclab.stats.accuracy.proportions import ProportionMethod
 from roclab.stats.accuracy.ranges import Inference
 from roclab.tables import Label, Reading, TableOptions
+from roclab.tables.options import ReadAs
 
 Direction: TypeAlias = Literal["higher", "lower"]
 Name: TypeAlias = Annotated[str, MinLen(1), MaxLen(500)]
@@ -31,14 +32,43 @@ OWN_TO_A_SAMPLE = ("data", "dataset", "file", "outcome", "markers", "models")
 
 
 @dataclass(frozen=True, kw_only=True)
+class Bounds:
+    """The numbers from `min` to `max`, both included."""
+
+    min: Annotated[float | None, "The lowest."] = None
+    max: Annotated[float | None, "The highest."] = None
+
+    def __post_init__(self) -> None:
+        if self.min is None and self.max is None:
+            raise refusal("", 'Give "min", "max" or both.')
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise refusal("/min", '"min" is above "max".')
+
+
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     """The reference standard."""
 
     column: Annotated[str, "Its column."]
-    positive: Annotated[OneOrMore, "The label, or labels, of those who have the condition."]
+    positive: Annotated[
+        OneOrMore | Bounds, "The label, labels or range of numbers of those with the condition."
+    ]
     negative: Annotated[
-        OneOrMore | None, "Needed if more than one label is left. Any others are excluded."
+        OneOrMore | Bounds | None,
+        "The same for those without it; any others are then excluded. It is needed if more than "
+        "one label is left.",
     ] = None
+    any: Annotated[
+        bool, "A subject is positive if any of their rows is, as in a table of diagnoses."
+    ] = False
+    read_as: ReadAs = None
+
+    def __post_init__(self) -> None:
+        kinds = {isinstance(s, Bounds) for s in (self.positive, self.negative) if s is not None}
+        if len(kinds) > 1:
+            raise refusal(
+                "/negative", 'Give "positive" and "negative" both as labels or as ranges.'
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +154,7 @@ class Sample(TableOptions):
             *(part.column for part in (self.outcome, *self.markers, self.split) if part),
             *(column for model in self.models for column in model.predictors),
             *(column for column in (self.group, self.count, self.cluster) if column is not None),
+            *(condition.column for condition in self.where),
         ]
         return list(dict.fromkeys(named))
 

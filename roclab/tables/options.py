@@ -136,62 +136,10 @@ class Declarations:
     ] = ()
 
 
-# "in" is a keyword of Python, so the methods that a dataclass generates would not compile.
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Condition:
-    """What a row must meet. Bounds are inclusive. An empty cell meets only `not_in`."""
-
-    column: Annotated[str, "A column of either table."]
-    __annotations__["in"] = Annotated[LabelList | None, "The cell holds one of these labels."]
-    vars()["in"] = None
-    not_in: Annotated[LabelList | None, "The cell holds none of these labels."] = None
-    min: Annotated[float | str | None, "The lowest number, or the earliest date or time."] = None
-    max: Annotated[float | str | None, "The highest number, or the latest date or time."] = None
-
-    def __init__(self, **keys: Any) -> None:
-        vars(self).update({key.name: keys.get(key.name) for key in fields(self)})
-        kinds = {isinstance(bound, str) for bound in (self.min, self.max) if bound is not None}
-        if not (kinds or self.labels or self.not_in):
-            raise InputError("invalid_spec", Fault('Give "in", "not_in", "min" or "max".'))
-        if len(kinds) > 1:
-            raise InputError("invalid_spec", Fault("The bounds must be two numbers or two times."))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Condition) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(tuple(vars(self).values()))
-
-    @property
-    def labels(self) -> tuple[Label, ...] | None:
-        """The key `in`."""
-        labels: tuple[Label, ...] | None = vars(self)["in"]
-        return labels
-
-
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(Declarations, Source):
-    """Where a table is and how to read it."""
+class ReadingRules(Declarations):
+    """How to read a column of results."""
 
-    long: Annotated[
-        Long | None, "For a table with several rows for a subject, or with a table of outcomes."
-    ] = None
-    where: Annotated[
-        tuple[Condition, ...], MaxLen(50), "Use only the rows that meet all of these."
-    ] = ()
-    date_order: Annotated[
-        DateOrder | None, "The order of day, month and year in dates such as 01/02/25."
-    ] = None
-    time_zone: Annotated[
-        str | None, MaxLen(100), 'The zone of times that state none, such as "Europe/Berlin".'
-    ] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading(Declarations):
-    """How to read one marker."""
-
-    column: Annotated[str, "The marker's column, or its test in a table of one row per result."]
     levels: Annotated[
         tuple[Label, ...] | None,
         MinLen(2),
@@ -230,3 +178,72 @@ class Reading(Declarations):
                 fault = Fault(f"The level {quoted(level)} is listed twice.", f"/levels/{index}")
                 raise InputError("invalid_spec", fault)
             seen.add(label_key(level))
+
+    def of(self, column: str) -> "Reading":
+        return Reading(
+            column=column, **{key.name: getattr(self, key.name) for key in fields(ReadingRules)}
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(ReadingRules):
+    """How to read one marker."""
+
+    column: Annotated[str, "The marker's column, or its test in a table of one row per result."]
+
+
+ReadAs: TypeAlias = Annotated[
+    ReadingRules | None, "For `min` and `max`: a marker's keys for reading numbers, such as `unit`."
+]
+
+
+# "in" is a keyword of Python, so the methods that a dataclass generates would not compile.
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Condition:
+    """What a row must meet. Bounds are inclusive. An empty cell meets only `not_in`."""
+
+    column: Annotated[str, "A column of either table."]
+    __annotations__["in"] = Annotated[LabelList | None, "The cell holds one of these labels."]
+    vars()["in"] = None
+    not_in: Annotated[LabelList | None, "The cell holds none of these labels."] = None
+    min: Annotated[float | str | None, "The lowest number, or the earliest date or time."] = None
+    max: Annotated[float | str | None, "The highest number, or the latest date or time."] = None
+    read_as: ReadAs = None
+
+    def __init__(self, **keys: Any) -> None:
+        vars(self).update({key.name: keys.get(key.name) for key in fields(self)})
+        kinds = {isinstance(bound, str) for bound in (self.min, self.max) if bound is not None}
+        if not (kinds or self.labels or self.not_in):
+            raise InputError("invalid_spec", Fault('Give "in", "not_in", "min" or "max".'))
+        if len(kinds) > 1:
+            raise InputError("invalid_spec", Fault("The bounds must be two numbers or two times."))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.column)
+
+    @property
+    def labels(self) -> tuple[Label, ...] | None:
+        """The key `in`."""
+        labels: tuple[Label, ...] | None = vars(self)["in"]
+        return labels
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(Declarations, Source):
+    """Where a table is and how to read it."""
+
+    long: Annotated[
+        Long | None, "For a table with several rows for a subject, or with a table of outcomes."
+    ] = None
+    where: Annotated[
+        tuple[Condition, ...], MaxLen(50), "Use only the rows that meet all of these."
+    ] = ()
+    date_order: Annotated[
+        DateOrder | None, "The order of day, month and year in dates such as 01/02/25."
+    ] = None
+    time_zone: Annotated[
+        str | None, MaxLen(100), 'The zone of times that state none, such as "Europe/Berlin".'
+    ] = None

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Literal
@@ -11,10 +11,12 @@ import numpy as np
 
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Column
+from roclab.tables.formats.clinical import HIDDEN_COLUMNS
 from roclab.tables.long.catalogue import Catalogue
 from roclab.tables.options import Declarations, Reading
 from roclab.tables.sheet import LONG_FORMATS, SetAside, Sheet
 from roclab.tables.spelling import Label
+from roclab.tables.stack import locate, located
 from roclab.tables.table import WideTable
 from roclab.tables.values.absence import MISSING
 from roclab.tables.values.labels import read_labels, subject_ids
@@ -38,6 +40,7 @@ class ColumnSummary:
     """How one column, or one test, reads under the default settings."""
 
     name: Annotated[str, "The name to use in a spec."]
+    title: Annotated[str | None, "For a test, the name that the file gives beside its code."] = None
     type: Annotated[Literal["number", "text", "empty"], "What most of its cells hold."]
     missing: Annotated[int, "How many rows have no value."] = 0
     missing_by_reason: Annotated[dict[str, int], 'The same by reason, such as "qns".'] = field(
@@ -55,26 +58,38 @@ class ColumnSummary:
 class Description:
     """How a table was read."""
 
-    format: Annotated[str, "csv, xlsx, parquet, json, fhir or hl7."]
+    format: Annotated[
+        str, "csv, xlsx, xls, xlsb, ods, parquet, json, spss, stata, sas, fhir or hl7."
+    ]
     rows: Annotated[int, "How many rows of data it has; for FHIR and HL7, how many results."]
     first_row: Annotated[int, "The line or sheet row at which they start."]
     separator: Annotated[str | None, "What separates the cells of a text file."]
     set_aside: Annotated[tuple[SetAside, ...], "Rows that are not data, or no longer stand."]
     columns: Annotated[tuple[ColumnSummary, ...], "Each column, in the table's order."]
     tests: Annotated[tuple[ColumnSummary, ...], "The first 500 tests of FHIR or HL7 input."]
+    files: Annotated[tuple[str, ...], "The files' names, if it was read from several."] = ()
 
 
-def describe(sheet: Sheet) -> Description:
+def describe(sheet: Sheet, filenames: Sequence[str] = ()) -> Description:
+    def with_files(summaries: Iterable[ColumnSummary]) -> tuple[ColumnSummary, ...]:
+        return tuple(
+            replace(one, problems=tuple(located(fault, filenames) for fault in one.problems))
+            for one in summaries
+        )
+
     table = WideTable(sheet, Declarations())
     conventions = table.conventions(Declarations())
     return Description(
         format=sheet.format,
         rows=len(sheet.rows),
-        first_row=int(sheet.rows[0]),
+        first_row=locate(int(sheet.rows[0]), filenames)[1],
         separator=sheet.separator,
         set_aside=sheet.set_aside,
-        columns=_describe_columns(table, conventions),
-        tests=_describe_tests(table, conventions) if sheet.format in LONG_FORMATS else (),
+        columns=with_files(_describe_columns(table, conventions)),
+        tests=with_files(
+            _describe_tests(table, conventions) if sheet.format in LONG_FORMATS else ()
+        ),
+        files=tuple(filenames),
     )
 
 
@@ -87,17 +102,20 @@ def _describe_columns(table: WideTable, conventions: Conventions) -> tuple[Colum
             conventions,
         )
         for position, name in enumerate(sheet.names)
-        if sheet.format not in LONG_FORMATS or name not in ("test", "sign", "value", "unit")
+        if sheet.format not in LONG_FORMATS or name not in HIDDEN_COLUMNS
     )
 
 
 def _describe_tests(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
     cells = table.marker_cells(table.sheet.position("value", ""), "sign", "unit", "")
     tests = Catalogue(table.sheet.column("test", ""))
+    titles = table.sheet.column("test_name", "") if table.sheet.positions("test_name") else None
 
     def describe_test(name: str) -> ColumnSummary:
-        own = cells.take(tests.rows(name))
-        return replace(_describe(own.values, lambda: own, conventions), name=name)
+        rows = tests.rows(name)
+        own = cells.take(rows)
+        title = next(filter(None, map(titles.cell, rows)), None) if titles else None
+        return replace(_describe(own.values, lambda: own, conventions), name=name, title=title)
 
     return tuple(map(describe_test, tests.names[:_MOST_TESTS]))
 
@@ -150,6 +168,7 @@ def _describe_numbers(
         if math.isnan(meaning.value):
             missing[MISSING] -= count
             missing[meaning.reason] += 0 if meaning.fault else count
+    numbers = numbers[np.isfinite(numbers)]  # JSON has no infinity
     summary = ColumnSummary(
         name=name,
         type="number",

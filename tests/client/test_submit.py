@@ -123,10 +123,21 @@ def test_a_laboratory_export_is_joined_to_its_outcomes(service):
     assert [row["curve"] for row in summary()] == ["CRP", "Procalcitonin"]
 
 
+def test_combined_files_are_one_study_that_a_change_to_any_of_them_redoes(service):
+    assert submit(service.url, "--combine").exit_code == 0
+    assert saved("wards")["curves"][0]["cases"]["total"] == 72
+    assert "Already done: 1 study" in submit(service.url, "--combine").stderr
+    with Path("wards/ward-b.csv").open("a") as file:
+        file.write(Path(WARD).read_text().splitlines()[2].replace(".", "..") + "\n")
+    run = submit(service.url, "--combine")
+    assert (run.exit_code, 'In "ward-b.csv"' in run.stderr) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ([WARD], "A table needs --spec"),
+        (["wards", "--combine"], "--combine needs --spec"),
         ([WARD, "--spec", "generator.yaml"], "line 1, column 1"),
         (["spec.json", "--spec", "spec.json"], "No study found"),
         ([WARD, "--spec", "spec.json", "--out", "wards"], "holds other files"),

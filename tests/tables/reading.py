@@ -24,7 +24,7 @@ def table_of(source, wanted=("y", "a"), *, limits=LIMITS, parts=None, **options)
     else:
         options["data"] = source
     uploads = {
-        name: Upload("", content.encode() if isinstance(content, str) else content)
+        name: [Upload("", content.encode() if isinstance(content, str) else content)]
         for name, content in files.items()
     }
     return Sources(uploads, lambda _: None, limits).table(load(TableOptions, options), wanted, "")

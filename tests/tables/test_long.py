@@ -135,7 +135,7 @@ def test_times_are_ordered_as_times(times):
 @pytest.mark.parametrize(
     ("times", "code"),
     [
-        (("01/02/2024", "02/01/2024"), "invalid_time"),
+        (("01/02/2024", "02/01/2024"), "repeated_results"),
         (("2024-01-01", ""), "invalid_time"),
         (("2024-01-01", "2024-01-01"), "repeated_results"),
     ],
@@ -185,5 +185,110 @@ def test_the_outcome_can_be_one_of_the_tests():
     assert refusal(labels, conflicting, "culture")[:2] == ("repeated_results", [3])
 
 
-def test_the_three_columns_must_be_named():
-    assert refusal(table_of, RESULTS, long={"subject": "id"})[0] == "invalid_spec"
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"test": "test", "value": "result"},
+        {"subject": "id", "test": "test"},
+        {**LAYOUT, "window": {"anchor": "id", "to_hours": 1}},
+    ],
+)
+def test_keys_that_belong_together_are_required(layout):
+    assert refusal(table_of, RESULTS, long=layout)[0] == "invalid_spec"
+
+
+DAYS = ("2024-03-01", "2024-03-02")
+
+
+@pytest.mark.parametrize("fault", ["UNABLE TO REPORT", "3 g/L", "1..5"])
+def test_only_a_repeat_that_may_be_chosen_can_refuse(fault):
+    table = pair(4, fault, DAYS, repeats="first", time="when")
+    assert (shown(table), set_aside(table)) == ([4], {("repeated", "a"): 1})
+    for times, rule in ((DAYS, "highest"), (DAYS[:1] * 2, "first")):
+        assert refusal(shown, pair(4, fault, times, repeats=rule, time="when"))[1] == [2]
+
+
+def test_unreadable_text_is_not_passed_over_for_a_later_result():
+    assert refusal(shown, pair("?x", 4, DAYS, repeats="first", time="when"))[:2] == (
+        "invalid_value",
+        [1],
+    )
+
+
+def test_statuses_withdraw_and_replace_results():
+    table = long_table(
+        "id,test,when,result,Result Status\n"
+        "1,a,2024-03-01,500,Entered in error\n1,a,2024-03-02,10,Final\n"
+        "2,a,2024-03-01,70,Final\n2,a,2024-03-01,7,Corrected\n2,a,2024-03-02,8,Final\n"
+        "3,a,2024-03-01,1,Cancelled\n"
+        "4,a,2024-03-01,9,Final\n4,a,2024-03-01,9,Entered in error\n",
+        repeats="first",
+        time="when",
+    )
+    assert shown(table) == [10, 7, "canceled", "retracted"]
+    assert set_aside(table) == {
+        ("retracted", "a"): 3,
+        ("canceled", "a"): 1,
+        ("superseded", "a"): 1,
+        ("repeated", "a"): 1,
+    }
+    assert ("status", "Result Status") in [(one.role, one.column) for one in table.roles]
+
+
+def test_a_correction_of_one_of_several_results_is_refused():
+    rows = "id,test,result,status\n1,a,5,Final\n1,a,6,Final\n1,a,7,Corrected\n"
+    assert refusal(shown, long_table(rows, repeats="highest"))[:2] == ("repeated_results", [4])
+
+
+EVENTS = "id,event,age,a,y\n1,first,60,4,\n1,last,,NA,ill\n2,first,17,5,\n2,last,,6,well\n"
+
+
+def test_a_wide_table_is_merged_by_subject():
+    table = table_of(EVENTS, long={"subject": "id", "repeats": "highest"})
+    assert (shown(table), labels(table)) == ([4, 6], ["ill", "well"])
+    assert set_aside(table) == {("repeated", "a"): 1}
+    assert refusal(shown, table_of(EVENTS, long={"subject": "id"}))[:2] == ("repeated_results", [5])
+
+
+def test_a_condition_on_merged_rows_keeps_the_rows_that_leave_it_empty():
+    table = table_of(EVENTS, long={"subject": "id"}, where=[{"column": "age", "min": 18}])
+    assert (shown(table), labels(table)) == ([4], ["ill"])
+    assert set_aside(table)["subject_filtered_out", None] == 1
+
+
+def test_a_wide_table_is_joined_and_a_stranger_cannot_refuse_it():
+    outcomes = {"data": {"id": [2, 1], "y": [0, 1]}}
+    table = table_of("id,a\n1,4\n2,5\n3,?x\n", long={"subject": "id", "outcomes": outcomes})
+    assert (shown(table), labels(table)) == ([4, 5], [1, 0])
+
+
+def messages(*results):
+    return "".join(
+        f"MSH|^~\\&|L|H|R|H|202503010800||ORU^R01|{value}|P|2.5.1\rPID|1||{patient}\r"
+        f"PV1|1|E{'|' * 17}V{value}\rOBR|1||O{value}|a\rOBX|1|NM|a^Albumin||{value}|g/L|||||F\r"
+        for patient, value in results
+    )
+
+
+HOSPITALS = messages(("7^^^NORTH^MR", 1), ("7^^^SOUTH^MR", 2), ("8^^^NORTH^MR", 3))
+
+
+@pytest.mark.parametrize(
+    ("subject", "ids", "values"),
+    [
+        ("subject", ["7^SOUTH", "8"], [2, 3]),
+        ("subject", ["7^NORTH", "8^NORTH"], [1, 3]),
+        ("subject", ["SOUTH|7", "NORTH|8"], [2, 3]),
+        ("subject", ["7^NORTH", "8^SOUTH"], [1]),
+        ("encounter", ["V1", "V2"], [1, 2]),
+    ],
+)
+def test_an_id_is_its_system_and_its_value(subject, ids, values):
+    layout = {"subject": subject, "outcomes": {"data": {"id": ids}, "subject": "id"}}
+    assert shown(table_of(HOSPITALS, long=layout)) == values
+
+
+def test_an_id_that_two_systems_issued_needs_its_system():
+    layout = {"outcomes": {"data": {"subject": ["8", "7"]}}}
+    code, rows, message = refusal(table_of, HOSPITALS, long=layout)
+    assert (code, rows, '"7^NORTH", "7^SOUTH"' in message) == ("ambiguous_subject", [2], True)

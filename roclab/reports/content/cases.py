@@ -28,7 +28,9 @@ def flow(result: Result) -> Parts:
     ]
     yield Draft("Names", "Curves with long names.", rows)
     if any(intake.set_aside or intake.without_group for intake in result.inputs):
-        yield Draft("Input", "Rows of the input that reached no curve.", _intake(result))
+        caption = "Rows of the input, or whole subjects, that reached no curve."
+        yield Draft("Input", caption, _intake(result))
+    yield Draft("Columns", "Columns that were used in reading the results.", _roles(result))
     yield Draft("Cases", "Cases of each curve.", _cases(result))
     yield Draft(
         "Exclusions",
@@ -59,6 +61,17 @@ def _intake(result: Result) -> Iterator[Row]:
                 "Reason": reason,
                 "Test": test,
                 "Rows": cells.count(count),
+            }
+
+
+def _roles(result: Result) -> Iterator[Row]:
+    for intake in result.inputs:
+        for one in intake.columns:
+            yield {
+                "Sample": intake.sample,
+                "Column": one.column,
+                "Role": one.role,
+                "For": one.marker,
             }
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Column, cell_text
-from roclab.tables.formats.clinical.ledger import ALIAS_SEPARATOR
+from roclab.tables.formats.clinical import ALIAS_SEPARATOR
 from roclab.tables.spelling import Label, label_key, listed, quoted, tidy
 
 
@@ -21,7 +21,7 @@ class Catalogue:
         for code, aliases in enumerate(self._aliases):
             for key in set(map(_key, aliases)):
                 self._by_key.setdefault(key, []).append(code)
-        self.unnamed = int(np.isin(self._codes, self._by_key.pop("", [])).sum())
+        self._unnamed = self._by_key.pop("", [])
 
     def __contains__(self, test: str) -> bool:
         return _key(test) in self._by_key
@@ -32,6 +32,9 @@ class Catalogue:
         firsts = sorted({aliases[0] for aliases in self._aliases} - {""}, reverse=True)
         return sorted({_key(name): name for name in firsts}.values())
 
+    def count_unnamed(self, rows: IntArray) -> int:
+        return int(np.isin(self._codes[rows], self._unnamed).sum()) if self._unnamed else 0
+
     def rows(self, test: str) -> IntArray:
         is_wanted = np.zeros(len(self._aliases), bool)
         is_wanted[self._by_key[_key(test)]] = True
@@ -39,9 +42,10 @@ class Catalogue:
 
     def require_one_system(self, test: str, pointer: str) -> None:
         """The same code in two systems names two tests."""
-        codes = self._by_key[_key(test)]
+        ending = f"|{test.strip().casefold()}"
         systems = [
-            {alias for alias in self._aliases[code] if alias.endswith(f"|{test}")} for code in codes
+            {alias for alias in self._aliases[code] if alias.casefold().endswith(ending)}
+            for code in self._by_key[_key(test)]
         ]
         if any(systems) and not set.intersection(*filter(None, systems)):
             choices = listed(sorted(set.union(*systems)))
@@ -50,5 +54,5 @@ class Catalogue:
 
 
 def _key(test: str) -> Label:
-    key = label_key(test)
+    key = label_key(test.casefold())
     return test.strip() if isinstance(key, float) else key  # the codes 3.1 and 3.10 differ

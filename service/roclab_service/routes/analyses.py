@@ -2,6 +2,8 @@
 
 from flask import Response
 
+from roclab.analysis.case_list import cases_csv
+from roclab.analysis.cases import select_cases
 from roclab.analysis.planning import Plan, PlanSpec, plan
 from roclab.analysis.results import Result
 from roclab.analysis.runner import analyse
@@ -9,9 +11,11 @@ from roclab.analysis.spec import Spec
 from roclab.schemas.derive import load
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import read_payload
+from roclab_service.http.context import current
 from roclab_service.http.openapi import operation, resource
+from roclab_service.intake import tables_from
 from roclab_service.routes import examples
-from roclab_service.routes.studies import quick_study
+from roclab_service.routes.studies import find_dataset, quick_study
 
 blueprint = resource("analyses", "/v1", __doc__)
 
@@ -25,6 +29,24 @@ def create_analysis() -> Response:
     with the code `needs_job`: send it to `/v1/jobs`.
     """
     return answer(analyse(quick_study()))
+
+
+@blueprint.post("/analyses/cases.csv")
+@operation(body=Spec, upload=True, example=examples.STUDY, answers={200: "text/csv"})
+def list_cases() -> Response:
+    """List a study's cases
+
+    Gives a row for each subject, or for each row of a table without subjects: where it came from,
+    and the values and class that an analysis would use, or why it would be left out. Nothing is
+    computed or stored, so the spec may be that of a job.
+    """
+    payload, limits = read_payload(), current().limits
+    spec, tables = tables_from(
+        payload.body, uploads=payload.uploads, find_dataset=find_dataset, limits=limits
+    )
+    samples = select_cases(spec, tables, limits)
+    headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
+    return Response(cases_csv(samples), headers=headers, mimetype="text/csv")
 
 
 @blueprint.post("/sample-size")

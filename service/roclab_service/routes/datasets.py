@@ -37,7 +37,8 @@ def create_dataset() -> Response:
     """Upload a dataset
 
     Send a file as the multipart part `file`, with any settings in an optional part `spec`, or
-    send JSON with `data`. The answer shows how each column reads, and what is wrong with it.
+    send JSON with `data`. Several parts of that name are one table.
+    The answer shows how each column reads, and what is wrong with it.
     """
     payload, service = read_payload(), current()
     source = load(Source, payload.body)
@@ -46,7 +47,7 @@ def create_dataset() -> Response:
     sources = Sources(payload.uploads, lambda _: None, service.limits)
     sheet = sources.sheet(source, (), "")
     sources.require_all_used()
-    description = describe(sheet)
+    description = describe(sheet, sources.filenames)
     stored = service.jobs.datasets.add(owner(), pack_sheet(sheet, description))
     location = url_for(".get_dataset", dataset_id=stored.id)
     return answer(_dataset(stored, description), 201, {"Location": location})
@@ -59,9 +60,7 @@ def get_dataset(dataset_id: str) -> Response:
 
     The same answer as when it was uploaded.
     """
-    service = current()
-    with service.fetching.holding(1):  # the description comes out of the store with the whole table
-        return answer(_reopened(service.jobs.datasets.get(owner(), dataset_id)))
+    return answer(_reopened(current().jobs.datasets.get(owner(), dataset_id)))
 
 
 @blueprint.delete("/<dataset_id>")

@@ -17,6 +17,11 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     type=FILE,
     help="The spec for every table, as JSON. Without it, each FILE is a spec with its own data.",
 )
+@click.option(
+    "--combine",
+    is_flag=True,
+    help="Read all the files as one table, such as a bulk export or a folder of messages.",
+)
 @click.option("--outcomes", type=FILE, help="A table for the spec's long.outcomes.")
 @click.option(
     "--out",
@@ -54,8 +59,9 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def submit(**arguments: Any) -> None:
     """Analyse files, or folders of them, and save the results.
 
-    Each file is a study. Run the same command again to resume it, or to redo the studies that
-    failed or changed. An API key is read from ROCLAB_API_KEY.
+    Each file is a study, unless --combine makes one study of them all. Run the same command again
+    to resume it, or to redo the studies that failed or changed. An API key is read from
+    ROCLAB_API_KEY.
 
     Exits with 0 if every study succeeded, 1 if any failed, 2 for bad arguments, and 3 if the
     run could not finish.

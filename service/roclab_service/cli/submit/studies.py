@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,10 @@ import orjson
 
 from roclab_service.cli.submit.errors import BadArgumentsError, Json
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".ndjson", ".hl7", ".gz")
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".json", ".ndjson", ".hl7", ".gz", ".parquet"),
+    *(".xlsx", ".xls", ".xlsb", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+)
 LOCK_FILE_STARTS = (".", "~$")  # hidden files, and what Excel keeps beside an open workbook
 FOLDER_MARK = ".roclab-results"
 
@@ -20,7 +24,7 @@ FOLDER_MARK = ".roclab-results"
 @dataclass(frozen=True)
 class Study:
     name: str  # the path of its results, within their folder
-    path: Path
+    files: Mapping[str, Path]  # by the name that the service's messages give each
     size: int
     fingerprint: str  # of all that its results depend on
 
@@ -34,31 +38,52 @@ class Recipe:
     reports: tuple[str, ...]
 
     def studies(self, files: Sequence[Path], root: Path) -> list[Study]:
-        shared = orjson.dumps([self.spec, self.reports], option=orjson.OPT_SORT_KEYS)
-        shared = hashlib.sha256(shared + (self.outcomes or b"")).digest()
+        """A study of each file."""
         studies = []
         for name, path in zip(_names(files, root), files, strict=True):
             if self.spec is None:
                 read_spec(path)  # so that a wrong file stops the run before anything is sent
-            with path.open("rb") as file:
-                fingerprint = hashlib.file_digest(file, lambda: hashlib.sha256(shared)).hexdigest()
-            studies.append(Study(name, path, path.stat().st_size, fingerprint))
+            studies.append(Study(name, {"table": path}, path.stat().st_size, self._digest(path)))
         return studies
 
-    def parts(self, studies: Sequence[Study]) -> dict[str, bytes]:
-        """The parts of a multipart batch. A study's id is its position."""
-        parts = {} if self.outcomes is None else {"outcomes": self.outcomes}
+    def combined(self, files: Sequence[Path], root: Path) -> Study:
+        """One study of all the files, named after their folder."""
+        if self.spec is None:
+            raise BadArgumentsError("--combine needs --spec.")
+        digests = "".join(map(self._digest, files))
+        return Study(
+            _readable(Path(root.name)).name.lstrip(".") or "combined",
+            {_readable(file.relative_to(root)).as_posix(): file for file in files},
+            sum(file.stat().st_size for file in files),
+            hashlib.sha256(digests.encode()).hexdigest(),
+        )
+
+    def parts(self, studies: Sequence[Study]) -> list[tuple[str, tuple[str, bytes]]]:
+        """The parts of a multipart batch, each with a filename. A study's id is its position."""
+        parts = [] if self.outcomes is None else [("outcomes", ("outcomes", self.outcomes))]
         entries = []
         for position, study in enumerate(studies):
             entry: dict[str, Any]
             if self.spec is None:
-                entry = read_spec(study.path)
+                entry = read_spec(*study.files.values())
             else:
-                parts[f"file{position}"] = study.path.read_bytes()
-                entry = {"file": f"file{position}", "data": None, "dataset": None}
+                part = f"file{position}"
+                parts += [(part, (name, path.read_bytes())) for name, path in study.files.items()]
+                entry = {"file": part, "data": None, "dataset": None}
                 entry |= {} if "name" in self.spec else {"name": study.name[-500:]}
             entries.append(entry | {"id": str(position)})
-        return parts | {"spec": orjson.dumps({"defaults": self.spec or {}, "studies": entries})}
+        batch = orjson.dumps({"defaults": self.spec or {}, "studies": entries})
+        return [*parts, ("spec", ("spec", batch))]
+
+    def _digest(self, path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: hashlib.sha256(self._shared)).hexdigest()
+
+    @cached_property
+    def _shared(self) -> bytes:
+        """The digest of what all studies share."""
+        settings = orjson.dumps([self.spec, self.reports], option=orjson.OPT_SORT_KEYS)
+        return hashlib.sha256(settings + (self.outcomes or b"")).digest()
 
 
 def read_spec(path: Path) -> Json:
@@ -90,7 +115,9 @@ def find_files(paths: Sequence[Path], helpers: Sequence[Path]) -> tuple[list[Pat
     for helper in helpers:
         files.pop(helper.resolve(), None)
     if not files:
-        raise BadArgumentsError(f"No study found. A folder's are its {' '.join(TABLE_SUFFIXES)}.")
+        raise BadArgumentsError(
+            f"No study found. Folders are searched for {' '.join(TABLE_SUFFIXES)}."
+        )
     return list(files.values()), others
 
 
@@ -101,6 +128,11 @@ def common_root(paths: Sequence[Path]) -> Path:
 
 def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # without "..", yet under the name that a link has
+
+
+def _readable(path: Path) -> Path:
+    """A path without the bytes that are not valid UTF-8."""
+    return Path(os.fsencode(path).decode(errors="replace"))
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -115,7 +147,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def _names(files: Sequence[Path], root: Path) -> list[str]:
     """Paths from the root without their suffixes, but for those that only the suffix sets apart."""
-    paths = [Path(os.fsencode(file.relative_to(root)).decode(errors="replace")) for file in files]
+    paths = [_readable(file.relative_to(root)) for file in files]
     names = [path.with_suffix("").as_posix() for path in paths]
     uses = Counter(map(str.casefold, names))
     names = [

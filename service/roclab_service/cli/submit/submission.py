@@ -20,6 +20,7 @@ def submit_files(
     *,
     paths: Sequence[Path],
     spec: Path | None,
+    combine: bool,
     outcomes: Path | None,
     out: Path,
     formats: Sequence[str],
@@ -38,7 +39,9 @@ def submit_files(
         if others:
             examples = ", ".join(path.name for path in others[:5])
             say(f"Passed over {len(others):,} of other types, such as {examples}", err=True)
-        studies, folder = recipe.studies(files, common_root(paths)), Folder(out)
+        root = common_root(paths)
+        studies = [recipe.combined(files, root)] if combine else recipe.studies(files, root)
+        folder = Folder(out)
         left = [study for study in studies if not folder.is_done(study, recipe.reports)]
         if done := len(studies) - len(left):
             say(f"Already done: {plural(done)}", err=True)
