@@ -9,7 +9,6 @@ from flask import Flask, Response
 from roclab.errors import InputError
 from roclab.logs import request_id
 from roclab.settings import Settings
-from roclab_service import explorer
 from roclab_service.http import access, audit, observation, openapi, problems
 from roclab_service.http.context import Service, current, request_state
 from roclab_service.http.metrics import RequestMetrics
@@ -19,6 +18,7 @@ from roclab_service.routes import (
     analyses,
     batches,
     datasets,
+    docs,
     examples,
     jobs,
     monitoring,
@@ -34,7 +34,8 @@ BLUEPRINTS = (
     datasets.blueprint,
     renderings.blueprint,
     monitoring.blueprint,
-    explorer.blueprint,
+    docs.blueprint,
+    docs.swagger_ui,
     page.blueprint,
 )
 SAFE_HEADERS = {

@@ -68,5 +68,5 @@ def test_an_installation_runs_a_job_and_serves_its_pages(origin, repository, tmp
     with service:
         job = service.run_job(synthetic_spec())
         assert job["result"]["curves"][0]["band"]["lower"]
-        for path in ("/", "/docs", "/docs/explorer.js", job["links"]["report"]):
+        for path in ("/", "/docs", "/docs/swagger-ui-bundle.js", job["links"]["report"]):
             assert service.client.get(path).status_code == 200

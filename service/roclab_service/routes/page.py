@@ -2,7 +2,10 @@
 
 from flask import Blueprint, Response
 
-from roclab_service.explorer import POLICY
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 
 blueprint = Blueprint("page", __name__, static_folder="../static", static_url_path="/static")
 

@@ -22,7 +22,7 @@ from roclab_service.http.openapi import operation
 from roclab_service.http.problems import Refusal
 from roclab_service.http.turns import in_turn
 from roclab_service.routes import examples
-from roclab_service.routes.studies import quick_study
+from roclab_service.routes.studies import quick_draft
 
 blueprint = Blueprint("renderings", __name__, url_prefix="/v1", description=__doc__)
 
@@ -41,6 +41,8 @@ RENDERINGS = {
     "points": ("points", ("csv",), "the points", "A row for each point of each curve."),
 }
 SHOWN_IN_A_BROWSER = {"html", "svg", "png"}
+# A rendering's time follows the number of objects in the result's JSON, such as estimates.
+OBJECT_BYTES, READING_SECONDS, REPORT_SECONDS = 150, 40e-6, 400e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,23 +66,32 @@ def _order(subject: Any, format_: str, kind: PlotKind | None) -> Order:
     return Order(kind, format_, read_query(Plotting).numbers()) if kind else Order(subject, format_)
 
 
-def _finished_result(job_id: str) -> bytes:
+def _finished_result(order: Order, job_id: str) -> bytes:
     status, result = current().jobs.result(owner(), job_id)
     if not status.ended:
         detail = f"The job is {status}. Wait for it to end, with ?wait= on the job itself."
         raise Refusal(409, "not_finished", detail, retry_after=1)
     if status is not Status.SUCCEEDED or result is None:
         raise Refusal(409, "no_result", f"The job’s status is {status}: it has nothing to render.")
+    _require_affordable(order, result.count(b"{"))
     return result
 
 
 @in_turn(with_body=True)
-def _analyse() -> Response:
-    return answer(analyse(quick_study()))
+def _analyse(order: Order) -> Response:
+    draft = quick_draft()
+    _require_affordable(order, draft.cost.figure_bytes / OBJECT_BYTES)
+    return answer(analyse(draft.prepare()))
 
 
-def _quick_result() -> bytes:
-    result = _analyse().get_data()
+def _require_affordable(order: Order, objects: float) -> None:
+    seconds = objects * (REPORT_SECONDS if order.subject == "report" else READING_SECONDS)
+    advice = "Render a study with fewer curves, cutoffs or comparisons"
+    current().limits.require("step_seconds", seconds, advice=advice)
+
+
+def _quick_result(order: Order) -> bytes:
+    result = _analyse(order).get_data()
     request_state().end_turn()
     return result
 
@@ -101,12 +112,13 @@ def _add_routes(subject: str, format_: str) -> None:
     path, _, noun, description = RENDERINGS[subject]
 
     def of_job(job_id: str, kind: PlotKind | None = None) -> Response:
-        return _send(_order(subject, format_, kind), partial(_finished_result, job_id))
+        order = _order(subject, format_, kind)
+        return _send(order, partial(_finished_result, order, job_id))
 
     def of_analysis(kind: PlotKind | None = None) -> Response:
         order = _order(subject, format_, kind)
         receive_body()  # before the wait for a renderer, which a slow upload must not hold
-        return _send(order, _quick_result)
+        return _send(order, partial(_quick_result, order))
 
     of_job.__name__ = f"get_job_{subject}_{format_}"
     of_job.__doc__ = f"Get {noun} of a job, as {format_.upper()}\n\n{description}"

@@ -94,8 +94,8 @@ class StudyReader:
         for name, data in inline.items():
             if again := self._uses[name] - 1:
                 self._count_reading(again * _inline_memory(data))
-        for name, files in self._uploads.items():
-            if (again := self._uses["file", name] - 1) > 0:
+        for part, files in self._uploads.items():
+            if (again := self._uses["file", part] - 1) > 0:
                 self._count_reading(again * sum(memory_to_read(file.content) for file in files))
 
     def _count_reading(self, memory: float) -> None:
