@@ -104,9 +104,7 @@ class StudyReader:
 
     def _find_dataset(self, dataset_id: str) -> bytes | None:
         if dataset_id not in self._datasets:
-            try:
-                content = current().jobs.datasets.get(owner(), dataset_id).content
-            except NotFoundError:
+            if (content := find_dataset(dataset_id)) is None:
                 return None
             memory = FILE_GROWTH * len(content)
             require_room(memory)
@@ -116,6 +114,14 @@ class StudyReader:
             audit.record("read", "dataset", dataset_id)
             self._datasets[dataset_id] = content
         return self._datasets[dataset_id]
+
+
+def find_dataset(dataset_id: str) -> bytes | None:
+    """A dataset of the caller's key, as it is stored."""
+    try:
+        return current().jobs.datasets.get(owner(), dataset_id).content
+    except NotFoundError:
+        return None
 
 
 def read_draft(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Draft:
