@@ -181,3 +181,15 @@ def test_a_file_of_many_blocks_keeps_its_rows_in_place():
 def test_gzip_stops_at_the_limit():
     bomb = gzip.compress(b"y,a\n" + b"1,2\n" * 10**6)
     assert refusal(table_of, bomb, limits=Limits(body_bytes=10**5))[0] == "limit_exceeded"
+
+
+@pytest.mark.parametrize(("encoding", "label"), [("cp1251", "болен"), ("shift_jis", "陽性")])
+def test_another_character_set_can_be_named(encoding, label):
+    content = f"y,a\n{label},1\n".encode(encoding)
+    assert labels(table_of(content, encoding=encoding)) == [label]
+    assert refusal(table_of, content, encoding="utf-8")[:2] == ("unreadable_file", [2])
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "zlib", "punycode", "unicode_escape", "a\0"])
+def test_an_encoding_must_be_a_character_set(encoding):
+    assert refusal(table_of, CLEAN, encoding=encoding)[0] == "invalid_spec"

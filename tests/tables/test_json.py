@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from roclab.limits import Limits
@@ -110,3 +111,37 @@ def test_a_table_has_one_source():
     assert refusal(table_of, {"a": [1]}, dataset="x")[0] == "invalid_spec"
     assert refusal(table_of, None)[0] == "invalid_spec"
     assert refusal(table_of, None, dataset="x")[0] == "unknown_dataset"
+
+
+def test_labels_that_differ_in_meaning_stay_apart():
+    for cells in (["AA", "Aa", "aa", "A/a"], ["1.1", "1.10", "1.2"]):
+        found = table_of({"y": cells}).labels("y", pointer="")
+        assert [found.names[found.find(cell)] for cell in cells] == cells
+    assert labels(table_of({"y": ["Ja", "ja", "JA", "Ja"]})) == ["Ja"] * 4
+
+
+def test_a_number_finds_its_label_with_or_without_a_trailing_zero():
+    both = table_of("y,a\n1.10,1\n1.1,2\n").labels("y", pointer="")
+    assert (both.names, both.find(1.1)) == (("1.1", "1.10"), 0)
+    assert table_of("y,a\n0.50,1\n").labels("y", pointer="").find(0.5) == 0
+
+
+def test_labels_may_have_exponents_as_numpy_writes_them():
+    assert labels(table_of("y,a\n1.000000e+00,1\n0.000000e+00,2\n2E1,3\n")) == [1, 0, "2E1"]
+
+
+@pytest.mark.parametrize("index", [None, ["p", "q", "r"]])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "records"])
+def test_pandas_layouts_are_read(orient, index):
+    frame = pd.DataFrame({"y": [1, 0, 1], "a": [0.5, None, 2]}, index)
+    table = table_of(frame.to_json(orient=orient))
+    assert (labels(table), shown(table)) == ([1, 0, 1], [0.5, "missing", 2])
+
+
+def test_indexed_columns_are_paired_by_key():
+    assert shown(table_of('{"y": {"0": 1, "1": 0}, "a": {"1": 5, "0": 7}}')) == [7, 5]
+
+
+def test_lists_of_rows_must_be_as_long_as_their_header():
+    assert shown(table_of('[["y", "a"], [1, 2]]')) == [2]
+    assert refusal(table_of, '[["y", "a"], [1, 2], [3]]')[:2] == ("ragged_row", [2])

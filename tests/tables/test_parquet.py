@@ -6,7 +6,9 @@ import pyarrow as pa
 import pytest
 
 from roclab.limits import Limits
+from roclab.tables.stored import pack_sheet
 from tests.tables.reading import labels, parquet, refusal, shown, table_of
+from tests.tables.test_stored import reopened, sheet_of
 
 
 @pytest.mark.parametrize(
@@ -70,3 +72,14 @@ def test_a_repeated_long_text_counts_at_its_full_size(options):
 
 def test_a_file_that_is_cut_short_is_refused():
     assert refusal(table_of, parquet({"a": [1]})[:-20])[0] == "unreadable_file"
+
+
+def test_a_binary_column_that_is_not_used_does_no_harm():
+    content = parquet({"a": [1, 2], "image": [b"\xff\xd8", b"\x89"]})
+    assert shown(table_of(content)) == [1, 2]
+    assert shown(reopened(pack_sheet(sheet_of(content), None))) == [1, 2]
+
+
+def test_a_time_with_a_zone_is_kept_in_utc():
+    times = pa.array([3600], pa.timestamp("s", "Europe/Berlin"))
+    assert labels(table_of(parquet({"y": times}))) == ["1970-01-01 01:00:00.000Z"]

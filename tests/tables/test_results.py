@@ -231,3 +231,40 @@ def test_a_few_typing_errors_leave_a_column_numeric():
     table = table_of({"a": [1, "2", "3o", None], "b": ["x", "y", 1, None]})
     assert table.is_numeric("a", pointer="")
     assert not table.is_numeric("b", pointer="")
+
+
+@pytest.mark.parametrize("cell", ["40 H", "40H", "40 (L)", "40 HH", "40*", "40 ↑", "40 High"])
+def test_a_flag_for_the_normal_range_is_not_part_of_the_result(cell):
+    assert read([3, cell]) == [3, 40]
+
+
+def test_a_flag_may_follow_a_sign_and_a_unit():
+    assert read(["3 mg/L", ">40 mg/L H"]) == [3, ">40"]
+
+
+def test_litres_among_millilitres_are_not_taken_for_a_flag():
+    assert refusal(read, ["500 mL", "3 L"], unit="mL")[:2] == ("mixed_units", [2])
+
+
+def test_infinite_scores_are_ranked_beyond_all_others():
+    cells = [1e308, "inf", "-Inf", math.inf, "−∞"]
+    assert read(cells) == [1e308, "Infinity", "-Infinity", "Infinity", "-Infinity"]
+    assert read([1, "Inf", math.inf], missing=["inf"]) == [1, *["declared_missing"] * 2]
+
+
+@pytest.mark.parametrize("cells", [[True, False, None], ["TRUE", "false", "NA"]])
+def test_true_ranks_above_false(cells):
+    assert marker(table_of({"a": cells})).values[:2].tolist() == [1, 0]
+    assert read(cells) == [True, False, "missing"]
+
+
+@pytest.mark.parametrize(
+    ("data", "values"),
+    [
+        ({"a (%)": [0.7, 100]}, [0.007, 1]),
+        ({"a": ["0.7%", "12 %"]}, [0.007, 0.12]),
+        ({"a": [1 + 7e-16, -1e-17, 1.01]}, [1, 0, 1.01]),
+    ],
+)
+def test_probabilities_are_fractions_without_rounding_errors(data, values):
+    assert marker(table_of(data)).as_probabilities().values.tolist() == values

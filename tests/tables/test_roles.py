@@ -146,3 +146,102 @@ def test_an_unclear_column_is_a_problem_of_a_dataset_and_no_refusal():
     ).columns
     assert (a.censored, a.problems) == (2, ())
     assert "sign_column" in age.problems[0].message
+
+
+FILLER = dict.fromkeys(("low", "high", "age"), AGES)
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        MIXED,
+        ["milligram per litre"] * 2 + ["milligram per deciliter"] + ["mg/l"] * 2,
+        ["mg L-1", "MG/L", "mg%", "mg_L", "mg/L"],
+        ["10^9/L", "x10E9/L", "10^6/L", "10*9/l", "10⁹/L"],
+        ["mU/L", "mu/l", "MU/L", "mU/L", "mU/L"],
+        ["[IU]/L", "IU/L", "m[IU]/L", "iu/l", "IU/L"],
+    ],
+    ids=lambda units: units[0],
+)
+def test_mixed_units_are_noticed_wherever_they_stand(units):
+    for table in (
+        long_table(result=VALUES, **FILLER, x=units),
+        long_table(x=units, **FILLER, result=VALUES),
+    ):
+        assert refusal(shown, table)[:2] == ("mixed_units", [3])
+    assert refusal(shown, table_of({"a": VALUES, **FILLER, "x": units}))[0] == "ambiguous_column"
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"operator_concept_id": [4171756, 4172703, 4171756, 0, None]},
+        {"tval_char": ["L", "E", "L", "E", "E"]},
+        {"result_comparator": SIGNS},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_signs_are_read_in_any_code_and_place(column):
+    assert shown(long_table(**column, **FILLER, result=VALUES)) == CENSORED
+    assert shown(long_table(result=VALUES, **column), sign_column=next(iter(column))) == CENSORED
+
+
+def test_signs_under_a_heading_that_says_nothing_are_not_overlooked():
+    table = long_table(x=SIGNS, **FILLER, result=VALUES)
+    code, _, message = refusal(shown, table)
+    assert (code, '"sign" in "long"' in message) == ("ambiguous_column", True)
+    assert shown(table_of({"x": SIGNS, **FILLER, "a": VALUES})) == CENSORED
+
+
+def test_a_low_flag_is_not_i2b2s_less_than():
+    assert shown(long_table(valueflag_cd=["L", "", "L", "H", ""], result=VALUES)) == VALUES
+
+
+def test_omops_units_are_its_concepts_or_else_the_sources_text():
+    table = long_table(
+        result=VALUES,
+        unit_concept_id=[8751, 8751, 0, 8751, 99],
+        unit_source_value=["MGL", "", "mg/dL", "x", "mg/L"],
+    )
+    assert refusal(shown, table)[:2] == ("mixed_units", [3, 5])
+    factors = {"mg/dL": 10, "concept 99": 2}
+    assert shown(table, unit="mg/L", conversions=factors) == [0.6, 3, 6, 9, 8]
+
+
+def test_each_of_two_results_keeps_the_units_that_follow_it():
+    columns = {"original": AGES, "LBORRESU": MIXED, "result": VALUES, "LBSTRESU": ["g/L"] * 5}
+    assert scale_of(long_table(**columns)).unit == "g/L"
+
+
+@pytest.mark.parametrize(
+    "statuses",
+    [["Final", "Entered in error", "CORRECTED", "Cancelled", ""], ["F", "W", "C", "X", "F"]],
+)
+def test_a_result_that_does_not_stand_is_excluded_by_its_status(statuses):
+    expected = [0.6, "retracted", 0.6, "canceled", 4]
+    assert shown(table_of({"a_status": statuses, **FILLER, "a": VALUES})) == expected
+    assert shown(table_of({"a": VALUES, "Result Status": statuses})) == expected
+    table = table_of({"a": VALUES, "b": AGES, "status": statuses})
+    assert '"status_column"' in refusal(shown, table)[2]
+    assert shown(table, status_column="status") == expected
+    assert shown(table, status_column="") == VALUES
+
+
+def test_an_unknown_status_is_refused_by_row():
+    table = table_of({"a": [1, 2, 3], "a_status": ["final", "on hold", "cancelled"]})
+    assert refusal(shown, table)[:2] == ("invalid_status", [2])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"marital status": ["M", "S", "D", "W", "M"]},
+        {"response": ["complete", "partial", "none", "complete", "partial"]},
+        {"status": ["alive", "dead", "alive", "lost", "withdrawn"]},
+        {"sex": ["F", "M", "F", "X", "F"]},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_columns_that_only_resemble_statuses_are_left_alone(column):
+    assert shown(table_of({"a": VALUES, **column})) == VALUES
+    assert shown(long_table(result=VALUES, **column)) == VALUES

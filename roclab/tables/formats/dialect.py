@@ -122,6 +122,6 @@ def _head(
     )
     if separator == " " and head.names[0] == "#" and len(head.names) > head.usual_width:
         del head.names[0]  # NumPy writes its header as a comment
-    while len(head.names) > head.usual_width and not head.names[-1]:
-        head.names.pop()
+    while head.names[1:] and not head.names[-1] and len(head.names) != head.usual_width:
+        head.names.pop()  # a separator at the end of the header alone makes no column
     return head

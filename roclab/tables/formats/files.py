@@ -15,7 +15,7 @@ from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.formats import json_text
 from roclab.tables.formats.clinical import hl7
-from roclab.tables.formats.clinical.fhir import is_fhir, read_fhir
+from roclab.tables.formats.clinical.fhir import is_fhir, read_fhir_files
 from roclab.tables.formats.delimited import read_delimited
 from roclab.tables.formats.json_data import read_json
 from roclab.tables.formats.parquet import read_parquet
@@ -55,7 +55,7 @@ def read_value(data: object, limits: Limits, pointer: str, wanted: Collection[st
     """Read parsed JSON: columns, rows, or FHIR resources."""
     if not is_fhir(data):
         return read_json(data, wanted, limits, pointer)
-    return read_fhir(_resources(data), limits, pointer)
+    return read_fhir_files([("", _resources(data))], limits, pointer)
 
 
 class _Reader:
@@ -89,9 +89,9 @@ class _Reader:
 
     def sheets(self) -> list[Sheet]:
         if self._hl7:
-            return [hl7.read_hl7("\n".join(t for _, t in self._hl7), self._limits, self._pointer)]
+            return [hl7.read_hl7_files(self._hl7, self._limits, self._pointer)]
         if self._fhir:
-            return [read_fhir(chain(*(r for _, r in self._fhir)), self._limits, self._pointer)]
+            return [read_fhir_files(self._fhir, self._limits, self._pointer)]
         return self._tables
 
     def _gunzip(self, content: bytes) -> bytes:
@@ -147,7 +147,8 @@ class _Reader:
         values = json_text.parse(text, pointer)
         line, first = next(values)
         if is_fhir(first):
-            resources = _resources(first) if line is None else chain([(line, first)], values)
+            rest = _named_faults(values, name if self._file_count > 1 else None)
+            resources = _resources(first) if line is None else chain([(line, first)], rest)
             self._fhir.append((name, resources))
             return None
         data = first if line is None else [first, *(value for _, value in values)]
@@ -156,6 +157,13 @@ class _Reader:
 
 def _resources(data: object) -> Iterator[tuple[int | None, object]]:
     return enumerate(data, 1) if isinstance(data, list) else iter([(None, data)])
+
+
+def _named_faults(
+    values: Iterator[tuple[int | None, object]], file: str | None
+) -> Iterator[tuple[int | None, object]]:
+    with _naming(file):
+        yield from values
 
 
 @contextmanager

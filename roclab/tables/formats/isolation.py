@@ -7,6 +7,7 @@ end the process that serves everyone.
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from roclab.tables.formats import child_parser
 from roclab.tables.formats.size import most_object_cells
 
 _INTERPRETER_BYTES = 2**28
+_TOO_LARGE = re.compile(b"memory allocation of|limit exceeded")  # as Rust and calamine say it
 _MOST_SECONDS = 120  # of processor time; a file within the limits takes a fraction of this
 
 
@@ -34,7 +36,7 @@ def parse_isolated(
         capture_output=True,  # its errors may quote cells, so they must not reach the log
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread would take from the cap
     )
-    if child.returncode == child_parser.PAST_LIMIT or b"memory allocation of" in child.stderr:
+    if child.returncode == child_parser.PAST_LIMIT or _TOO_LARGE.search(child.stderr):
         message = (
             f"This file spans more than {cells:,} cells, or needs more than "
             f"{limits.inflated_bytes:,} bytes of memory. Delete what lies far outside the table, "

@@ -1,5 +1,6 @@
 """Parses a file of JSON: one document, or one value on each line."""
 
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -28,12 +29,12 @@ def parse(text: str, pointer: str) -> Iterator[tuple[int | None, Any]]:
     if not _JSON_LINES.match(text):
         yield None, _parse(text, 1, pointer)
         return
-    for number, line in enumerate(re.finditer(r"(.*)\n?", text), 1):
-        if line[1].strip():
-            yield number, _parse(line[1], number, pointer)
+    for number, line in enumerate(io.BytesIO(text.encode()), 1):
+        if content := line.strip():
+            yield number, _parse(content, number, pointer)
 
 
-def _parse(document: str, line: int, pointer: str) -> Any:
+def _parse(document: str | bytes, line: int, pointer: str) -> Any:
     try:
         return orjson.loads(document)
     except orjson.JSONDecodeError as error:

@@ -7,19 +7,20 @@ import pyarrow.compute as pc
 
 from roclab.tables.column import Column
 
+UNIT_CONCEPTS, SOURCE_UNITS = "unitconceptid", "unitsourcevalue"  # as `name_key` spells them
+
 _UNITS = {
     "8554": "%",
-    "8636": "g/L",
     "8645": "U/L",
     "8713": "g/dL",
     "8725": "ng/L",
-    "8748": "ug/L",
+    "8729": "pmol/L",
+    "8736": "nmol/L",
     "8749": "umol/L",
     "8751": "mg/L",
     "8753": "mmol/L",
     "8840": "mg/dL",
     "8842": "ng/mL",
-    "8845": "pg/mL",
 }
 
 

@@ -158,8 +158,8 @@ class _NumberReader:
         self._absences = absences
         self._mark = mark
         self._recoded = recoded
-        declared = (reading.unit or "", *(reading.conversions or ()))
-        self._declared_units = set(map(unit_key, declared))
+        self._declared = {"", reading.unit or "", *(reading.conversions or ())}
+        self._declared_units = set(map(unit_key, self._declared))
         self._is_unit = {"": True}
 
     def read(self, text: str | None) -> Meaning:
@@ -174,11 +174,11 @@ class _NumberReader:
             written = parse_number(text, mark)
         except AmbiguousNumberError:
             return Meaning(fault=AMBIGUOUS)
-        if written and self._allows(written.suffix):
-            return Meaning(written.value, written.sign, written.suffix or None)
-        flag = written and _FLAG.search(written.suffix)
+        flag = written and written.suffix not in self._declared and _FLAG.search(written.suffix)
         if written and flag and self._allows(unit := written.suffix[: flag.start()]):
             return Meaning(written.value, written.sign, unit or None, flag=flag[0])
+        if written and self._allows(written.suffix):
+            return Meaning(written.value, written.sign, written.suffix or None)
         if (infinity := parse_infinity(text)) is not None:
             return Meaning(infinity)
         reason = self._absences.of_result(text)

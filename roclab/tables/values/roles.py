@@ -20,8 +20,8 @@ from roclab.tables.column import Column, cell_text
 from roclab.tables.options import Reading
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import name_key, quoted
+from roclab.tables.values import omop
 from roclab.tables.values.absence import USUAL_ABSENCES
-from roclab.tables.values.omop import units_for_concepts
 from roclab.tables.values.results import Conventions, parse_cells
 from roclab.tables.values.signs import read_signs, sign_of, symbols_for_codes
 from roclab.tables.values.statuses import CORRECTED, FINAL, status_of
@@ -39,6 +39,7 @@ _HEADINGS: dict[Role, re.Pattern[str]] = {
 }
 _OTHER_TOPICS = re.compile("ref(?!erenceunit)|range|normal|dose|visit|encounter|appointment|study")
 _SURE_STATUS = re.compile("final|prelim|corrected|amended|endbefund|vorläufig", re.IGNORECASE)
+_WITHDRAWN = re.compile("cancel|error|deleted|retracted|void|storniert", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _MOST_TEXTS = 2000
 _NEAREST_COLUMNS = 12  # on each side; more would make a very wide table quadratic
@@ -134,6 +135,8 @@ class RoleFinder:
         recognise, test = _TESTS[role]
         found: dict[int | None, list[_Candidate]] = {}
         for position, key in enumerate(self._keys):
+            if key == omop.SOURCE_UNITS and omop.UNIT_CONCEPTS in self._positions:
+                continue  # it is read as a part of that column
             is_headed = bool(_HEADINGS[role].search(key))
             with suppress(InputError):  # a column that cannot be read has no role
                 top = self._top(position)
@@ -153,22 +156,20 @@ class RoleFinder:
     def _with_codes_labelled(self, position: int, pointer: str) -> Column:
         """A column in which OMOP's and i2b2's codes are labelled with their signs or units."""
         column = self._sheet.column_at(position, pointer)
-        if self._keys[position] == "unitconceptid":
-            source = self._positions.get("unitsourcevalue")
-            return units_for_concepts(
+        if self._keys[position] == omop.UNIT_CONCEPTS:
+            source = self._positions.get(omop.SOURCE_UNITS)
+            return omop.units_for_concepts(
                 column, None if source is None else self._sheet.column_at(source, pointer)
             )
         symbols = symbols_for_codes(_texts(column))
         return replace(column, value_labels=symbols) if symbols else column
 
     def _namesake(self, position: int, role: Role) -> int | None:
-        """The column of results whose name starts or ends this one's: `crp` for `crp_unit`."""
+        """The column of results that this one is named after, as `crp_flag` is after `crp`."""
         name = self._sheet.names[position][:200]
-        words = list(_WORD.finditer(name))
         stems = [
             _HEADINGS[role].sub("", self._keys[position], 1).strip(".-"),
-            *(name_key(name[: word.end()]) for word in reversed(words)),
-            *(name_key(name[word.start() :]) for word in words),
+            *(name_key(name[: word.end()]) for word in reversed(list(_WORD.finditer(name)))),
         ]
         named = (self._positions.get(stem, position) for stem in stems)
         return next((at for at in named if at != position and self._holds_results(at, 0)), None)
@@ -259,7 +260,7 @@ def _as_statuses(one: _Candidate, texts: list[str]) -> _Candidate | None:
     statuses = [status_of(text) for text in texts if has_letters or len(text) > 1]
     # "Complete" and "partial" may as well describe a response to treatment.
     is_sure = has_letters or any(_SURE_STATUS.search(text) for text in texts)
-    is_withdrawn = "retracted" in statuses or "canceled" in statuses
+    is_withdrawn = any(_WITHDRAWN.search(text) for text in texts)
     is_mostly = statuses.count(None) * 2 < len(statuses)
     if not ((is_sure or is_withdrawn) and (is_mostly or one.is_headed)):
         return None

@@ -29,7 +29,7 @@ _SYMBOLS = [
         "percent": "%",
         "μ|micro|mc(?=g|mol)": "u",
         "(m)illi|(n)ano|(p)ico|(d)eci|(k)ilo|(f)emto": r"\1\2\3\4\5\6",
-        "gram(me)?s?": "g",
+        "gram(me)?s?|gm(?=[/%])": "g",
         "lit(er|re)s?": "l",
         "moles?": "mol",
         "(?<=[a-z0-9])_?per_?(?=[a-z]?l$)": "/",
@@ -37,7 +37,7 @@ _SYMBOLS = [
         r"^([fpnum]?(?:g|mol|i?u|eq))[._·*]?([umd]?l)\^?-1$": r"\1/\2",
         r"^([fpnum](?:g|mol|iu|eq))[._-]?([umd]?l)$": r"\1/\2",
         "units?(?=/)": "u",
-        r"^[x×*]?10[\^*e](?=[0-9])": "10^",
+        r"^[x×*]?10(\^|\*\*?|e)(?=[0-9])": "10^",
     }.items()
 ]
 _LONGEST = 60
