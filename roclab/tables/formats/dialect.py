@@ -122,6 +122,9 @@ def _head(
     )
     if separator == " " and head.names[0] == "#" and len(head.names) > head.usual_width:
         del head.names[0]  # NumPy writes its header as a comment
-    while head.names[1:] and not head.names[-1] and len(head.names) != head.usual_width:
-        head.names.pop()  # a separator at the end of the header alone makes no column
+    # A separator at the end of the header makes no column. If the rows end with one too but are
+    # shorter, it is a heading that is too many, and the rows are refused as short.
+    if len(head.names) < head.usual_width or any(row[-1] for row in head.rows):
+        while head.names[1:] and not head.names[-1] and len(head.names) != head.usual_width:
+            head.names.pop()
     return head
