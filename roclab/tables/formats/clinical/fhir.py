@@ -1,6 +1,6 @@
 """FHIR R4 Observations, with what other resources say of their patient, time and standing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from roclab.errors import Fault, InputError
@@ -40,6 +40,7 @@ from roclab.tables.formats.clinical.records import (
     no_result,
 )
 from roclab.tables.formats.clinical.revisions import Revisions
+from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import listed, quoted
 
@@ -72,15 +73,15 @@ def read_fhir(resources: Resources, limits: Limits, pointer: str) -> Sheet:
     return read_fhir_files([("", resources)], limits, pointer)
 
 
-def read_fhir_files(files: Iterable[tuple[str, Resources]], limits: Limits, pointer: str) -> Sheet:
+@collection_paused()
+def read_fhir_files(files: Sequence[tuple[str, Resources]], limits: Limits, pointer: str) -> Sheet:
     """Read the resources of each named file into one sheet."""
     reader = _Reader(limits, pointer)
-    count = 0
-    for reader.file, resources in files:
-        count += 1
+    for name, resources in files:
+        reader.file = name if len(files) > 1 else ""
         for line, resource in resources:
             reader.read(resource, line)
-    return reader.sheet(has_files=count > 1)
+    return reader.sheet()
 
 
 class _Context(NamedTuple):
@@ -145,7 +146,7 @@ class _Reader:
             else:
                 raise self._error("invalid_fhir", error.args[0], self.file, row) from None
 
-    def sheet(self, *, has_files: bool) -> Sheet:
+    def sheet(self) -> Sheet:
         if gap := self._pages.gap():
             raise self._error("incomplete_file", *gap)
         collector = self._collector
@@ -157,7 +158,7 @@ class _Reader:
         self._apply_reports()
         self._fall_back_on_issued()
         collector.resolve_identifiers()
-        return collector.sheet("fhir", histories(collector.records), has_files=has_files)
+        return collector.sheet("fhir", histories(collector.records))
 
     def _error(self, code: str, message: str, file: str, row: int | None) -> InputError:
         place = f"In {quoted(file)}: " if file else ""
@@ -212,17 +213,21 @@ class _Reader:
         return record
 
     def _read_standing(self, record: Record, observation: Element, container: Element) -> None:
-        code = get(observation, "status", str)
-        status = _STATUSES.get(code or "")
-        updated = number = None
-        tags: list[object] = []
-        if "meta" in container:
-            meta = child(container, "meta")
-            updated, number = get(meta, "lastUpdated", str), get(meta, "versionId", str)
-            if "tag" in meta or "security" in meta:
-                tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
-        issued = get(observation, "issued", str) or container.get("issued")
-        record.version = updated, number, issued, status is RETRACTED, record.version[4]
+        code = observation.get("status")
+        status = _STATUSES.get(str(code))
+        meta = child(container, "meta")
+        issued = observation.get("issued") or container.get("issued")
+        is_retraction, server = status is RETRACTED, record.version[4]
+        record.version = (
+            meta.get("lastUpdated"),
+            meta.get("versionId"),
+            issued,
+            is_retraction,
+            server,
+        )
+        if status is FINAL and "tag" not in meta and "security" not in meta:
+            return
+        tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
         if "HTEST" in tags:
             self._test_data.append(record)
         if status is None:
@@ -352,9 +357,11 @@ class _Reader:
 
     def _fall_back_on_issued(self) -> None:
         """The time of reporting orders a test's results only if none says when it was taken."""
-        records = [record for record in self._collector.records if record.results]
-        if untimed := [record for record in records if not record.time]:
-            timed = {record.results[0][0].key for record in records if record.time}
+        records = self._collector.records
+        if untimed := [record for record in records if not record.time and record.results]:
+            timed = {
+                result[0].key for record in records if record.time for result in record.results
+            }
             for record in untimed:
                 if record.results[0][0].key not in timed and isinstance(record.version[2], str):
                     record.time = record.version[2]

@@ -39,7 +39,8 @@ def get(element: Element, key: str, kind: type[Kind]) -> Kind | None:
 
 
 def child(element: Element, key: str) -> Element:
-    return get(element, key, dict) or {}
+    value = element.get(key)
+    return value if type(value) is dict else get(element, key, dict) or {}
 
 
 def each(element: Element, key: str) -> list[Element]:

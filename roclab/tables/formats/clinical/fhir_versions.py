@@ -1,7 +1,7 @@
 """Which Observations are versions of one another. In merged exports, ids collide."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from roclab.tables.formats.clinical.records import Record
@@ -12,9 +12,9 @@ from roclab.tables.spelling import quoted
 class Version(NamedTuple):
     """The places in the tuple that is a FHIR record's `version`."""
 
-    last_updated: str | None
-    version_id: str | None
-    issued: str | None
+    last_updated: object
+    version_id: object
+    issued: object
     is_retraction: bool
     server: str
 
@@ -22,29 +22,23 @@ class Version(NamedTuple):
 def read_version(version: Any) -> tuple[float | None, ...]:
     """A retraction that does not say when it was made comes last."""
     last_updated, version_id, issued, is_retraction, _ = version
-    number = float(version_id) if version_id and version_id.isdecimal() else None
+    number = float(str(version_id)) if str(version_id).isdecimal() else None
     return seconds(last_updated), number, None if is_retraction else seconds(issued), is_retraction
 
 
-def histories(records: list[Record]) -> Iterator[list[Record]]:
+def histories(records: list[Record]) -> list[list[Record]]:
     """The records of each Observation."""
     by_id: dict[Hashable, list[Record]] = {}
     for record in records:
-        if record.observation is None:
-            yield [record]
-        else:
-            by_id.setdefault(record.observation, []).append(record)
-    for alike in by_id.values():
-        if len(alike) == 1:
-            yield alike
-        else:
-            yield from _tell_apart(alike)
+        by_id.setdefault(record.observation or record.message, []).append(record)
+    singles = [alike for alike in by_id.values() if len(alike) == 1]
+    return singles + [x for alike in by_id.values() if len(alike) > 1 for x in _tell_apart(alike)]
 
 
 def _tell_apart(records: list[Record]) -> list[list[Record]]:
     versions = [Version(*record.version) for record in records]
     servers = {version.server for version in versions} - {""}
-    numbers = {version.version_id for version in versions}
+    numbers = {str(version.version_id or "") for version in versions}
     keys = [
         (
             record.subject,

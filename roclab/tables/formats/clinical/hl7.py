@@ -1,6 +1,6 @@
 """The results in HL7 v2 ORU and OUL messages, and the cancellations and merges that act on them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import product
 from operator import attrgetter
@@ -24,6 +24,7 @@ from roclab.tables.formats.clinical.records import (
     Status,
 )
 from roclab.tables.formats.clinical.revisions import REVISING, Revisions, seconds
+from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import quoted
 
@@ -63,14 +64,13 @@ def read_hl7(text: str, limits: Limits, pointer: str) -> Sheet:
     return read_hl7_files([("", text)], limits, pointer)
 
 
-def read_hl7_files(files: Iterable[tuple[str, str]], limits: Limits, pointer: str) -> Sheet:
+@collection_paused()
+def read_hl7_files(files: Sequence[tuple[str, str]], limits: Limits, pointer: str) -> Sheet:
     """Read the text of each named file into one sheet."""
     reader = _Reader(limits, pointer)
-    count = 0
     for name, text in files:
-        reader.read(Hl7File(name, text, pointer))
-        count += 1
-    return reader.sheet(has_files=count > 1)
+        reader.read(Hl7File(name if len(files) > 1 else "", text, pointer))
+    return reader.sheet()
 
 
 class _Message(NamedTuple):
@@ -111,7 +111,7 @@ class _Reader:
         if last:
             _require_whole(file, *last)
 
-    def sheet(self, *, has_files: bool) -> Sheet:
+    def sheet(self) -> Sheet:
         collector = self._collector
         is_production = bool(collector.records)
         for message in self._training:
@@ -125,7 +125,7 @@ class _Reader:
             histories.setdefault((record.subject, record.observation), []).append(record)
         if self._cancellations:
             self._apply_cancellations(histories)
-        return collector.sheet("hl7", histories.values(), has_files=has_files)
+        return collector.sheet("hl7", histories.values())
 
     def _read_message(self, message: _Message) -> None:
         self._count += 1
@@ -188,9 +188,11 @@ class _Reader:
             self._cancellations.append((order_id, notice))
 
         start = len(collector.records)
+        is_overruled = is_rejected or order_status in (CANCELED, CORRECTED)
         for line, obx in order.results:
-            status = _STATUSES.get(code(obx[11])) if code(obx[11]) else order_status
-            if status and (order_status is not FINAL or is_rejected):
+            stated = code(obx[11])
+            status = _STATUSES.get(stated) if stated else order_status
+            if status and is_overruled:
                 status = _within_order(status, order_status, is_rejected)
             test = fields.concept(obx[3])
             value, sign = fields.value(code(obx[2]), obx[5])

@@ -1,7 +1,7 @@
 """Identifiers of patients and encounters, and which of them name the same one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from roclab.tables.spelling import quoted
@@ -67,7 +67,7 @@ def _survivor(start: Id, links: dict[Id, set[Id]]) -> Id | None:
 def with_authorities(ids: Collection[Id]) -> dict[Id, Id]:
     """Each identifier, with the authority that it lacks if only one has issued that value."""
     full = {one: one for one in ids}
-    if all(one.authority for one in ids):
+    if len({bool(one.authority) for one in ids}) < 2:
         return full
     issued: dict[tuple[str, str, bool], list[Id]] = {}
     for one in full:
@@ -76,11 +76,7 @@ def with_authorities(ids: Collection[Id]) -> dict[Id, Id]:
     return full | {Id(*bare): found[0] for bare, found in issued.items() if len(found) == 1}
 
 
-def id_texts(ids: Iterable[Id]) -> dict[Id, str]:
+def id_texts(ids: Collection[Id]) -> dict[Id, str]:
     """Each identifier as a table shows it: 007, or 007^NORTH if another hospital has a 007 too."""
-    distinct = set(ids)
-    uses = Counter(one.value for one in distinct)
-    return {
-        one: one.value if uses[one.value] == 1 else f"{one.value}^{one.authority}"
-        for one in distinct
-    }
+    uses = Counter(one.value for one in ids)
+    return {x: x.value if uses[x.value] == 1 else f"{x.value}^{x.authority}" for x in ids}

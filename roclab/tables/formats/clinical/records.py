@@ -74,10 +74,8 @@ class Record:
     results: tuple[Result, ...]
 
     def mark_unreadable(self, problem: str) -> None:
-        """Make the record refuse any study that uses it."""
+        """Make the record refuse any study that uses it, if it stands and has a result."""
         self.results = tuple(unreadable(result[0], problem) for result in self.results)
-        if self.status.reason:
-            self.status = FINAL
 
 
 def no_result(reason: str) -> str:
