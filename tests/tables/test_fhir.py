@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.tables.reading import labels, refusal, scale_of, set_aside, shown, table_of
+from roclab.tables.formats.clinical.fhir import read_fhir_files
+from tests.tables.reading import LIMITS, labels, refusal, scale_of, set_aside, shown, table_of
 
 LOINC = "http://loinc.org"
 CRP = "1988-5"
@@ -144,8 +145,8 @@ def test_observations_that_only_share_an_id_both_stand(metas):
     ],
 )
 def test_a_revision_of_another_subjects_observation_is_refused(second):
-    fault, rows, _ = refusal(table_of, bundle(version(1, 5), second))
-    assert (fault, rows[-1]) == ("invalid_fhir", 2)
+    fault, rows, _ = refusal(shown, table_of(bundle(version(1, 5), second)), CRP)
+    assert (fault, rows[0]) == ("invalid_fhir", 1)
 
 
 def served(server, resource):
@@ -236,7 +237,10 @@ def test_one_code_in_two_systems_is_two_tests():
     [
         {"status": "done"},
         {"status": None},
-        {"code": {}},
+        {"implicitRules": "urn:rules"},
+        {"meta": {"tag": [{"code": "SUBSETTED"}]}},
+        {**quantity(1), "dataAbsentReason": code("error")},
+        {"valueRange": {"low": {"value": 1, "code": "g"}, "high": {"value": 2, "code": "kg"}}},
         quantity(1, comparator="~"),
         quantity("1"),
         quantity(True),
@@ -246,4 +250,276 @@ def test_one_code_in_two_systems_is_two_tests():
 )
 def test_an_invalid_observation_is_refused_by_its_entry(elements):
     data = bundle(observation(**quantity(1)), observation(**elements))
-    assert refusal(table_of, data)[:2] == ("invalid_fhir", [2])
+    assert refusal(shown, table_of(data), CRP)[:2] == ("invalid_fhir", [2])
+
+
+def sheet_of(*files):
+    """A sheet from files, each a list of resources."""
+    named = [(f"{at}.ndjson", enumerate(resources, 1)) for at, resources in enumerate(files)]
+    return read_fhir_files(named, LIMITS, "")
+
+
+def columns(sheet, *names):
+    return list(zip(*(sheet.fetch(sheet.names.index(name)) for name in names), strict=True))
+
+
+def counts(sheet):
+    return {entry.reason: entry.count for entry in sheet.set_aside}
+
+
+def to(reference):
+    return {"reference": reference}
+
+
+def patient(name, *numbers, **elements):
+    identifiers = [dict(zip(("system", "value"), x.split("|"), strict=True)) for x in numbers]
+    return {"resourceType": "Patient", "id": name, "identifier": identifiers, **elements}
+
+
+def page(*names, total=None, **links):
+    found = bundle(*(observation(name, id=name, **quantity(1)) for name in names))
+    link = [{"relation": relation, "url": url} for relation, url in links.items()]
+    return {**found, "type": "searchset", "link": link, "total": total}
+
+
+FIRST, SECOND = page("a", total=2, self="1", next="2"), page("b", self="2", previous="1")
+INCLUDED = {"resource": observation("x"), "search": {"mode": "include"}}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [page("a", next="2")],
+        [page("a", total=2)],
+        [SECOND],
+        [FIRST, FIRST],
+        [page("a", total=3, self="1", next="2"), SECOND],
+        [page("a", self="1", next="2"), page("c", self="3", previous="2")],
+        [page("a", total=2), page("b", "c", total=2)],
+        [{**page(total=2), "entry": [{"resource": observation()}, INCLUDED]}],
+        [page("a"), {"resourceType": "OperationOutcome", "issue": [{"code": "too-costly"}]}],
+        [bundle(observation(), {"response": {"status": "500 Internal Server Error"}})],
+    ],
+)
+def test_a_search_that_is_not_all_there_is_refused(files):
+    assert refusal(sheet_of, *([one] for one in files))[0] == "incomplete_file"
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [SECOND, FIRST],
+        [page("a", self="1", next="2"), SECOND],
+        [FIRST, page("b", total=2, self="spelt otherwise")],
+        [page("a", "b", total=2, self="1")],
+    ],
+)
+def test_all_the_pages_of_a_search_are_one_table(pages):
+    assert sorted(columns(sheet_of(*([one] for one in pages)), "subject")) == [("a",), ("b",)]
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "Patient?identifier=urn%3Amrn%7C007",
+        "https://a.example/Patient?active=true&identifier=007",
+        "Patient?_id=p1",
+        "Patient%2Fp1",
+        "#inner",
+    ],
+)
+def test_references_are_decoded_and_lead_into_other_files(reference):
+    inner = [patient("inner", "urn:mrn|007")]
+    result = observation(subject=to(reference), contained=inner, **quantity(4))
+    sheet = sheet_of([result], [patient("p1", "urn:mrn|007")])
+    assert columns(sheet, "subject", "identifier", "file") == [("p1", "007", "0.ndjson")]
+
+
+def test_an_identifier_is_its_system_and_its_value():
+    patients = [patient("a", "urn:north|7"), patient("b", "urn:south|7"), patient("c", "urn:x|8")]
+    by_number = observation(subject={"identifier": {"system": "urn:x", "value": "a"}})
+    sheet = sheet_of(patients, [*map(observation, "ac"), by_number])
+    assert columns(sheet, "subject", "identifier") == [
+        ("a^", "7^urn:north"),
+        ("c", "8"),
+        ("a^urn:x", "a"),
+    ]
+
+
+def test_a_record_number_that_two_patients_have_is_refused_where_it_is_used():
+    patients = patient("a", "urn:ssn|999"), patient("b", "urn:ssn|999")
+    by_number = observation(subject=to("Patient?identifier=urn:ssn|999"), code=code("x"))
+    table = table_of(bundle(*patients, observation("a", **quantity(1)), by_number))
+    assert 1 in shown(table, CRP)
+    assert refusal(shown, table, "x")[:2] == ("invalid_fhir", [4])
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "kind", "subject"),
+    [
+        ("old", "new", "replaced-by", ("new", "2")),
+        ("old", "new", "refer", ("new", "2")),
+        ("new", "old", "replaces", ("new", "2")),
+        ("old", "new", "seealso", ("old", "1")),
+    ],
+)
+def test_merged_patients_are_one(own, other, kind, subject):
+    patients = {"old": patient("old", "urn:mrn|1"), "new": patient("new", "urn:mrn|2")}
+    patients[own]["link"] = [{"type": kind, "other": to(f"Patient/{other}")}]
+    sheet = sheet_of([observation("old")], patients.values())
+    assert columns(sheet, "subject", "identifier") == [subject]
+
+
+def test_results_are_joined_by_their_encounter():
+    encounter = {"fullUrl": "urn:uuid:77", "resource": {"resourceType": "Encounter", "id": "e2"}}
+    data = bundle(
+        observation(encounter=to("Encounter/e1"), **quantity(1)),
+        observation(encounter=to("urn:uuid:77"), **quantity(2)),
+        encounter,
+    )
+    outcomes = {"data": {"encounter": ["e2", "e1"], "y": [1, 0]}}
+    table = table_of(data, long={"subject": "encounter", "outcomes": outcomes})
+    assert (shown(table, CRP), labels(table)) == ([1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("elements", "reason"),
+    [
+        ({"focus": [to("Patient/fetus")]}, "not_about_the_subject"),
+        ({"focus": [{"display": "Donor"}]}, "not_about_the_subject"),
+        ({"focus": [to("Patient/p1"), to("BodyStructure/tumour")]}, None),
+        ({"meta": {"security": [{"code": "HTEST"}]}}, "not_production"),
+    ],
+)
+def test_results_of_someone_else_and_test_data_are_counted_out(elements, reason):
+    sheet = sheet_of([observation("p2"), observation(**elements)])
+    assert (len(sheet.rows), counts(sheet)) == ((1, {reason: 1}) if reason else (2, {}))
+
+
+TAKEN, LATER = "2024-03-01T08:00:00Z", "2024-03-09T08:00:00Z"
+SPECIMEN = {"resourceType": "Specimen", "id": "s", "collection": {"collectedDateTime": TAKEN}}
+
+
+@pytest.mark.parametrize(
+    "elements",
+    [
+        {"effectiveInstant": TAKEN},
+        {"effectivePeriod": {"end": TAKEN}},
+        {"effectivePeriod": {"start": TAKEN, "end": LATER}},
+        {"effectiveTiming": {"event": [TAKEN]}},
+        {"specimen": to("Specimen/s")},
+        {"specimen": to("#s"), "contained": [SPECIMEN]},
+        {"issued": TAKEN},
+    ],
+)
+def test_the_time_is_when_the_specimen_was_taken(elements):
+    sheet = sheet_of([observation(**{"issued": LATER, **elements})], [SPECIMEN])
+    assert columns(sheet, "time") == [(TAKEN,)]
+
+
+def test_a_time_of_reporting_is_not_compared_with_a_time_of_taking():
+    data = bundle(
+        observation(issued=LATER, **quantity(1)),
+        observation(effectiveDateTime=TAKEN, **quantity(2)),
+    )
+    assert refusal(shown, table_of(data, long={"repeats": "first"}), CRP)[1] == [1]
+
+
+def group(kind, member, status="final", **elements):
+    key = "result" if kind == "DiagnosticReport" else "hasMember"
+    shared = {"effectiveDateTime": TAKEN, "encounter": to("Encounter/e1"), key: [to(member)]}
+    return observation(resourceType=kind, status=status, code=code("panel"), **shared, **elements)
+
+
+MEMBER = observation(id="m", subject=None, **quantity(4))
+
+
+@pytest.mark.parametrize("kind", ["DiagnosticReport", "Observation"])
+@pytest.mark.parametrize("place", ["#m", "Observation/m", "urn:uuid:1"])
+def test_members_share_the_patient_time_and_withdrawal_of_their_group(kind, place):
+    def rows(status):
+        if place == "#m":
+            sheet = sheet_of([group(kind, place, status, contained=[MEMBER])])
+        else:
+            listed = bundle({"fullUrl": "urn:uuid:1", "resource": MEMBER})
+            sheet = sheet_of([listed], [group(kind, place, status)])
+        return [row for row in columns(sheet, "value", "subject", "encounter", "time") if row[0]]
+
+    assert rows("final") == [(4, "p1", "e1", TAKEN)]
+    assert {row[0] for row in rows("cancelled")} == {"no result: canceled"}
+    assert rows("entered-in-error") == []
+
+
+def test_a_result_stands_while_one_of_its_reports_does():
+    reports = [group("DiagnosticReport", "Observation/m", x) for x in ("entered-in-error", "final")]
+    assert columns(sheet_of([MEMBER], reports), "value") == [(4,)]
+
+
+def test_a_later_version_of_a_report_replaces_what_it_contained():
+    def report(number):
+        inner = [{**MEMBER, **quantity(number)}]
+        return group(
+            "DiagnosticReport", "#m", id="r", meta={"versionId": str(number)}, contained=inner
+        )
+
+    assert columns(sheet_of([report(2)], [report(1)]), "value") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("status", "rows"), [("unsatisfactory", [("no result: rejected",)]), ("entered-in-error", [])]
+)
+def test_a_result_falls_with_its_specimen(status, rows):
+    result = observation(specimen=to("Specimen/s"), **quantity(4))
+    assert columns(sheet_of([result], [{**SPECIMEN, "status": status}]), "value") == rows
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"meta": {"lastUpdated": TAKEN}}, {"status": "corrected"}),
+        ({"issued": TAKEN}, {"issued": LATER}),
+        ({"meta": {"versionId": "1", "lastUpdated": TAKEN}}, {"meta": {"versionId": "2"}}),
+    ],
+)
+@pytest.mark.parametrize("direction", [1, -1], ids=["in order", "reversed"])
+def test_a_correction_in_one_file_supersedes_a_result_in_another(old, new, direction):
+    files = [observation(id="o", **old, **quantity(5))], [observation(id="o", **new, **quantity(7))]
+    sheet = sheet_of(*files[::direction])
+    assert (columns(sheet, "value"), counts(sheet)) == ([(7,)], {"superseded": 1})
+
+
+def test_a_correction_under_a_new_id_is_refused_unless_the_old_one_is_withdrawn():
+    old = observation(id="1", effectiveDateTime=TAKEN, **quantity(5))
+    new = {**old, "id": "2", "status": "corrected", **quantity(7)}
+    table = table_of(bundle(old, new), long={"repeats": "lowest"})
+    assert refusal(shown, table, CRP)[:2] == ("invalid_fhir", [2])
+    assert shown(table_of(bundle({**old, "status": "entered-in-error"}, new)), CRP) == [7]
+
+
+def test_a_range_keeps_its_unit():
+    below = observation("p2", valueRange={"high": {"value": 5, "code": "mg/dL"}})
+    table = table_of(bundle(observation(**quantity(80)), below))
+    assert shown(table, CRP, unit="mg/L", conversions={"mg/dL": 10}) == [80, "<=50"]
+
+
+def test_a_coded_result_is_found_by_its_code():
+    values = [code("10828004", display=wording) for wording in ("Positive", "POS", "Positive")]
+    data = bundle(*(observation(str(at), valueCodeableConcept=x) for at, x in enumerate(values)))
+    found = table_of(data).labels(CRP, pointer="")
+    assert (found.names, found.find("10828004")) == (("Positive",), 0)
+
+
+@pytest.mark.parametrize(
+    ("elements", "reason"),
+    [
+        ({"code": code("x"), "status": "done"}, "unreadable"),
+        ({"code": code("x"), "modifierExtension": [{"url": "urn:negated"}]}, "unreadable"),
+        ({"code": code("x"), "component": [{"code": code("y"), **quantity("1")}]}, "unreadable"),
+        ({"code": {}}, "no_test"),
+        ({"status": "entered-in-error", **quantity("1")}, "retracted"),
+        ({"code": {"coding": [{"display": "Local test"}]}, **quantity(2)}, None),
+    ],
+)
+def test_an_odd_observation_that_the_study_does_not_use_is_counted(elements, reason):
+    table = table_of(bundle(observation(**quantity(1)), observation(**elements)))
+    assert (shown(table, CRP), set_aside(table)) == ([1], {(reason, None): 1} if reason else {})
