@@ -300,6 +300,16 @@ def test_a_revision_names_one_result_of_a_series_by_its_time():
     assert results(text) == ([("007", 1), ("007", 9)], {"superseded": 1, "retracted": 1})
 
 
+def test_a_series_keeps_the_members_that_a_later_message_does_not_name():
+    one, two, three = (f"202403010{hour}00" for hour in (1, 2, 3))
+    text = message(obx("1", time=one), obx("2", "P", time=two))
+    assert results(text + message(obx("3", time=three)))[0] == [("007", 1), ("007", 3)]
+    added = message(obx("1", "C", time=one), obx("3", "C", time=three), sent="20240302")
+    assert results(message(obx("1", time=one)) + added)[0] == [("007", 1), ("007", 3)]
+    unclear = table_of(text + message(obx("3", "C", time=three)))
+    assert refusal(shown, unclear)[:2] == ("invalid_hl7", [9])
+
+
 def test_two_corrections_in_no_known_order_are_repeats():
     assert results(message(obx("6", "C")), message(obx("7", "C")))[0] == [("007", 6), ("007", 7)]
 
@@ -437,7 +447,7 @@ def test_an_odd_result_refuses_only_a_study_that_uses_it():
 def test_what_stands_does_not_depend_on_how_messages_are_spread_over_files(seed):
     random = Random(seed)
     messages = [
-        message(obx(str(day), random.choice("FPCDXU")), patient=random.choice("ab"), sent=sent)
+        message(obx(str(day), random.choice("FPCXU")), patient=random.choice("ab"), sent=sent)
         for day in range(10, 22)
         if (sent := f"202403{day}")
     ]

@@ -189,11 +189,6 @@ class _Reader:
         version: tuple[Any, ...] = None, None, None, False, server
         record = Record(self.file, row, self._count, None, version, FINAL, None, None, None, (own,))
         try:
-            if "component" in observation:
-                components = tuple(map(self._results.result, each(observation, "component")))
-                record.results = (own, *components) if own[1] is not None else components or (own,)
-                if own[4]:
-                    record.mark_unreadable(own[4])
             target = self._references.target
             record.subject = target(child(observation, "subject"), server, container)
             if "encounter" in observation:
@@ -202,6 +197,11 @@ class _Reader:
             record.time = get(observation, "effectiveDateTime", str) or clinical_time(
                 observation, "effective"
             )
+            if "component" in observation:
+                components = tuple(map(self._results.result, each(observation, "component")))
+                record.results = (own, *components) if own[1] is not None else components or (own,)
+                if own[4]:
+                    record.mark_unreadable(own[4])
             self._read_standing(record, observation, container)
             if not _UNCOMMON.isdisjoint(observation):
                 self._read_links(record, observation, url, container)

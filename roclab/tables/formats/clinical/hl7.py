@@ -47,7 +47,6 @@ _ORDER_STATUSES = {
     **dict.fromkeys("OISN", PENDING),
     "F": FINAL,
     "C": CORRECTED,
-    "X": CANCELED,
 }
 _ORDER_CANCELED = Status(Action.RETRACTION, "canceled")
 _CANCELLATIONS = ("CA", "CR", "OC")  # table 0119, for ORC-1
@@ -178,9 +177,9 @@ class _Reader:
         number = filler if filler[0] else placer if placer[0] else collected
         file, count, version = message.file, self._count, (fields, obr[22], message.sent)
 
-        order_status = _ORDER_STATUSES.get(code(obr[25]))
-        if orc is not ABSENT and (code(orc[1]) in _CANCELLATIONS or code(orc[5]) == "CA"):
-            order_status = CANCELED
+        order_status = (
+            CANCELED if _is_canceled(fields, order) else _ORDER_STATUSES.get(code(obr[25]))
+        )
         if order_status is CANCELED or code(orc[1]) == "UC":  # unable to cancel
             effect = _ORDER_CANCELED if order_status is CANCELED else RETRACTED
             notice = Record(file, order.line, count, None, version, effect, subject, None, None, ())
@@ -245,6 +244,15 @@ class _Reader:
             histories[observation].sort(key=attrgetter("message", "row"))
 
 
+def _is_canceled(fields: Fields, order: Order) -> bool:
+    code = fields.code
+    return (
+        code(order.orc[1]) in _CANCELLATIONS
+        or code(order.orc[5]) == "CA"
+        or code(order.obr[25]) == "X"
+    )
+
+
 def _within_order(status: Status, order_status: Status | None, is_rejected: bool) -> Status:
     """An OBX's status, where its order or its specimen overrules it."""
     if status.action in REVISING and status.reason:
@@ -265,10 +273,10 @@ def _read_version(version: tuple[Fields, str, str]) -> tuple[float | None, ...]:
 def _require_whole(file: Hl7File, message: _Message, last: Segment) -> None:
     """Refuse a file whose last message breaks off before it has said what its results are."""
     order, (line, text) = message.orders[-1], last
-    if not message.is_result:
-        return
-    if not (order.line or order.results or order.specimens):
+    has_order = order.line or order.results or order.specimens
+    if message.is_result and not has_order:
         raise file.incomplete("The last message has neither an OBR nor an OBX.", line)
-    status = order.results[-1][1][11] if order.results else order.obr[25] == "X" or order.orc[5]
-    if file.ends_in_mid_line and not status and text[:3] in ("ORC", "OBR", "SPM", "OBX"):
+    status = order.results[-1][1][11] if order.results else _is_canceled(message.fields, order)
+    lacks_status = message.is_result and not status and text[:3] in ("ORC", "OBR", "SPM", "OBX")
+    if file.ends_in_mid_line and (lacks_status or text.startswith("MSH")):
         raise file.incomplete("The file ends in the middle of this segment.", line)

@@ -11,7 +11,7 @@ from roclab.tables.spelling import quoted
 Segment: TypeAlias = tuple[int, str]  # its line and its text
 
 # The field separator, then the component, repetition, escape and subcomponent characters.
-HEADER = re.compile(r"[\s\x1c]*(?:MSH|FHS|BHS)([^\w\s])(?!\1)[^\w\s]{2,5}?\1")
+HEADER = re.compile(r"[\s\x1c]*(?:MSH|FHS|BHS)([^\w\s])(?!\1)[^\w\s]{2,5}?(?:\1|[\r\n]|\Z)")
 
 _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}(?:[^\w\s]|$)")
 _PADDING = " \t\n\x0b\x1c\x1a"  # with MLLP's framing, and the mark at the end of a DOS file

@@ -1,17 +1,21 @@
 """Which records of an observation still stand, after corrections and retractions."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any
 
-from roclab.tables.formats.clinical.records import CORRECTED, Action, Record
+from roclab.tables.formats.clinical.records import Action, Record, Status
 
 REVISING = (Action.CORRECTION, Action.RETRACTION)
 
 _Rank = tuple[float, ...]
+_UNCLEAR_MEMBER = (
+    "This corrects one of several results with the same order, OBX-3 and OBX-4, but has the time "
+    "of none. Give it the OBX-14 of the result that it replaces."
+)
 
 
 def seconds(time: object) -> float | None:
@@ -34,46 +38,46 @@ class Revisions:
 
     def standing(self, history: list[Record]) -> list[Record]:
         """What stands of one observation. Two final results that differ both do, as repeats."""
-        by_time: dict[str | None, dict[Hashable, Record]] = {}
-        corrected: set[Hashable] = set()
-        latest, latest_rank = None, None
+        by_time: dict[str | None, dict[Hashable, tuple[_Rank, Record]]] = {}
+        superseded: set[Hashable] = set()
 
-        def remove(times: Collection[str | None], reason: str) -> Iterator[Hashable]:
-            for time in list(times):
-                for content, record in by_time.pop(time).items():
-                    self.set_aside[reason] += len(record.results)
-                    yield content
+        def remove(times: Collection[str | None], reason: str) -> list[Hashable]:
+            gone = [item for time in list(times) for item in by_time.pop(time).items()]
+            self.set_aside[reason] += sum(len(record.results) for _, (_, record) in gone)
+            return [content for content, _ in gone]
 
         for rank, record in self.in_order(history):
-            if latest and record.status.action is Action.CONFIRMATION:
-                was_interim = latest.status.action is Action.INTERIM
-                status = CORRECTED if was_interim else CORRECTED._replace(reason=latest.status[1])
-                record = replace(latest, status=status, message=record.message)
-            action, reason = record.status
-            content = (record.subject, record.encounter, record.time, record.results, reason)
-            # One order may hold a series, of which a revision names one member by its time.
+            # An HL7 order may hold a series, of which a revision names one member by its time.
             is_member = record.time in by_time and not self.newer_replaces
-            targets = [record.time] if is_member else by_time
-            if action is Action.RETRACTION:
-                self.set_aside[reason or ""] += 0 if by_time else len(record.results)
-                corrected.difference_update(remove(targets, reason or ""))
-                latest = latest if by_time else None
+            times = [record.time] if is_member else by_time.keys()
+            if record.status.action is Action.RETRACTION:
+                reason = record.status.reason or ""
+                self.set_aside[reason] += 0 if by_time else len(record.results)
+                superseded.difference_update(remove(times, reason))
                 continue
-            is_newer = latest_rank is not None and rank > latest_rank
-            if content in by_time.get(record.time, ()) or (
-                action is Action.FINAL and content in corrected and not self.newer_replaces
-            ):
-                self.set_aside["duplicate"] += len(record.results)
-                latest_rank = rank
-                continue
-            if latest and self._replaces(record, latest, is_newer):
-                corrected.update(remove(targets, "superseded"))
-            elif latest and self._gives_way(record, latest, is_newer):
-                self.set_aside["superseded"] += len(record.results)
-                continue
-            by_time.setdefault(record.time, {})[content] = latest = record
-            latest_rank = rank
-        return [record for records in by_time.values() for record in records.values()]
+            if by_time:
+                old_rank, old = next(reversed(by_time[next(reversed(times))].values()))
+                if record.status.action is Action.CONFIRMATION:
+                    reason = None if old.status.action is Action.INTERIM else old.status.reason
+                    record = replace(old, status=Status(Action.CORRECTION, reason))
+                if record.status.action is Action.FINAL and _content(record) in superseded:
+                    self.set_aside["duplicate"] += len(record.results)
+                    continue
+                if _content(record) in by_time.get(record.time, ()):
+                    self.set_aside["duplicate"] += len(record.results)
+                elif record.message == old.message and record.time != old.time:
+                    pass  # another member of the series
+                elif self._replaces(record, old, rank > old_rank):
+                    is_revision = self.newer_replaces or record.status.action is Action.CORRECTION
+                    if is_revision and len(times) > 1 and not self.newer_replaces:
+                        record.mark_unreadable(_UNCLEAR_MEMBER)
+                    gone = remove(times if is_revision else [old.time], "superseded")
+                    superseded.update(() if self.newer_replaces else gone)
+                elif _gives_way(record, old, rank > old_rank):
+                    self.set_aside["superseded"] += len(record.results)
+                    continue
+            by_time.setdefault(record.time, {})[_content(record)] = rank, record
+        return [record for records in by_time.values() for _, record in records.values()]
 
     def in_order(self, records: Collection[Record]) -> list[tuple[_Rank, Record]]:
         """The records, oldest first, by the parts of a version that all of them state."""
@@ -85,26 +89,22 @@ class Revisions:
     def is_later(self, record: Record, other: Record) -> bool:
         return self.in_order([record, other])[0][1] is other
 
-    def _replaces(self, record: Record, latest: Record, is_newer: bool) -> bool:
-        if latest.status.action is Action.INTERIM or (is_newer and self.newer_replaces):
+    def _replaces(self, record: Record, old: Record, is_newer: bool) -> bool:
+        if old.status.action is Action.INTERIM or (is_newer and self.newer_replaces):
             return True
         if record.status.action is not Action.CORRECTION:
             return False
-        if is_newer or latest.status.action is not Action.CORRECTION:
-            return record.message != latest.message or record.time == latest.time
+        if is_newer or old.status.action is not Action.CORRECTION:
+            return True
         # Of two corrections with one version, only a file of messages says which came last.
-        return (
-            not self.newer_replaces
-            and record.file == latest.file
-            and record.message != latest.message
-        )
+        return not self.newer_replaces and record.file == old.file and record.message != old.message
 
-    @staticmethod
-    def _gives_way(record: Record, latest: Record, is_newer: bool) -> bool:
-        if record.message == latest.message and record.time != latest.time:
-            return False
-        return record.status.action is Action.INTERIM or (
-            record.status.action is Action.FINAL
-            and latest.status.action is Action.CORRECTION
-            and not is_newer
-        )
+
+def _gives_way(record: Record, old: Record, is_newer: bool) -> bool:
+    if record.status.action is Action.FINAL:
+        return old.status.action is Action.CORRECTION and not is_newer
+    return record.status.action is Action.INTERIM
+
+
+def _content(record: Record) -> Hashable:
+    return record.subject, record.encounter, record.time, record.results, record.status.reason
