@@ -34,6 +34,23 @@ def problem(answer, status):
     return document
 
 
+def connect(service):
+    """A connection whose small buffer soon makes the service wait, if nothing is read."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+    connection.settimeout(60)
+    connection.connect(("127.0.0.1", service.port))
+    return connection
+
+
+def post_head(name, length, path="/v1/analyses"):
+    """The start of a request with JSON, under the key of that name."""
+    return (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+        f"Authorization: Bearer {KEYS.get(name)}\r\n{length}\r\n\r\n"
+    ).encode()
+
+
 def send_raw(service, request, *, hang_up=False):
     """The status and document that answer bytes which no client library would send."""
     with socket.create_connection(("127.0.0.1", service.port), timeout=20) as connection:

@@ -40,7 +40,7 @@ def large_request(seed, most_rows):
 
     groups = size(min(50, rows // 20)) if maybe() else 1
     if groups > 1:
-        spec["group"] = label_column("site", [text(number) for number in range(groups)])
+        spec["group"] = label_column("site", [text(k)[: 10**7 // rows] for k in range(groups)])
     marker = {"direction": "higher", "probability": maybe()}
     if maybe():
         marker["intervals"] = np.linspace(0.1, 0.9, size(50))

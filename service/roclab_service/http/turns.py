@@ -69,7 +69,7 @@ def _take_turn(state: RequestState, call: tuple[int, Any, Any]) -> Response:
     turns = share.large_turns if is_large else turns
     with ExitStack() as turn:
         turn.callback(turns.give, turns.take(service.turn_bytes))
-        if state.room > service.turn_bytes:
+        if is_large and state.room > service.turn_bytes:
             turn.callback(service.working.give, service.working.take(int(state.room)))
         if is_large and service.forker:
             response = _ask_child(service.forker, call)

@@ -81,7 +81,7 @@ def _finished_result(order: Order, job_id: str) -> bytes:
 def _analyse(order: Order) -> Response:
     draft = quick_draft()
     _require_affordable(order, draft.cost.figure_bytes / OBJECT_BYTES)
-    return answer(analyse(draft.prepare()))
+    return answer(analyse(draft.prepare(for_figures=True)))
 
 
 def _require_affordable(order: Order, objects: float) -> None:

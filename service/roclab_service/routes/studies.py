@@ -32,7 +32,12 @@ class Draft:
     tables: list[Table]
     cost: Cost
 
-    def prepare(self) -> Study:
+    def prepare(self, *, for_figures: bool = False) -> Study:
+        """Select the cases and fit the models, with room for the figures too if they are next."""
+        cost = self.cost
+        seconds = cost.seconds if for_figures else cost.preparing_seconds
+        memory = cost.memory_bytes if for_figures else cost.case_bytes
+        require_room(memory, is_slow=seconds > SMALL_SECONDS)
         return prepare(self.spec, self.tables, current().limits)
 
 
@@ -68,11 +73,12 @@ class StudyReader:
         return Draft(spec, tables, cost)
 
     def require_affordable(self) -> None:
-        """Refuse the whole request if what has been read so far would take too long."""
-        self._require_time()
+        """Require the time, and a turn that is large enough, for what has been read so far."""
+        self.require_time()
         require_room(self._memory, is_slow=self._seconds > SMALL_SECONDS)
 
-    def _require_time(self) -> None:
+    def require_time(self) -> None:
+        """Refuse the whole request if what has been read so far would take too long."""
         self._limits.require("request_seconds", self._seconds, advice=ADVICE, pointer="")
 
     def _count_keys(self, body: Any) -> None:
@@ -80,7 +86,7 @@ class StudyReader:
         while unvisited:
             if isinstance(node := unvisited.pop(), dict | list):
                 self._seconds += SECONDS_PER_KEY * len(node)
-                self._require_time()
+                self.require_time()
                 unvisited += node if isinstance(node, list) else _without_data(node)
 
     def _count_uses(self, sources: Sequence[dict[str, Any]]) -> None:
@@ -128,7 +134,7 @@ def read_draft(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Draft:
     """The one study of a request that is not a batch."""
     reader = StudyReader([body], uploads)
     draft = reader.read(body)
-    reader.require_affordable()
+    reader.require_time()
     return draft
 
 
@@ -136,6 +142,7 @@ def posted_tables() -> tuple[Spec, list[Table]]:
     """The posted spec and its tables, for a route that computes no figures."""
     payload = read_payload()
     draft = read_draft(payload.body, payload.uploads)
+    require_room(draft.cost.case_bytes, is_slow=draft.cost.preparing_seconds > SMALL_SECONDS)
     return draft.spec, draft.tables
 
 
@@ -153,13 +160,12 @@ def quick_draft() -> Draft:
             f"of {allowed:g} s, ROCLAB_MAX_REQUEST_SECONDS. Send this spec to /v1/jobs."
         )
         raise InputError("needs_job", Fault(message, ""))
-    require_room(draft.cost.memory_bytes, is_slow=draft.cost.seconds > SMALL_SECONDS)
     return draft
 
 
 def quick_study() -> Study:
     """The same, with its cases selected and its models fitted."""
-    return quick_draft().prepare()
+    return quick_draft().prepare(for_figures=True)
 
 
 def build_study(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Study:
