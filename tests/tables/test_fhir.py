@@ -370,6 +370,15 @@ def test_merged_patients_are_one(own, other, kind, subject):
     assert columns(sheet, "subject", "identifier") == [subject]
 
 
+def test_two_patients_with_one_id_are_refused_unless_they_are_versions():
+    def table(*versions):
+        patients = (patient("p1", f"urn:{x}|{x}", meta={"versionId": y}) for x, y in versions)
+        return table_of(bundle(observation(**quantity(1)), *patients))
+
+    assert refusal(shown, table(("a", "1"), ("b", "1")), CRP)[:2] == ("invalid_fhir", [1])
+    assert labels(table(("a", "10"), ("b", "9")), "identifier") == ["a"]
+
+
 def test_results_are_joined_by_their_encounter():
     encounter = {"fullUrl": "urn:uuid:77", "resource": {"resourceType": "Encounter", "id": "e2"}}
     data = bundle(

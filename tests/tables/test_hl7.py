@@ -222,10 +222,22 @@ def spm(day, **more):
         (OBR, obx("1"), spm(1), "OBR|2||F3", obx("2"), spm(2)),
         (spm(1), OBR, "ORC|SC||F2", obx("1"), spm(2), "OBR|2||F3", "ORC|SC||F3", obx("2")),
         (OBR, spm(1), obx("1"), "OBR|2||F3", spm(2), obx("2")),
-        (segment("OBR", f7="20240305"), obx("1"), spm(1), spm(4, f11="Q"))
-        + (segment("OBR", f8="202403020800"), obx("2")),
-        (OBR, obx("1"), segment("SPM", f17="202403010800&M^202403090800"))
-        + ("OBR|2||F3", obx("2", time="202403020800"), spm(7)),
+        (
+            segment("OBR", f7="20240305"),
+            obx("1"),
+            spm(1),
+            spm(4, f11="Q"),
+            segment("OBR", f8="202403020800"),
+            obx("2"),
+        ),
+        (
+            OBR,
+            obx("1"),
+            segment("SPM", f17="202403010800&M^202403090800"),
+            "OBR|2||F3",
+            obx("2", time="202403020800"),
+            spm(7),
+        ),
     ],
     ids=["ORU", "OUL^R22", "OUL^R24", "beside OBR-7 and OBR-8", "a range, and OBX-14"],
 )

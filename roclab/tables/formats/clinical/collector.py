@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.identifiers import Id, Registry, with_authorities
-from roclab.tables.formats.clinical.records import FINAL, Action, Record
+from roclab.tables.formats.clinical.records import FINAL, Action, Record, no_result
 from roclab.tables.formats.clinical.result_sheet import result_sheet
 from roclab.tables.formats.clinical.revisions import REVISING, Revisions
 from roclab.tables.sheet import Sheet
@@ -85,6 +85,7 @@ class Collector:
             key(record): record
             for record in unmatched
             if record.results
+            and not str(record.results[0][1]).startswith(no_result(""))
             and record.status.reason in ((None,) if self._is_fhir else (None, "retracted"))
         }
         times = {record.time for record in suspects.values()}
@@ -116,5 +117,5 @@ class Collector:
 
     def _may_revise(self, revision: Record, record: Record) -> bool:
         if self._is_fhir:  # whose resources need not say when they were written
-            return bool(record.time) and not self.revisions.is_later(record, revision)
+            return "T" in (record.time or "") and not self.revisions.is_later(record, revision)
         return self.revisions.is_later(revision, record)

@@ -16,6 +16,8 @@ class References:
 
     def __init__(self) -> None:
         self.address = cache(_address)
+        self._container: Element = {}
+        self._contained: dict[str, Element] = {}
 
     def target(self, reference: Element, server: str, container: Element) -> Id | None:
         """`container` is the resource whose `contained` a reference such as #p looks into."""
@@ -23,8 +25,20 @@ class References:
         if literal and literal[0] != "#":
             return self.address(literal, server)
         # A contained resource's id means nothing outside its container.
-        inner = contained(container, literal) if literal else None
-        return record_number(inner or {}) or identifier(child(reference, "identifier"))
+        inner = self.contained(container, literal) if literal else {}
+        return record_number(inner) or identifier(child(reference, "identifier"))
+
+    def contained(self, container: Element, literal: str) -> Element:
+        if container is not self._container:  # or a report of n results would be searched n times
+            self._contained = {f"#{one.get('id')}": one for one in each(container, "contained")}
+            self._container = container
+        return self._contained.get(literal, {})
+
+    def addresses(self, resource: Element, url: str) -> list[Id]:
+        """Every way to refer to a resource."""
+        by_url = _address(url, "") if url else None
+        identifiers = map(identifier, each(resource, "identifier"))
+        return list(filter(None, (self.own_address(resource, url), by_url, *identifiers)))
 
     def own_address(self, resource: Element, url: str) -> Id | None:
         """What a relative reference to this resource leads to."""
@@ -36,11 +50,6 @@ class References:
 def server_of(url: str) -> str:
     """The server in a Bundle entry's fullUrl, to which its relative references lead."""
     return url.partition("/_history/")[0].rsplit("/", 2)[0] if "://" in url else ""
-
-
-def contained(container: Element, literal: str) -> Element | None:
-    inner = each(container, "contained")
-    return next((resource for resource in inner if resource.get("id") == literal[1:]), None)
 
 
 def identifier(element: Element) -> Id | None:

@@ -1,7 +1,7 @@
 """The results in HL7 v2 ORU and OUL messages, and the cancellations and merges that act on them."""
 
 from collections.abc import Hashable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
@@ -28,7 +28,7 @@ from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import quoted
 
-__all__ = ["HEADER", "read_hl7", "read_hl7_files"]
+__all__ = ["HEADER", "read_hl7_files"]
 
 # Table 0085, for OBX-11.
 _STATUSES = {
@@ -59,10 +59,6 @@ _VISIT_MERGES = ("A42", "A50")
 _OrderId: TypeAlias = tuple[str, str, str | None, str]
 
 
-def read_hl7(text: str, limits: Limits, pointer: str) -> Sheet:
-    return read_hl7_files([("", text)], limits, pointer)
-
-
 @collection_paused()
 def read_hl7_files(files: Sequence[tuple[str, str]], limits: Limits, pointer: str) -> Sheet:
     """Read the text of each named file into one sheet."""
@@ -87,7 +83,7 @@ class _Message(NamedTuple):
 class _Reader:
     def __init__(self, limits: Limits, pointer: str) -> None:
         self._collector = Collector(Revisions(_read_version, newer_replaces=False), limits, pointer)
-        self._fields = cache(Fields)
+        self._fields = cache(partial(Fields, universal_ids={}))
         self._count = 0
         self._training: list[_Message] = []
         self._orders: list[tuple[_OrderId, int, int]] = []  # each with the span of its records

@@ -28,8 +28,8 @@ def iso_time(stamp: str, zone: str) -> str | None:
 class Fields:
     """Reads fields with a message's delimiters. What recurs in a file is read only once."""
 
-    def __init__(self, delimiters: str, character_set: str) -> None:
-        """`delimiters` is MSH-1 and MSH-2."""
+    def __init__(self, delimiters: str, character_set: str, universal_ids: dict[str, str]) -> None:
+        """`delimiters` is MSH-1 and MSH-2. `universal_ids` collects each authority's, by name."""
         delimiters += "|^~\\&#"[len(delimiters) :]
         self._component, self._repetition, self._escape, self._subcomponent = list(delimiters[1:5])
         self._escapes = dict(zip("FSRETP", delimiters, strict=True)) | {"H": "", "N": ""}
@@ -40,7 +40,7 @@ class Fields:
         self._encoding = _ENCODINGS.get(
             character_set.partition(self._repetition)[0].upper(), "latin_1"
         )
-        self._universal_ids: dict[str, str] = {}
+        self._universal_ids = universal_ids
         self.code = cache(self._code)
         self.concept = cache(self._concept)
         self.unit = cache(self._unit)

@@ -58,8 +58,8 @@ class Revisions:
             if by_time:
                 old_rank, old = next(reversed(by_time[next(reversed(times))].values()))
                 if record.status.action is Action.CONFIRMATION:
-                    reason = None if old.status.action is Action.INTERIM else old.status.reason
-                    record = replace(old, status=Status(Action.CORRECTION, reason))
+                    kept = None if old.status.action is Action.INTERIM else old.status.reason
+                    record = replace(old, status=Status(Action.CORRECTION, kept))
                 if record.status.action is Action.FINAL and _content(record) in superseded:
                     self.set_aside["duplicate"] += len(record.results)
                     continue
