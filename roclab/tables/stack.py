@@ -105,5 +105,4 @@ def located(fault: Fault, filenames: Sequence[str]) -> Fault:
     name, line = locate(fault.row or 0, filenames)
     if name is None:
         return replace(fault, message=message)
-    place = f"In {quoted(name)}: "  # with which the FHIR and HL7 readers start their own faults
-    return replace(fault, message=place + message.removeprefix(place), row=line)
+    return replace(fault, message=f"In {quoted(name)}: {message}", row=line)

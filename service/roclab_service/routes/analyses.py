@@ -13,9 +13,8 @@ from roclab_service.http.answers import answer
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current
 from roclab_service.http.openapi import operation, resource
-from roclab_service.intake import tables_from
 from roclab_service.routes import examples
-from roclab_service.routes.studies import find_dataset, quick_study
+from roclab_service.routes.studies import posted_tables, quick_study
 
 blueprint = resource("analyses", "/v1", __doc__)
 
@@ -40,11 +39,7 @@ def list_cases() -> Response:
     and the values and class that an analysis would use, or why it would be left out. Nothing is
     computed or stored, so the spec may be that of a job.
     """
-    payload, limits = read_payload(), current().limits
-    spec, tables = tables_from(
-        payload.body, uploads=payload.uploads, find_dataset=find_dataset, limits=limits
-    )
-    samples = select_cases(spec, tables, limits)
+    samples = select_cases(*posted_tables(), current().limits)
     headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
     return Response(cases_csv(samples), headers=headers, mimetype="text/csv")
 
