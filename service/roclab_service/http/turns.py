@@ -6,6 +6,7 @@ several keys, a large request runs in a child process, because parsing a large b
 lock for seconds and would stop every other thread.
 """
 
+import os
 import pickle
 import socket
 from collections.abc import Callable, Iterator
@@ -27,7 +28,7 @@ from roclab_service.http.context import (
 )
 from roclab_service.http.room import FILE_GROWTH, NeedsRoomError
 from roclab_service.process import memory
-from roclab_service.process.forker import Forker
+from roclab_service.process.forker import NICENESS, Forker
 from roclab_service.process.lifetime import when_closed
 
 Arguments = ParamSpec("Arguments")
@@ -125,6 +126,8 @@ def answer_in_child(app: Flask, connection: socket.socket) -> None:
         call, environ, its_id, state.owner, state.room, state.body = pickle.load(receiving)
     request_id.set(its_id)
     when_closed(connection.fileno())
+    if state.room > app.extensions["roclab"].turn_bytes:
+        os.nice(NICENESS)
     with app.request_context(environ), connection.makefile("wb") as sending:
         for message in _messages(*call):
             _send(sending, message)

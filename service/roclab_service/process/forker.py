@@ -42,7 +42,6 @@ class Forker:
 
 
 def _fork_on_demand(control: socket.socket, serve: Callable[[socket.socket], None]) -> None:
-    os.nice(NICENESS)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)  # ignoring SIGCHLD also clears away ended children
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
