@@ -505,6 +505,12 @@ def test_a_correction_under_a_new_id_is_refused_unless_the_old_one_is_withdrawn(
     assert shown(table_of(bundle({**old, "status": "entered-in-error"}, new)), CRP) == [7]
 
 
+@pytest.mark.parametrize("kind", ["observation", "OBSERVATION", "Observation ", None])
+def test_a_misspelt_resource_type_is_not_skipped(kind):
+    data = bundle(observation(), {"resource": observation(resourceType=kind)})
+    assert refusal(table_of, data)[:2] == ("invalid_fhir", [2])
+
+
 def test_a_range_keeps_its_unit():
     below = observation("p2", valueRange={"high": {"value": 5, "code": "mg/dL"}})
     table = table_of(bundle(observation(**quantity(80)), below))

@@ -16,7 +16,8 @@ from roclab.tables.spelling import quoted
 class Collector:
     """Gathers the records of all files, since one may correct or refer to another."""
 
-    def __init__(self, revisions: Revisions, limits: Limits, pointer: str) -> None:
+    def __init__(self, format: str, revisions: Revisions, limits: Limits, pointer: str) -> None:
+        self._format, self._is_fhir = format, format == "fhir"
         self.revisions, self._limits, self._pointer = revisions, limits, pointer
         self._size = 0
         self.records: list[Record] = []
@@ -52,7 +53,7 @@ class Collector:
                     record.mark_unreadable(registry.problems[one])
         return resolved
 
-    def sheet(self, format: str, histories: Iterable[list[Record]]) -> Sheet:
+    def sheet(self, histories: Iterable[list[Record]]) -> Sheet:
         """`histories` holds the records of each observation."""
         standing: list[Record] = []
         unmatched: list[Record] = []
@@ -69,7 +70,7 @@ class Collector:
 
         full = with_authorities(self.record_numbers.values())
         numbers = {patient: full[number] for patient, number in self.record_numbers.items()}
-        return result_sheet(format, standing, numbers, self.set_aside)
+        return result_sheet(self._format, standing, numbers, self.set_aside)
 
     def _mark_near_misses(self, unmatched: list[Record], standing: list[Record]) -> list[Record]:
         """Mark revisions of nothing that fit an earlier number's patient, test and time.
@@ -110,10 +111,6 @@ class Collector:
                     f"but {differs} differs. Make them agree, or remove one of the two."
                 )
         return retractions
-
-    @property
-    def _is_fhir(self) -> bool:
-        return self.revisions.newer_replaces
 
     def _may_revise(self, revision: Record, record: Record) -> bool:
         if self._is_fhir:  # whose resources need not say when they were written

@@ -1,5 +1,6 @@
 """FHIR R4 Observations, with what other resources say of their patient, time and standing."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -19,11 +20,8 @@ from roclab.tables.formats.clinical.fhir_elements import (
 from roclab.tables.formats.clinical.fhir_groups import Groups
 from roclab.tables.formats.clinical.fhir_pages import Pages, failure
 from roclab.tables.formats.clinical.fhir_patients import Patients
-from roclab.tables.formats.clinical.fhir_references import (
-    References,
-    server_of,
-)
-from roclab.tables.formats.clinical.fhir_versions import histories, read_version
+from roclab.tables.formats.clinical.fhir_references import References, server_of
+from roclab.tables.formats.clinical.fhir_versions import Version, histories, read_version
 from roclab.tables.formats.clinical.records import (
     CANCELED,
     CORRECTED,
@@ -56,6 +54,7 @@ _STATUSES = {
 }
 _OTHER_FOCUS = Status(Action.RETRACTION, "not_about_the_subject")
 _PARTS_OF_THE_SUBJECT = ("BodyStructure/", "Condition/", "Specimen/")
+_RESOURCE_TYPE = re.compile(r"(?:[A-Z][a-z]+)+")
 _UNCOMMON = frozenset(("implicitRules", "focus", "specimen", "hasMember", "contained"))
 
 
@@ -76,10 +75,14 @@ def read_fhir_files(files: Sequence[tuple[str, Resources]], limits: Limits, poin
 
 
 class _Reader:
+    """Reads resources one by one, and links them when all are there."""
+
     def __init__(self, limits: Limits, pointer: str) -> None:
         self.file = ""
         self._limits, self._pointer = limits, pointer
-        self._collector = Collector(Revisions(read_version, newer_replaces=True), limits, pointer)
+        self._collector = Collector(
+            "fhir", Revisions(read_version, newer_replaces=True), limits, pointer
+        )
         self._results, self._references, self._pages = ResultReader(), References(), Pages()
         self._groups = Groups(self._references)
         self._patients = Patients(self._collector, self._references)
@@ -106,8 +109,11 @@ class _Reader:
                 self._groups.add_specimen(resource, url)
             elif kind == "OperationOutcome" and (message := failure(resource)):
                 raise self._error("incomplete_file", message, self.file, row)
-            elif not (kind and isinstance(kind, str)):
-                raise InvalidResourceError('A FHIR resource is an object with a "resourceType".')
+            elif not (isinstance(kind, str) and _RESOURCE_TYPE.fullmatch(kind)):
+                raise InvalidResourceError(
+                    'A FHIR resource is an object with a "resourceType" that is spelt exactly as '
+                    'FHIR spells it, such as "Observation".'
+                )
         except InvalidResourceError as error:
             if kind in ("Patient", "Encounter", "DiagnosticReport", "Specimen"):
                 self._collector.set_aside["unreadable_resource"] += 1
@@ -118,6 +124,8 @@ class _Reader:
         if gap := self._pages.gap():
             raise self._error("incomplete_file", *gap)
         collector = self._collector
+        if not collector.records:
+            raise self._error("empty_table", "The FHIR input holds no Observation.", "", None)
         if len(self._test_data) < len(collector.records):  # or else someone is trying things out
             for record in self._test_data:
                 collector.set_aside["not_production"] += len(record.results)
@@ -125,7 +133,7 @@ class _Reader:
         self._groups.apply(collector.records)
         self._fall_back_on_issued()
         collector.resolve_identifiers()
-        return collector.sheet("fhir", histories(collector.records))
+        return collector.sheet(histories(collector.records))
 
     def _error(self, code: str, message: str, file: str, row: int | None) -> InputError:
         place = f"In {quoted(file)}: " if file else ""
@@ -133,8 +141,7 @@ class _Reader:
 
     def _read_entry(self, entry: Element, row: int, depth: int) -> None:
         url = get(entry, "fullUrl", str) or ""
-        request = child(entry, "request") if "request" in entry else {}
-        if request.get("method") == "DELETE":  # as a history lists it
+        if "request" in entry and (request := child(entry, "request")).get("method") == "DELETE":
             target = self._references.address(get(request, "url", str) or "", server_of(url))
             kind, _, name = target.value.partition("/")
             if kind == "Observation":
@@ -185,13 +192,8 @@ class _Reader:
         meta = child(container, "meta")
         issued = observation.get("issued") or container.get("issued")
         is_retraction, server = status is RETRACTED, record.version[4]
-        record.version = (
-            meta.get("lastUpdated"),
-            meta.get("versionId"),
-            issued,
-            is_retraction,
-            server,
-        )
+        updated, number = meta.get("lastUpdated"), meta.get("versionId")
+        record.version = updated, number, issued, is_retraction, server
         if status is FINAL and "tag" not in meta and "security" not in meta:
             return
         tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
@@ -221,7 +223,7 @@ class _Reader:
         for focus in each(observation, "focus"):
             about = target(focus, server, container)
             if not about or not (
-                about == record.subject or about[0].startswith(_PARTS_OF_THE_SUBJECT)
+                about == record.subject or about.value.startswith(_PARTS_OF_THE_SUBJECT)
             ):
                 record.status = _OTHER_FOCUS
         self._groups.link_specimen(record, child(observation, "specimen"), server, container)
@@ -248,5 +250,6 @@ class _Reader:
                 result[0].key for record in records if record.time for result in record.results
             }
             for record in untimed:
-                if record.results[0][0].key not in timed and isinstance(record.version[2], str):
-                    record.time = record.version[2]
+                issued = Version(*record.version).issued
+                if record.results[0][0].key not in timed and isinstance(issued, str):
+                    record.time = issued

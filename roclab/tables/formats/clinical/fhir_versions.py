@@ -10,7 +10,7 @@ from roclab.tables.spelling import quoted
 
 
 class Version(NamedTuple):
-    """The places in the tuple that is a FHIR record's `version`."""
+    """The parts of a record's `version`, which is a plain tuple because that is quicker to make."""
 
     last_updated: object
     version_id: object

@@ -81,8 +81,12 @@ class _Message(NamedTuple):
 
 
 class _Reader:
+    """Reads messages one by one, and applies merges and cancellations when all are there."""
+
     def __init__(self, limits: Limits, pointer: str) -> None:
-        self._collector = Collector(Revisions(_read_version, newer_replaces=False), limits, pointer)
+        self._collector = Collector(
+            "hl7", Revisions(_read_version, newer_replaces=False), limits, pointer
+        )
         self._fields = cache(partial(Fields, universal_ids={}))
         self._count = 0
         self._training: list[_Message] = []
@@ -120,7 +124,7 @@ class _Reader:
             histories.setdefault((record.subject, record.observation), []).append(record)
         if self._cancellations:
             self._apply_cancellations(histories)
-        return collector.sheet("hl7", histories.values())
+        return collector.sheet(histories.values())
 
     def _read_message(self, message: _Message) -> None:
         self._count += 1
