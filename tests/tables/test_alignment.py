@@ -138,3 +138,8 @@ def test_one_cell_dropped_added_or_quoted_never_changes_the_auc_unnoticed(separa
         else:
             assert auc == expected or lost, text
     assert 0 < refused < 150
+
+
+def test_decimal_commas_and_spaces_do_not_outvote_the_headers_tabs():
+    text = "y\tsite\ta\n" + "1\tNew York\t1,5\n" * 3 + "0\tNew York\t\n"
+    assert shown(table_of(text, ())) == [1.5, 1.5, 1.5, "missing"]

@@ -245,3 +245,17 @@ def test_an_unknown_status_is_refused_by_row():
 def test_columns_that_only_resemble_statuses_are_left_alone(column):
     assert shown(table_of({"a": VALUES, **column})) == VALUES
     assert shown(long_table(result=VALUES, **column)) == VALUES
+
+
+def test_units_named_after_a_results_text_also_serve_its_number():
+    columns = {"value": VALUES, "valuenum": VALUES, "valueuom": MIXED}
+    layout = {**LONG, "value": "valuenum"}
+    table = table_of({"id": [1, 2, 3, 4, 5], "test": ["a"] * 5, **columns}, long=layout)
+    assert refusal(shown, table)[:2] == ("mixed_units", [3])
+    table = table_of({"crp": VALUES, "crp_num": VALUES, "crp_unit": MIXED})
+    assert refusal(shown, table, "crp_num")[0] == "ambiguous_column"
+
+
+def test_of_two_far_columns_of_units_neither_is_chosen_unasked():
+    table = long_table(result=VALUES, **FILLER, x=["g/L"] * 5, z=MIXED)
+    assert refusal(shown, table)[0] == "ambiguous_column"

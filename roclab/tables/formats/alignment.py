@@ -62,18 +62,24 @@ def misaligned_rows(columns: Sequence[Texts], lengths: IntArray, is_data: BoolAr
     later column, such as a number before a column of comments.
     """
     width = len(columns)
-    is_doubtful = is_data & (lengths != width)
-    is_whole = is_data & ~is_doubtful
-    short = np.unique(lengths[is_doubtful & (lengths < width)]).tolist()
-    later = pa.array(EMPTY_LABELS)
-    for position in range(width - 1, min(short, default=width + 1) - 2, -1):
+    is_uneven = is_data & (lengths != width)
+    short = np.flatnonzero(is_uneven & (lengths < width))
+    is_safe = np.ones(len(short), bool)
+    last_cells = pa.nulls(len(short), pa.string())
+    for position in range(lengths[short].min(initial=width + 1) - 1, width):
         shapes = _shapes(columns[position])
-        usual = pc.unique(shapes.filter(is_whole))
-        if position + 1 in short:
-            is_safe = pc.and_not(pc.is_in(shapes, usual), pc.is_in(shapes, later))
-            is_doubtful &= ~(is_safe.to_numpy(zero_copy_only=False) & (lengths == position + 1))
-        later = pc.unique(pa.concat_arrays([later, shapes.filter(is_data)]))
-    return np.flatnonzero(is_doubtful)
+        is_safe &= ~_is_among(last_cells, shapes.filter(is_data))
+        ends_here, cells = lengths[short] == position + 1, shapes.take(short)
+        is_usual = _is_among(cells, shapes.filter(is_data & ~is_uneven))
+        is_safe &= ~ends_here | (is_usual & ~_is_among(cells, pa.array(EMPTY_LABELS)))
+        last_cells = pc.if_else(ends_here, cells, last_cells)
+    is_uneven[short[is_safe]] = False
+    return np.flatnonzero(is_uneven)
+
+
+def _is_among(cells: Texts, others: Texts) -> BoolArray:
+    found: BoolArray = pc.is_in(cells, others).to_numpy(zero_copy_only=False)
+    return found
 
 
 def _shapes(cells: Texts) -> Texts:

@@ -35,6 +35,7 @@ class Head:
     """A file's header, and where the rows below it start."""
 
     separator: str
+    text: str
     names: list[str]
     rows: list[list[str]]  # the first rows below it, without empty ones
     offset: int
@@ -77,7 +78,7 @@ def read_head(text: str, options: FileOptions, wanted: Collection[str], pointer:
 
     # The header decides, not the rows: decimal commas divide those of a German table as evenly as
     # its semicolons do, but its header has no comma.
-    lines = [one.separator.join(one.names) for one in heads if one.is_plausible]
+    lines = [one.text for one in heads if one.is_plausible]
 
     def fit(head: Head) -> tuple[int, bool, bool, int, bool]:
         is_likely = head.is_plausible and head.separator != " "
@@ -117,9 +118,8 @@ def _head(
         return None
     if separator == " " and "  " in " ".join(rows[index]).strip():
         return None  # columns lined up with spaces: splitting at each one would shift the cells
-    head = Head(
-        separator, list(map(tidy, rows[index])), list(filter(any, rows[index + 1 :])), *ends[index]
-    )
+    header, below = rows[index], list(filter(any, rows[index + 1 :]))
+    head = Head(separator, separator.join(header), list(map(tidy, header)), below, *ends[index])
     if separator == " " and head.names[0] == "#" and len(head.names) > head.usual_width:
         del head.names[0]  # NumPy writes its header as a comment
     # A separator at the end of the header makes no column. If the rows end with one too but are

@@ -41,6 +41,7 @@ class _File:
     def __init__(self, content: bytes, limits: Limits, pointer: str) -> None:
         self._content, self._limits, self._pointer = content, limits, pointer
         self._unpacked = 0
+        self._reader = cache(self._open)  # opening takes as long as the file has columns
         file = pq.ParquetFile(pa.BufferReader(content))
         self._metadata = file.metadata
         self.names: list[str] = file.schema_arrow.names
@@ -77,18 +78,21 @@ class _File:
             # Refused cell by cell, like a list in JSON, and only if the column is used.
             return [[]] * (batch_rows if batches else self.row_count)
 
+    def _open(self, as_dictionary: bool) -> Any:
+        leaves = list(range(self._metadata.num_columns)) if as_dictionary else []
+        source = pa.BufferReader(self._content)
+        return pq.ParquetFile(source, metadata=self._metadata, read_dictionary=leaves).reader
+
     def _parts(self, leaf: int, batch_rows: int) -> Iterator[Any]:
         """A column in batches. Repeated texts stay in their dictionary until they are measured."""
         chunks = [group.column(leaf) for group in self._groups]
-        as_dictionary = [leaf]
+        as_dictionary = True
         if any("DELTA" in encoding for chunk in chunks for encoding in chunk.encodings):
             # With shared prefixes, any one text may be as long as its whole chunk.
             longest = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
             batch_rows = min(batch_rows, self._limits.inflated_bytes // longest + 1)
-            as_dictionary = []
-        reader = pq.ParquetFile(
-            pa.BufferReader(self._content), metadata=self._metadata, read_dictionary=as_dictionary
-        ).reader
+            as_dictionary = False
+        reader = self._reader(as_dictionary)
         groups, rows = range(len(self._groups)), 0
         for batch in reader.iter_batches(batch_rows, groups, [leaf], use_threads=False):
             part = batch.column(0)
