@@ -35,8 +35,8 @@ class Settings:
     retention_seconds: float = 7 * 24 * 3600.0
     lease_seconds: float = 10.0  # how long a silent worker keeps its piece
     max_attempts: int = 5  # how often one piece may lose its worker
-    max_job_seconds: float = 3600.0  # summed over all workers; waiting does not count
-    max_queue_depth: int = 10_000  # jobs not yet started
+    max_job_seconds: float = 3600.0  # of CPU time, summed over all workers
+    max_queue_depth: int = 10_000  # of each key's jobs that have not started
     max_batch_bytes: int = 256 * 2**20  # a batch's studies as stored; each has its own copy
     callback_urls: tuple[str, ...] = ()  # a callback must lie at or below one of these
     callback_secret: str = field(default="", repr=False)

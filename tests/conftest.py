@@ -1,11 +1,16 @@
 """Fixtures that run the real thing: gunicorn, a Celery worker, SQLite and Redis."""
 
 import shutil
+import signal
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support.processes import DURABLE, RedisServer, Roclab
+
+# A shell starts background commands with SIGINT ignored. The programs that the tests start would
+# inherit that, and then could not be interrupted.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,14 @@
 """Jobs, batches and datasets. The API uses `Jobs`; a worker process runs a `Worker`."""
 
+from roclab.jobs.attachments import before_reading
 from roclab.jobs.documents import (
     Batch,
     BatchItem,
+    BatchPage,
+    DatasetPage,
     Job,
     JobPage,
-    QueueFigures,
+    QueueMetrics,
     Status,
     StoredDataset,
 )
@@ -17,15 +20,18 @@ from roclab.jobs.worker import Worker
 __all__ = [
     "Batch",
     "BatchItem",
+    "BatchPage",
+    "DatasetPage",
     "Idempotency",
     "Job",
     "JobPage",
     "Jobs",
     "NotFoundError",
-    "QueueFigures",
     "QueueFullError",
+    "QueueMetrics",
     "Status",
     "StoreUnavailableError",
     "StoredDataset",
     "Worker",
+    "before_reading",
 ]

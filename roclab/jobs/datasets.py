@@ -2,12 +2,11 @@
 
 import time
 
-from roclab.jobs import removal
-from roclab.jobs.documents import StoredDataset
-from roclab.jobs.lifecycle import save
-from roclab.jobs.records import CONTENT, DatasetRecord, find
-from roclab.jobs.stores.base import Store, Transaction, atomic
-from roclab.jobs.views import moment
+from roclab.jobs import admission, lookup, removal
+from roclab.jobs.documents import DatasetEntry, DatasetPage, StoredDataset
+from roclab.jobs.records import CONTENT, DatasetRecord
+from roclab.jobs.stores.base import Store
+from roclab.jobs.views import dataset_view
 from roclab.settings import Settings
 
 
@@ -17,31 +16,22 @@ class Datasets:
         self._retention = settings.retention_seconds
 
     def add(self, owner: str, content: bytes) -> StoredDataset:
-        self._store.require_room(len(content))
         now = time.time()
         dataset = DatasetRecord(owner=owner, created_at=now, expires_at=now + self._retention)
-        _keep(self._store, dataset, content)
-        return _view(dataset, content)
+        admission.accept(self._store, [(dataset, {CONTENT: content})])
+        return _with_content(dataset_view(dataset), content)
 
     def get(self, owner: str, dataset_id: str) -> StoredDataset:
-        dataset, content = find(self._store, DatasetRecord, owner, dataset_id, CONTENT)
-        return _view(dataset, content or b"")
+        dataset, content = lookup.find_with(self._store, DatasetRecord, owner, dataset_id, CONTENT)
+        return _with_content(dataset_view(dataset), content or b"")
+
+    def page(self, owner: str, *, limit: int, cursor: str | None = None) -> DatasetPage:
+        datasets, next_cursor = lookup.page(self._store, DatasetRecord, owner, limit, cursor)
+        return DatasetPage(datasets=tuple(map(dataset_view, datasets)), next_cursor=next_cursor)
 
     def delete(self, owner: str, dataset_id: str) -> None:
-        removal.erase(self._store, find(self._store, DatasetRecord, owner, dataset_id)[0])
+        removal.erase(self._store, lookup.find(self._store, DatasetRecord, owner, dataset_id))
 
 
-@atomic
-def _keep(transaction: Transaction, dataset: DatasetRecord, content: bytes) -> None:
-    save(transaction, dataset)
-    transaction.change.values[dataset.content_key] = content
-    transaction.change.durable = True
-
-
-def _view(dataset: DatasetRecord, content: bytes) -> StoredDataset:
-    return StoredDataset(
-        id=dataset.id,
-        created_at=moment(dataset.created_at),
-        expires_at=moment(dataset.expires_at),
-        content=content,
-    )
+def _with_content(entry: DatasetEntry, content: bytes) -> StoredDataset:
+    return StoredDataset(**vars(entry), content=content)

@@ -14,6 +14,7 @@ Progress = Annotated[float, Ge(0), Le(1), "The share of the work that is done."]
 CreatedAt = Annotated[datetime, "When it was accepted."]
 FinishedAt = Annotated[datetime | None, "When it ended."]
 ExpiresAt = Annotated[datetime, "When it will be erased, with its data."]
+NextCursor = Annotated[str | None, "The `cursor` of the next page; null on the last."]
 
 
 class Status(StrEnum):
@@ -41,7 +42,7 @@ class Job:
     result: Annotated[
         Result | None,
         "The whole result once the job has succeeded, and until then the quick figures. "
-        "Null in lists, and for a study of a batch until it has succeeded.",
+        "Null in lists. A study of a batch, or a very large one, has none until it has succeeded.",
     ]
     error: Annotated[Problem | None, "Why the job failed."]
     links: Annotated[dict[str, str], "Paths of the job itself and of what can be done with it."]
@@ -52,7 +53,7 @@ class JobPage:
     """Some of the caller's jobs, newest first. A batch lists its own."""
 
     jobs: Annotated[tuple[Job, ...], "The jobs, without their results."]
-    next_cursor: Annotated[str | None, "The `cursor` of the next page; null on the last."]
+    next_cursor: NextCursor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,22 +93,46 @@ class Batch:
     created_at: CreatedAt
     finished_at: FinishedAt
     expires_at: ExpiresAt
-    items: Annotated[tuple[BatchItem, ...], "The studies, in the order in which they were sent."]
+    items: Annotated[
+        tuple[BatchItem, ...], "The studies, in the order in which they were sent. Empty in lists."
+    ]
     links: Annotated[dict[str, str], "Paths of the batch itself and of what can be done with it."]
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredDataset:
+class BatchPage:
+    """Some of the caller's batches, newest first."""
+
+    batches: Annotated[tuple[Batch, ...], "The batches, without their items."]
+    next_cursor: NextCursor
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetEntry:
+    """A dataset in a list."""
+
+    id: Annotated[str, "The dataset's id."]
+    created_at: CreatedAt
+    expires_at: ExpiresAt
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetPage:
+    """Some of the caller's datasets, newest first."""
+
+    datasets: Annotated[tuple[DatasetEntry, ...], "The datasets, without their descriptions."]
+    next_cursor: NextCursor
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredDataset(DatasetEntry):
     """An upload that is kept for later analyses. What its bytes mean is up to the caller."""
 
-    id: str
-    created_at: datetime
-    expires_at: datetime
     content: bytes
 
 
 @dataclass(frozen=True, kw_only=True)
-class QueueFigures:
+class QueueMetrics:
     """The state of the whole installation, and its totals since the store was made."""
 
     queued: int

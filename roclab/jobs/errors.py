@@ -9,14 +9,25 @@ class NotFoundError(Exception):
 
 
 class QueueFullError(Exception):
-    """The submission would take the queue past its limit."""
+    """The submission would give its key more waiting jobs than the limit allows."""
 
     def __init__(self, limit: int) -> None:
         super().__init__(
-            f"This would take the queue past its limit of {limit:,} jobs. "
+            f"This would take your key past its limit of {limit:,} waiting jobs. "
             "Try again later, or have the operator raise ROCLAB_MAX_QUEUE_DEPTH."
         )
 
 
 class StoreUnavailableError(Exception):
-    """The store is down, frozen or full. A write that ended so may or may not have happened."""
+    """The store is down, frozen or badly set up. A write that ends so may have happened."""
+
+
+class StoreFullError(StoreUnavailableError):
+    """The store has no room for a write."""
+
+    def __init__(self) -> None:
+        super().__init__("The job store is full. Delete the jobs and datasets that you can spare.")
+
+
+class MissingDataError(Exception):
+    """A value that a record refers to is no longer in the store."""

@@ -1,37 +1,32 @@
 """Everything that the API does with jobs, batches and datasets.
 
-`owner` is the name of the caller's key: to anyone else, an id does not exist.
+`owner` is the name of the caller's key. To anyone else, an id does not exist.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 
 import orjson
 
 from roclab.analysis.runner import analyse
 from roclab.analysis.study import Study
 from roclab.analysis.work import piece_count
-from roclab.errors import Fault, InputError
-from roclab.jobs import figures, removal
-from roclab.jobs.admission import Admission
+from roclab.errors import InputError
+from roclab.jobs import admission, attachments, lookup, metrics, removal, room
 from roclab.jobs.datasets import Datasets
-from roclab.jobs.documents import Batch, BatchItem, Job, JobPage, QueueFigures, Status
-from roclab.jobs.idempotency import Idempotency
-from roclab.jobs.lifecycle import load_jobs
-from roclab.jobs.records import (
-    CONTENT,
-    ID,
-    RESULT,
-    BatchRecord,
-    Item,
-    JobRecord,
-    Submission,
-    decode_items,
-    find,
-    listing,
-    listing_score,
+from roclab.jobs.documents import Batch, BatchItem, BatchPage, Job, JobPage, QueueMetrics, Status
+from roclab.jobs.errors import (
+    MissingDataError,
+    NotFoundError,
+    StoreFullError,
+    StoreUnavailableError,
 )
-from roclab.jobs.stores.base import Store, read_each
-from roclab.jobs.views import batch_view, item_view, job_view
+from roclab.jobs.idempotency import Idempotency
+from roclab.jobs.lifecycle import members_of
+from roclab.jobs.records import CONTENT, RESULT, BatchRecord, Item, JobRecord, Submission
+from roclab.jobs.stores.base import Change, Store, retry
+from roclab.jobs.views import Members, batch_view, item_view, job_view
 from roclab.jobs.waiting import Waiters
 from roclab.schemas.derive import to_json
 from roclab.schemas.problems import Problem
@@ -40,15 +35,20 @@ from roclab.settings import Settings
 
 StudyMaker = Callable[[], Study]  # not called for a retry, or when the queue is full
 
+DOWNLOAD_RETRY_SECONDS = 300
+PROBE_SECONDS = 1  # anyone may ask whether the service is ready, and a write costs a sync
+
 
 class Jobs:
-    """`wake(n)` asks up to n worker processes to look for work; it may fail silently."""
+    """`wake(n)` asks up to n worker processes to look for work. It must not raise."""
 
     def __init__(self, store: Store, settings: Settings, wake: Callable[[int], None]) -> None:
         self.datasets = Datasets(store, settings)
         self._store = store
-        self._admission = Admission(store, settings, wake)
+        self._settings = settings
+        self._wake = wake
         self._waiters = Waiters(store)
+        self._next_probe = 0.0
 
     def submit(
         self,
@@ -57,46 +57,49 @@ class Jobs:
         *,
         idempotency: Idempotency | None = None,
         callback_url: str | None = None,
+        quick_figures: Callable[[Study], bytes | None] = lambda study: to_json(analyse(study)),
     ) -> Job:
-        job = JobRecord(**self._admission.stamp(owner), callback_url=callback_url, pieces=0)
-        if earlier := self._admission.screen(job, 1, idempotency):
+        """`quick_figures` gives the result that is shown until the job has succeeded, if any."""
+        members = admission.common_members(owner, self._settings)
+        job = JobRecord(**members, callback_url=callback_url, pieces=0)
+        if earlier := admission.screen(self._store, self._settings, job, 1, idempotency):
             return self.get(owner, earlier)
         study = make_study()
-        quick = to_json(analyse(study))
+        quick = quick_figures(study)
         job.pieces = piece_count(study)
-        jobs = [(job, pack_study(study))]
-        if earlier := self._admission.accept(job, jobs, {job.result_key: quick}, idempotency):
+        values = {CONTENT: pack_study(study)} | ({RESULT: quick} if quick else {})
+        if earlier := admission.accept(self._store, [(job, values)], idempotency):
             return self.get(owner, earlier)
+        self._wake_workers(job.pieces)
         return job_view(job, quick)
 
     def get(self, owner: str, job_id: str, *, wait: float = 0) -> Job:
-        """The job as it stands once it has ended, or after `wait` seconds."""
-        self._await_end(JobRecord, owner, job_id, wait)
-        return job_view(*find(self._store, JobRecord, owner, job_id, RESULT))
+        if wait:
+            self.wait_for_job(owner, job_id, wait)
+        return job_view(*lookup.find_with(self._store, JobRecord, owner, job_id, RESULT))
+
+    def wait_for_job(self, owner: str, job_id: str, seconds: float) -> bool:
+        """Wait for at most so long, and say whether the job has ended."""
+        return self._wait(JobRecord, owner, job_id, seconds)
 
     def result(self, owner: str, job_id: str) -> tuple[Status, bytes | None]:
-        """The result as JSON. Until the job has succeeded, it is the quick figures at most."""
-        job, result = find(self._store, JobRecord, owner, job_id, RESULT)
+        """Return the result as JSON. Until the job has succeeded, it has only the quick figures."""
+        job, result = lookup.find_with(self._store, JobRecord, owner, job_id, RESULT)
         return job.status, result
 
     def cancel(self, owner: str, job_id: str) -> Job:
-        removal.cancel_job(self._store, find(self._store, JobRecord, owner, job_id)[0])
+        removal.cancel_job(self._store, lookup.find(self._store, JobRecord, owner, job_id))
         return self.get(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:
-        removal.erase(self._store, find(self._store, JobRecord, owner, job_id)[0])
+        removal.erase(self._store, lookup.find(self._store, JobRecord, owner, job_id))
 
-    def page(self, owner: str, *, limit: int, cursor: str | None = None) -> JobPage:
-        if cursor is not None and not ID.fullmatch(cursor):
-            message = "The cursor must be the next_cursor of an earlier page."
-            raise InputError("invalid_cursor", Fault(message))
-        start = listing_score(cursor or "f" * 34)
-        ids = [each for each, _ in self._store.scan(listing(owner), low=start, limit=limit + 1)]
-        jobs = load_jobs(self._store, ids[:limit])
-        return JobPage(
-            jobs=tuple(job_view(job, None) for job in jobs if not job.has_expired),
-            next_cursor=ids[limit] if len(ids) > limit else None,
-        )
+    def page(
+        self, owner: str, *, limit: int, cursor: str | None = None, status: Status | None = None
+    ) -> JobPage:
+        jobs, next_cursor = lookup.page(self._store, JobRecord, owner, limit, cursor, status)
+        views = (job_view(job, None) for job in jobs if status in (None, job.status))
+        return JobPage(jobs=tuple(views), next_cursor=next_cursor)
 
     def submit_batch(
         self,
@@ -107,11 +110,12 @@ class Jobs:
         callback_url: str | None = None,
     ) -> Batch:
         """A study whose maker raises InputError fails alone."""
-        stamp = self._admission.stamp(owner)
-        batch = BatchRecord(**stamp, callback_url=callback_url)
-        if earlier := self._admission.screen(batch, len(studies), idempotency):
+        store, settings = self._store, self._settings
+        common = admission.common_members(owner, settings)
+        batch = BatchRecord(**common, callback_url=callback_url)
+        if earlier := admission.screen(store, settings, batch, len(studies), idempotency):
             return self.get_batch(owner, earlier)
-        members: list[tuple[Item, JobRecord | None]] = []
+        members: Members = []
         jobs, size = [], 0
         for study_id, make_study in studies:
             try:
@@ -119,52 +123,93 @@ class Jobs:
             except InputError as error:
                 members.append((Item(study_id, error=Problem.of_input(error)), None))
                 continue
-            job = JobRecord(**stamp, batch=batch.id, pieces=piece_count(study))
+            job = JobRecord(**common, batch=batch.id, pieces=piece_count(study))
             members.append((Item(study_id, job.id), job))
-            jobs.append((job, pack_study(study)))
-            size += len(jobs[-1][1])
-            self._admission.require_batch_size(size)
-        items = {batch.content_key: orjson.dumps([item for item, _ in members])}
-        if earlier := self._admission.accept(batch, jobs, items, idempotency):
+            jobs.append((job, {CONTENT: (packed := pack_study(study))}))
+            size += len(packed)
+            admission.require_batch_size(size, settings)
+        items = {CONTENT: orjson.dumps([item for item, _ in members])}
+        if earlier := admission.accept(store, [(batch, items), *jobs], idempotency):
             return self.get_batch(owner, earlier)
+        self._wake_workers(sum(job.pieces for job, _ in jobs))
         return batch_view(batch, members)
 
     def get_batch(self, owner: str, batch_id: str, *, wait: float = 0) -> Batch:
-        self._await_end(BatchRecord, owner, batch_id, wait)
+        if wait:
+            self.wait_for_batch(owner, batch_id, wait)
         return batch_view(*self._load_batch(owner, batch_id))
 
-    def batch_results(self, owner: str, batch_id: str) -> Iterator[tuple[BatchItem, bytes | None]]:
-        """Each item, with its result as JSON if it has succeeded. Results are read as needed."""
-        _, members = self._load_batch(owner, batch_id)
-        succeeded = {job.id: job for _, job in members if job and job.status is Status.SUCCEEDED}
-        results = read_each(self._store, [job.result_key for job in succeeded.values()])
-        return (
-            (item_view(item, job), next(results) if item.job in succeeded else None)
-            for item, job in members
+    def wait_for_batch(self, owner: str, batch_id: str, seconds: float) -> bool:
+        """Wait for at most so long, and say whether the batch has ended."""
+        return self._wait(BatchRecord, owner, batch_id, seconds)
+
+    def batch_page(self, owner: str, *, limit: int, cursor: str | None = None) -> BatchPage:
+        batches, next_cursor = lookup.page(self._store, BatchRecord, owner, limit, cursor)
+        views = (
+            batch_view(batch, [] if batch.counts else members_of(self._store, batch), items=False)
+            for batch in batches
         )
+        return BatchPage(batches=tuple(views), next_cursor=next_cursor)
+
+    def batch_results(self, owner: str, batch_id: str) -> Iterator[tuple[BatchItem, bytes | None]]:
+        """Yield each item, with its result as JSON if it has succeeded. Results are read lazily."""
+        _, members = self._load_batch(owner, batch_id)
+        return (self._item_result(*member) for member in members)
 
     def cancel_batch(self, owner: str, batch_id: str) -> Batch:
-        removal.cancel_batch(self._store, find(self._store, BatchRecord, owner, batch_id)[0])
+        removal.cancel_batch(self._store, lookup.find(self._store, BatchRecord, owner, batch_id))
         return self.get_batch(owner, batch_id)
 
     def delete_batch(self, owner: str, batch_id: str) -> None:
-        removal.erase(self._store, find(self._store, BatchRecord, owner, batch_id)[0])
+        removal.erase(self._store, lookup.find(self._store, BatchRecord, owner, batch_id))
 
-    def figures(self) -> QueueFigures:
-        return figures.queue_figures(self._store)
+    def metrics(self) -> QueueMetrics:
+        return metrics.queue_metrics(self._store, self._settings)
 
-    def _await_end(self, kind: type[Submission], owner: str, record_id: str, wait: float) -> None:
+    def worker_count(self) -> int:
+        return len(metrics.live_workers(self._store, self._settings))
+
+    def require_accepting(self, owners: Collection[str]) -> None:
+        """Raise StoreUnavailableError unless one of these keys could submit a small job now."""
+        self._store.require_durable()
+        if not any(room.has_room_for_a_job(self._store, owner) for owner in owners):
+            raise StoreFullError
+        if time.monotonic() >= self._next_probe:
+            probe = Change(values={"probe": b""}, scores={("probe", ""): 0})
+            probe.add("probe", "", 1)
+            probe.announcements.append("probe")
+            self._store.commit(probe)
+            self._next_probe = time.monotonic() + PROBE_SECONDS
+
+    def _wake_workers(self, pieces: int) -> None:
+        count = min(pieces, 2)
+        if pieces > 2:
+            with suppress(StoreUnavailableError):  # the work is accepted, whatever else happens
+                count = min(pieces, self.worker_count())
+        self._wake(count)
+
+    def _wait(self, kind: type[Submission], owner: str, record_id: str, seconds: float) -> bool:
         def has_ended() -> bool:
-            return find(self._store, kind, owner, record_id)[0].status.ended
+            return lookup.find(self._store, kind, owner, record_id).status.ended
 
-        if wait > 0:
-            self._waiters.wait(record_id, has_ended, wait)
+        return self._waiters.wait(record_id, has_ended, seconds)
 
-    def _load_batch(
-        self, owner: str, batch_id: str
-    ) -> tuple[BatchRecord, list[tuple[Item, JobRecord | None]]]:
-        batch, content = find(self._store, BatchRecord, owner, batch_id, CONTENT)
-        items = decode_items(content)
-        job_ids = [item.job for item in items if item.job]
-        jobs = {job.id: job for job in load_jobs(self._store, job_ids)}
-        return batch, [(item, jobs.get(item.job or "")) for item in items]
+    def _load_batch(self, owner: str, batch_id: str) -> tuple[BatchRecord, Members]:
+        batch = lookup.find(self._store, BatchRecord, owner, batch_id)
+        if members := members_of(self._store, batch):
+            return batch, members
+        raise NotFoundError(batch.kind)
+
+    def _item_result(self, item: Item, job: JobRecord | None) -> tuple[BatchItem, bytes | None]:
+        """The download has begun by now, so it waits through an outage and outlives a deletion."""
+        if not job or job.status is not Status.SUCCEEDED:
+            return item_view(item, job), None
+        deadline = time.monotonic() + DOWNLOAD_RETRY_SECONDS
+        try:
+            result = retry(
+                lambda: next(attachments.read(self._store, job, [RESULT])),
+                give_up=lambda _: time.monotonic() > deadline,
+            )
+        except MissingDataError:
+            return item_view(item, None), None
+        return item_view(item, job), result

@@ -13,6 +13,15 @@ INTERNAL = Problem.of(
     "internal_error",
     "The analysis met an error in roclab. The operator's log has it under this job's id.",
 )
+STORE_FULL = Problem.of(
+    507,
+    "store_full",
+    "The job store has no room for this job's result. Delete what you can spare or ask for less, "
+    "and submit the job again.",
+)
+DATA_LOST = Problem.of(
+    500, "data_lost", "Part of this job is missing from the job store. Submit the job again."
+)
 
 
 def worker_lost(attempts: int) -> Problem:
@@ -25,7 +34,7 @@ def worker_lost(attempts: int) -> Problem:
 
 def time_limit(seconds: float) -> Problem:
     detail = (
-        f"The job needs more than {seconds:g} seconds of work. "
+        f"The job needs more than {seconds:g} seconds of CPU time. "
         "Ask for less, or have the operator raise ROCLAB_MAX_JOB_SECONDS."
     )
     return Problem.of(422, "time_limit_exceeded", detail)

@@ -1,61 +1,78 @@
-"""How workers share a job's pieces.
+"""How workers share out the pieces of jobs.
 
-A worker holds a piece under a lease, which it renews while it lives. A lease that runs out is
-taken back, and its token no longer counts: a worker that comes back late changes nothing.
+A worker holds a piece under a lease, which it renews while it lives. A lease that is no longer
+renewed is taken back and its token stops counting, so a worker that returns late changes nothing.
 """
 
 import random
 import secrets
-import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from roclab.jobs import failures, figures
+from roclab.jobs import failures, metrics
+from roclab.jobs.attachments import Staged, attach, detach, size_of
 from roclab.jobs.documents import Status
-from roclab.jobs.lifecycle import current_turn, end_job, load, save
-from roclab.jobs.records import READY, JobRecord, Lease
-from roclab.jobs.stores.base import Change, Transaction, atomic
+from roclab.jobs.lifecycle import current_turn, end_job
+from roclab.jobs.records import (
+    ALL,
+    LEASES,
+    READY,
+    READY_JOBS,
+    RESULT,
+    WORKERS,
+    JobRecord,
+    Lease,
+    load,
+    output_name,
+    owned,
+    owner_totals,
+    save,
+)
+from roclab.jobs.stores.base import Change, Store, Transaction, atomic
 from roclab.schemas.problems import Problem
 from roclab.settings import Settings
 
-SPREAD = 8
+CANDIDATES_PER_CONFLICT = 8  # workers that collide over a job spread out over the next few
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A piece in a worker's hands, and its job as it stood then."""
+    """A piece in a worker's hands, and its job as it stood when the piece was claimed."""
 
     job: JobRecord
     lease: Lease
 
 
-@atomic
-def claim_next(transaction: Transaction, settings: Settings) -> Claim | None:
-    """The piece whose turn it is or, when workers collide over that, one of the next few."""
-    while ready := transaction.store.scan(READY, limit=1 + SPREAD * transaction.conflicts):
-        job_id, _ = random.choice(ready)
-        job = load(transaction, JobRecord, job_id)
-        if job and job.has_piece_ready:
-            return _lease_piece(transaction, job, settings)
-        # Taken since the scan. Or it was removed by hand, and must not block the queue.
-        stale = Change(expected=transaction.change.expected, scores={(READY, job_id): None})
-        transaction.store.commit(stale)
-        transaction.change = Change()
-        transaction.conflicts += 1
+def claim_next(store: Store) -> Claim | None:
+    """Claim a piece for the key that has the fewest pieces in workers' hands.
+
+    No key gets more processes than have registered. Each worker has one more process than it
+    registers, so one is free for a second key even while the first key's pieces are slow.
+    """
+    owners = list(owner_totals(store, READY_JOBS))
+    if not owners:
+        return None
+    held, most = _pieces_held(store), store.count(WORKERS) or ALL
+    for owner in sorted(owners, key=lambda owner: (held[owner], random.random())):
+        if held[owner] < most and (claim := _claim_for(store, owner)):
+            if _pieces_held(store)[owner] <= most:
+                return claim
+            hand_back(store, claim)  # another process took the key's last place at the same moment
+            return claim_next(store)
     return None
 
 
 @atomic
-def renew(transaction: Transaction, claim: Claim, settings: Settings) -> bool:
-    """Whether the piece is still wanted from this worker."""
+def renew(transaction: Transaction, claim: Claim, seconds: float, settings: Settings) -> bool:
+    """Renew the lease of a piece that has used so many seconds, and say if it is still wanted."""
     job, lease = _held(transaction, claim)
     if not (job and lease):
         return False
-    now = time.time()
-    if job.seconds + now - lease.since > settings.max_job_seconds:
+    if job.seconds + seconds > settings.max_job_seconds:
         end_job(transaction, job, Status.FAILED, failures.time_limit(settings.max_job_seconds))
         return False
-    lease.until = now + settings.lease_seconds
+    lease.renewals += 1
     save(transaction, job)
     return True
 
@@ -64,27 +81,29 @@ def renew(transaction: Transaction, claim: Claim, settings: Settings) -> bool:
 def complete(
     transaction: Transaction,
     claim: Claim,
-    output: bytes,
-    make_result: Callable[[], bytes | None],
+    stage: Callable[[JobRecord], Staged],
+    seconds: Callable[[], float],
     settings: Settings,
 ) -> JobRecord | None:
-    """Hand in a piece. Whoever has the last one makes the result, under the same lease.
+    """Hand in a piece, and return the job as it now stands, or None if the piece was not wanted.
 
-    Returns the job as it now stands, or None if the piece was no longer wanted.
+    `stage` gives the piece's output or, if this was the job's last piece, the whole result.
     """
     job, lease = _held(transaction, claim)
     if not (job and lease):
         return None
     job.leases.remove(lease)
     job.done += 1
-    job.seconds += time.time() - lease.since
+    value = stage(job)
+    job.seconds += seconds()
     if job.done == job.pieces:
-        transaction.change.values[job.result_key] = make_result()
+        attach(transaction, job, RESULT, value)
+        job.stored_bytes = size_of(value)
         end_job(transaction, job, Status.SUCCEEDED)
     elif job.seconds > settings.max_job_seconds:
         end_job(transaction, job, Status.FAILED, failures.time_limit(settings.max_job_seconds))
     else:
-        transaction.change.values[job.output_key(lease.piece)] = output
+        attach(transaction, job, output_name(lease.piece), value)
         save(transaction, job)
     return job
 
@@ -100,7 +119,7 @@ def fail(transaction: Transaction, claim: Claim, error: Problem) -> JobRecord | 
 
 @atomic
 def hand_back(transaction: Transaction, claim: Claim) -> None:
-    """Give a piece up for another worker to take at once. It uses up no attempt."""
+    """Give a piece up for another worker to take at once. This uses up no attempt."""
     job, lease = _held(transaction, claim)
     if job and lease:
         _take_back(transaction, job, lease)
@@ -109,41 +128,65 @@ def hand_back(transaction: Transaction, claim: Claim) -> None:
 
 @atomic
 def start_over(transaction: Transaction, claim: Claim, release: str, pieces: int) -> None:
-    """Drop what another release has done: it may have cut and computed the job differently."""
+    """Drop what another release has done, since it may have cut and computed the job otherwise."""
     job, lease = _held(transaction, claim)
     if job and lease:
-        transaction.change.values |= dict.fromkeys(map(job.output_key, range(job.handed_out)))
-        job.release, job.pieces, job.turn = release, pieces, current_turn(transaction.store)
+        detach(transaction, job, job.outputs())
+        job.release, job.pieces = release, pieces
+        job.turn = current_turn(transaction.store, job.owner)
         job.handed_out, job.done, job.leases, job.returned, job.losses = 0, 0, [], [], []
+        job.seconds = 0
         save(transaction, job)
 
 
 @atomic
-def reclaim(transaction: Transaction, job_id: str, settings: Settings) -> JobRecord | None:
-    """Take back the pieces whose workers have fallen silent. Returns the job if there were any."""
-    job = load(transaction, JobRecord, job_id)
-    lapsed = [lease for lease in job.leases if lease.until <= time.time()] if job else []
-    if not (job and lapsed):
+def reclaim(
+    transaction: Transaction, name: str, renewals: float, settings: Settings
+) -> JobRecord | None:
+    """Take back the named lease unless it has been renewed again, and if so return its job."""
+    job = load(transaction, JobRecord, name.partition(" ")[0])
+    lease = job and next((each for each in job.leases if job.lease_name(each) == name), None)
+    if not (job and lease):
+        transaction.change.scores[LEASES, name] = None
         return None
-    for lease in lapsed:
-        _take_back(transaction, job, lease)
-        job.losses.append(lease.piece)
-        figures.count_retry(transaction.change)
-    if any(job.losses.count(lease.piece) >= settings.max_attempts for lease in lapsed):
+    if lease.renewals != renewals:
+        return None
+    _take_back(transaction, job, lease)
+    job.losses.append(lease.piece)
+    metrics.count_retry(transaction.change)
+    if job.losses.count(lease.piece) >= settings.max_attempts:
         end_job(transaction, job, Status.FAILED, failures.worker_lost(settings.max_attempts))
     else:
         save(transaction, job)
     return job
 
 
-def _lease_piece(transaction: Transaction, job: JobRecord, settings: Settings) -> Claim:
+def _pieces_held(store: Store) -> Counter[str]:
+    return Counter(name.split(" ", 2)[2] for name, _ in store.scan(LEASES, limit=ALL))
+
+
+@atomic
+def _claim_for(transaction: Transaction, owner: str) -> Claim | None:
+    index, store = owned(READY, owner), transaction.store
+    while ready := store.scan(index, limit=1 + CANDIDATES_PER_CONFLICT * transaction.conflicts):
+        job_id, _ = random.choice(ready)
+        job = load(transaction, JobRecord, job_id)
+        if job and job.has_piece_ready:
+            return _lease_piece(transaction, job)
+        # It was taken since the scan. Or it was removed by hand, and must not block the queue.
+        store.commit(Change(expected=transaction.change.expected, scores={(index, job_id): None}))
+        transaction.change = Change()
+        transaction.conflicts += 1
+    return None
+
+
+def _lease_piece(transaction: Transaction, job: JobRecord) -> Claim:
     if job.returned:
         piece = job.returned.pop(0)
     else:
         piece = job.handed_out
         job.handed_out += 1
-    now = time.time()
-    lease = Lease(piece, secrets.token_hex(8), since=now, until=now + settings.lease_seconds)
+    lease = Lease(piece, secrets.token_hex(8))
     job.leases.append(lease)
     job.status = Status.RUNNING
     job.turn += 1
@@ -160,4 +203,4 @@ def _held(transaction: Transaction, claim: Claim) -> tuple[JobRecord | None, Lea
 def _take_back(transaction: Transaction, job: JobRecord, lease: Lease) -> None:
     job.leases.remove(lease)
     job.returned.append(lease.piece)
-    job.turn = current_turn(transaction.store)  # it has waited once already
+    job.turn = current_turn(transaction.store, job.owner)  # it has waited once already

@@ -5,97 +5,95 @@ queued ──► running ──► succeeded | failed
 """
 
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 
-from roclab.jobs import figures
+from roclab.jobs import attachments, metrics
 from roclab.jobs.documents import Status
+from roclab.jobs.errors import MissingDataError
 from roclab.jobs.records import (
+    CONTENT,
     OPEN_BATCHES,
     READY,
     BatchRecord,
+    Item,
     JobRecord,
-    Owned,
-    Record,
     Submission,
     decode_items,
+    load,
+    load_all,
+    owned,
+    save,
 )
 from roclab.jobs.stores.base import Store, Transaction, atomic
+from roclab.jobs.views import Members, item_view
 from roclab.schemas.problems import Problem
 
 
-def load(transaction: Transaction, kind: type[Owned], record_id: str) -> Owned | None:
-    [stored] = transaction.read(kind.key_of(record_id))
-    return kind.decode(stored) if stored else None
-
-
-def load_jobs(store: Store, job_ids: Iterable[str]) -> list[JobRecord]:
-    """Those that still exist."""
-    stored = store.read([JobRecord.key_of(job_id) for job_id in job_ids])
-    return [JobRecord.decode(each) for each in stored if each]
-
-
-def save(transaction: Transaction, record: Record) -> None:
-    """Write a new or a loaded record, and move it in the indexes to match."""
-    change = transaction.change
-    stored = change.values.get(record.key) or change.expected.get(record.key)
-    before = record.decode(stored).places() if stored else {}
-    after = record.places()
-    change.values[record.key] = record.encode()
-    change.scores |= {
-        place: after.get(place) for place in before | after if before.get(place) != after.get(place)
-    }
-
-
-def current_turn(store: Store) -> float:
-    """The turn that workers have reached.
+def current_turn(store: Store, owner: str) -> float:
+    """Return the turn that workers have reached among an owner's jobs.
 
     Workers take the piece with the lowest turn, and a job or a batch moves on one turn with each
     piece. A newcomer joins one turn from now, so it waits for a piece or two of each one ahead,
-    however large they are (self-clocked fair queueing).
+    however large they are. This is known as self-clocked fair queueing.
     """
-    return next((turn for _, turn in store.scan(READY, limit=1)), 0)
+    return next((turn for _, turn in store.scan(owned(READY, owner), limit=1)), 0)
 
 
-def enqueue(transaction: Transaction, jobs: Iterable[tuple[JobRecord, bytes]]) -> None:
-    """Queue jobs with their packed studies. Together they get one job's share of the workers."""
-    turn = current_turn(transaction.store) + 1
-    for job, study in jobs:
+def assign_turns(store: Store, jobs: Sequence[JobRecord]) -> None:
+    """Line up new jobs one behind another, so that together they get the share of one job."""
+    turn = current_turn(store, jobs[0].owner) + 1 if jobs else 0
+    for job in jobs:
         job.turn = turn
         turn += job.pieces
-        save(transaction, job)
-        transaction.change.values[job.content_key] = study
 
 
 def end_job(
     transaction: Transaction, job: JobRecord, status: Status, error: Problem | None = None
 ) -> None:
-    """Voids every lease, so that pieces still under way are dropped, and lets go of the cases."""
+    """End a job and delete its cases. Its leases go too, so pieces under way are dropped."""
     job.error = error
     job.leases = []
+    attachments.detach(transaction, job, [CONTENT, *job.outputs()])
     _end(transaction, job, status)
-    transaction.change.values |= dict.fromkeys(job.working_keys())
-    figures.count_ending(transaction.change, status, time.time() - job.created_at)
+    metrics.count_ending(transaction.change, status, max(time.time() - job.created_at, 0))
     if job.batch:  # counted down without being read, so that workers do not contend for it
         transaction.change.add(OPEN_BATCHES, job.batch, -1)
 
 
 def open_batch(transaction: Transaction, batch: BatchRecord, job_count: int) -> None:
     if job_count:
-        save(transaction, batch)
         transaction.change.scores[OPEN_BATCHES, batch.id] = job_count
     else:
         _end(transaction, batch, Status.FAILED)
 
 
 def close_batches(store: Store) -> None:
-    """End the batches whose jobs have all ended. Call it after ending a job of one."""
+    """End the batches whose jobs have all ended. Call this after ending a job of a batch."""
     for batch_id, _ in store.scan(OPEN_BATCHES, high=0, limit=100):
         _close_batch(store, batch_id)
 
 
-def job_ids_of(store: Store, batch: BatchRecord) -> list[str]:
-    [items] = store.read([batch.content_key])
-    return [item.job for item in decode_items(items) if item.job]
+def items_of(store: Store, batch: BatchRecord) -> list[Item]:
+    """Return a batch's items, or none if it has just been erased."""
+    try:
+        return decode_items(*attachments.read(store, batch, [CONTENT]))
+    except MissingDataError:
+        return []
+
+
+def members_of(store: Store, batch: BatchRecord) -> Members:
+    items = items_of(store, batch)
+    job_ids = [item.job for item in items if item.job]
+    jobs = {job.id: job for job in load_all(store, JobRecord, job_ids)}
+    return [(item, jobs.get(item.job or "")) for item in items]
+
+
+def counts_of(store: Store, batch: BatchRecord) -> dict[str, int]:
+    """Count a batch's studies by status, as of its end if it has ended."""
+    return batch.counts or Counter(
+        item_view(*member).status.value for member in members_of(store, batch)
+    )
 
 
 @atomic
@@ -103,9 +101,8 @@ def _close_batch(transaction: Transaction, batch_id: str) -> None:
     transaction.change.scores[OPEN_BATCHES, batch_id] = None
     batch = load(transaction, BatchRecord, batch_id)
     if batch and not batch.status.ended:
-        jobs = load_jobs(transaction.store, job_ids_of(transaction.store, batch))
-        any_succeeded = any(job.status is Status.SUCCEEDED for job in jobs)
-        status = Status.SUCCEEDED if any_succeeded else Status.FAILED
+        batch.counts = counts_of(transaction.store, batch)
+        status = Status.SUCCEEDED if batch.counts.get(Status.SUCCEEDED) else Status.FAILED
         _end(transaction, batch, Status.CANCELED if batch.canceled else status)
 
 

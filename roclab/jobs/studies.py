@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass
 
 from roclab.analysis.study import Study
-from roclab.jobs.records import JobRecord
+from roclab.jobs import attachments
+from roclab.jobs.records import CONTENT, JobRecord
 from roclab.jobs.stores.base import Store
 from roclab.schemas.stored import unpack_study
 
@@ -13,7 +14,7 @@ KEEP_BYTES = 48 * 2**20  # as packed; unpacked and sorted they take several time
 
 
 @dataclass
-class _Kept:
+class _Entry:
     study: Study
     size: int
     used: float
@@ -22,20 +23,18 @@ class _Kept:
 class RecentStudies:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._kept: dict[str, _Kept] = {}  # least recently used first
+        self._kept: dict[str, _Entry] = {}  # least recently used first
 
-    def get(self, job: JobRecord) -> Study | None:
-        """The job's study, or None if the job has ended."""
+    def get(self, job: JobRecord) -> Study:
+        """Return the job's study, or raise MissingDataError if the job has ended."""
         now = time.monotonic()
         if kept := self._kept.pop(job.id, None):
             self._make_room(kept.size, now)
             kept.used = now
         else:
-            [packed] = self._store.read([job.content_key])
-            if packed is None:
-                return None
+            [packed] = attachments.read(self._store, job, [CONTENT])
             self._make_room(len(packed), now)
-            kept = _Kept(unpack_study(packed), len(packed), now)
+            kept = _Entry(unpack_study(packed), len(packed), now)
         self._kept[job.id] = kept
         return kept.study
 

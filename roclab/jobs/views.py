@@ -1,7 +1,7 @@
-"""From stored records to the documents that callers see."""
+"""Turns stored records into the documents that callers see."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import cast
 
@@ -9,16 +9,18 @@ import orjson
 
 from roclab.analysis.results import Result
 from roclab.jobs import failures
-from roclab.jobs.documents import Batch, BatchItem, Counts, Job, Status
-from roclab.jobs.records import BatchRecord, Item, JobRecord, Submission
+from roclab.jobs.documents import Batch, BatchItem, Counts, DatasetEntry, Job, Status
+from roclab.jobs.records import BatchRecord, DatasetRecord, Item, JobRecord, Submission
+
+Members = list[tuple[Item, JobRecord | None]]  # a batch's items, each with its job if it has one
 
 
-def moment(seconds: float) -> datetime:
+def timestamp(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
 def path_of(submission: Submission) -> str:
-    return f"/v1/{'jobs' if isinstance(submission, JobRecord) else 'batches'}/{submission.id}"
+    return f"/v1/{submission.plural}/{submission.id}"
 
 
 def job_view(job: JobRecord, result: bytes | None) -> Job:
@@ -27,9 +29,9 @@ def job_view(job: JobRecord, result: bytes | None) -> Job:
         id=job.id,
         status=job.status,
         progress=job.done / job.pieces,
-        created_at=moment(job.created_at),
-        finished_at=moment(job.finished_at) if job.finished_at else None,
-        expires_at=moment(job.expires_at),
+        created_at=timestamp(job.created_at),
+        finished_at=timestamp(job.finished_at) if job.finished_at else None,
+        expires_at=timestamp(job.expires_at),
         # Already JSON, so it goes into the answer without being parsed.
         result=cast(Result, orjson.Fragment(result)) if result else None,
         error=job.error,
@@ -43,6 +45,17 @@ def job_view(job: JobRecord, result: bytes | None) -> Job:
     )
 
 
+def dataset_view(dataset: DatasetRecord) -> DatasetEntry:
+    created_at, expires_at = timestamp(dataset.created_at), timestamp(dataset.expires_at)
+    return DatasetEntry(id=dataset.id, created_at=created_at, expires_at=expires_at)
+
+
+def counts_view(counts: Mapping[str, int]) -> Counts:
+    return Counts(
+        total=sum(counts.values()), **{each.value: counts.get(each, 0) for each in Status}
+    )
+
+
 def item_view(item: Item, job: JobRecord | None) -> BatchItem:
     if job:
         return BatchItem(id=item.id, status=job.status, job=job.id, error=job.error)
@@ -51,21 +64,22 @@ def item_view(item: Item, job: JobRecord | None) -> BatchItem:
     return BatchItem(id=item.id, status=Status.CANCELED, job=None, error=failures.DELETED)
 
 
-def batch_view(batch: BatchRecord, members: Sequence[tuple[Item, JobRecord | None]]) -> Batch:
-    items = tuple(item_view(item, job) for item, job in members)
-    counts = Counter(item.status for item in items)
+def batch_view(batch: BatchRecord, members: Members, *, items: bool = True) -> Batch:
+    """A batch that has ended knows its counts, so in a list it needs no members."""
+    views = tuple(item_view(item, job) for item, job in members)
+    counts = Counter(view.status.value for view in views) or batch.counts or {}
     unfinished = [job for _, job in members if job and not job.status.ended]
     untouched = all(job.status is Status.QUEUED for _, job in members if job)
     path = path_of(batch)
     return Batch(
         id=batch.id,
         status=batch.status if batch.status.ended or untouched else Status.RUNNING,
-        progress=1 - sum(1 - job.done / job.pieces for job in unfinished) / len(items),
-        counts=Counts(total=len(items), **{status.value: counts[status] for status in Status}),
-        created_at=moment(batch.created_at),
-        finished_at=moment(batch.finished_at) if batch.finished_at else None,
-        expires_at=moment(batch.expires_at),
-        items=items,
+        progress=1 - sum(1 - job.done / job.pieces for job in unfinished) / (len(views) or 1),
+        counts=counts_view(counts),
+        created_at=timestamp(batch.created_at),
+        finished_at=timestamp(batch.finished_at) if batch.finished_at else None,
+        expires_at=timestamp(batch.expires_at),
+        items=views if items else (),
         links={
             "self": path,
             "cancel": f"{path}/cancel",

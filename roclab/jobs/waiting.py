@@ -1,4 +1,4 @@
-"""Long polls: each sleeps until the store announces its job, on one listener a process."""
+"""Long polls. Each sleeps until the store announces its job, and they share one listener."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ class Waiters:
         self._waiting: dict[threading.Event, str] = {}
         self._listener: threading.Thread | None = None
 
-    def wait(self, record_id: str, has_ended: Callable[[], bool], seconds: float) -> None:
+    def wait(self, record_id: str, has_ended: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         announced = threading.Event()
         with self._lock:
@@ -27,9 +27,10 @@ class Waiters:
                 self._listener = threading.Thread(target=self._listen, daemon=True)
                 self._listener.start()
         try:
-            while not has_ended() and (left := deadline - time.monotonic()) > 0:
+            while not (ended := has_ended()) and (left := deadline - time.monotonic()) > 0:
                 announced.wait(min(left, LOOK_AGAIN_SECONDS))
                 announced.clear()
+            return ended
         finally:
             with self._lock:
                 del self._waiting[announced]

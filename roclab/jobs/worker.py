@@ -1,22 +1,24 @@
-"""What one worker process does: take the next piece, run it, hand it in."""
+"""What one worker process does: it takes the next piece, runs it and hands it in."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
 from roclab import __version__, logs
 from roclab.analysis.study import Study
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
-from roclab.jobs import failures, leases
-from roclab.jobs.errors import StoreUnavailableError
+from roclab.jobs import attachments, failures, leases, room
+from roclab.jobs.attachments import Staged, Staging
+from roclab.jobs.errors import MissingDataError, StoreFullError, StoreUnavailableError
 from roclab.jobs.leases import Claim
 from roclab.jobs.lifecycle import close_batches
-from roclab.jobs.records import JobRecord
-from roclab.jobs.stores.base import Store, read_each
+from roclab.jobs.records import JobRecord, output_name
+from roclab.jobs.stores.base import Store, retry
 from roclab.jobs.studies import RecentStudies
 from roclab.schemas.derive import to_json
 from roclab.schemas.problems import Problem
@@ -26,11 +28,18 @@ log = logging.getLogger(__name__)
 
 Outcome = TypeVar("Outcome")
 
-RETRY_SECONDS = 0.5
+FULL_STORE_SECONDS = 30  # how long a job waits on a store that is too full for any write
+
+
+class NoRoomForOutputError(Exception):
+    """The store takes small writes, but has no room for this large one."""
 
 
 class Worker:
-    """`work` runs on the main thread. Another must call `keep_lease` several times a lease."""
+    """`work` runs on the main thread. Another thread must call `keep_lease` several times a lease.
+
+    A job's time is the CPU time of its pieces, so outages and jumps of the clock cost it nothing.
+    """
 
     def __init__(self, store: Store, settings: Settings, is_stopping: Callable[[], bool]) -> None:
         self.claim: Claim | None = None
@@ -38,18 +47,18 @@ class Worker:
         self._settings = settings
         self._is_stopping = is_stopping
         self._unwanted: Claim | None = None
+        self._cpu_at_start = time.process_time()
 
     def work(self) -> None:
         """Run pieces until there are none, or the process is told to stop."""
         studies = RecentStudies(self._store)
-        try:
+        with suppress(StoreUnavailableError):  # the sweeper calls again once the store is back
             while not self._is_stopping() and self.run_next_piece(studies):
                 pass
-        except StoreUnavailableError:
-            log.warning("the store is unavailable")
 
     def run_next_piece(self, studies: RecentStudies) -> bool:
-        claim = self.claim = leases.claim_next(self._store, self._settings)
+        self._cpu_at_start = time.process_time()
+        claim = self.claim = leases.claim_next(self._store)
         if claim is None:
             return False
         logs.request_id.set(claim.job.request_id)
@@ -70,7 +79,7 @@ class Worker:
         return True
 
     def keep_lease(self) -> bool:
-        """Renew the lease. False if the process should end, as nothing else stops native code.
+        """Renew the lease. Return False if the process should end, as nothing else stops a kernel.
 
         That is when a piece is still running one call after its job ended or a stop was asked for.
         """
@@ -81,16 +90,23 @@ class Worker:
             with suppress(StoreUnavailableError):
                 leases.hand_back(self._store, claim)
             return False
-        if self._is_stopping() or not leases.renew(self._store, claim, self._settings):
+        renew = partial(leases.renew, self._store, claim, self._seconds(), self._settings)
+        if self._is_stopping() or not renew():
             self._unwanted = claim
         return True
 
+    def _seconds(self) -> float:
+        return time.process_time() - self._cpu_at_start
+
     def _run(self, claim: Claim, studies: RecentStudies) -> JobRecord | None:
         try:
-            study = self._insist(partial(studies.get, claim.job))
-            return None if study is None else self._compute(claim, study)
+            return self._compute(claim, self._retry(partial(studies.get, claim.job)))
+        except (StoreFullError, NoRoomForOutputError):
+            problem = failures.STORE_FULL
         except StoreUnavailableError:
             raise
+        except MissingDataError:  # as a rule the job has just ended, and then failing it is a no-op
+            problem = failures.DATA_LOST
         except InputError as error:
             problem = Problem.of_input(error)
         except MemoryError:
@@ -98,43 +114,64 @@ class Worker:
         except Exception:
             log.exception("a piece raised an error", extra={"job": claim.job.id})
             problem = failures.INTERNAL
-        return self._insist(partial(leases.fail, self._store, claim, problem))
+        return self._retry(partial(leases.fail, self._store, claim, problem))
 
     def _compute(self, claim: Claim, study: Study) -> JobRecord | None:
-        job, piece = claim.job, claim.lease.piece
-        if job.release != __version__:
-            leases.start_over(self._store, claim, __version__, piece_count(study))
+        store, piece, pieces = self._store, claim.lease.piece, piece_count(study)
+        if (claim.job.release, claim.job.pieces) != (__version__, pieces):
+            self._retry(partial(leases.start_over, store, claim, __version__, pieces))
             return None
-        output = run_piece(study, piece)
+        output, result = run_piece(study, piece), b""
 
-        @cache  # the commit may have to be tried again
-        def make_result() -> bytes | None:
-            others = [job.output_key(other) for other in range(job.pieces) if other != piece]
-            outputs = [stored for stored in read_each(self._store, others) if stored is not None]
-            if len(outputs) < len(others):  # the job has just been ended: the commit will fail
-                return None
-            return to_json(finish(study, [*outputs[:piece], output, *outputs[piece:]]))
+        def hand_in() -> JobRecord | None:
+            staged: dict[bool, Staged] = {}  # kept, as the commit may have to be tried again
 
-        if job.done == job.pieces - 1:  # known to be the last, so keep the transaction short
-            self._insist(make_result)
-        return self._insist(
-            partial(leases.complete, self._store, claim, output, make_result, self._settings)
-        )
+            def stage(job: JobRecord) -> Staged:
+                nonlocal result
+                is_last = job.done == job.pieces
+                if is_last and not result:
+                    others = [output_name(other) for other in range(pieces) if other != piece]
+                    outputs = list(attachments.read(store, job, others))
+                    result = to_json(finish(study, [*outputs[:piece], output, *outputs[piece:]]))
+                if is_last not in staged:
+                    staged[is_last] = staging.stage(result if is_last else output)
+                return staged[is_last]
 
-    def _insist(self, action: Callable[[], Outcome]) -> Outcome:
-        """Outlast an outage of the store, rather than leave the piece to be counted as lost."""
-        while True:
-            try:
-                return action()
-            except StoreUnavailableError:
-                if self._is_stopping():
-                    raise
-                time.sleep(RETRY_SECONDS)
+            with Staging(store, self._require_room) as staging:
+                return leases.complete(store, claim, stage, self._seconds, self._settings)
+
+        return self._retry(hand_in)
+
+    def _require_room(self, size: int) -> None:
+        """Waiting for room would keep this process from other jobs, perhaps for days."""
+        try:
+            room.require_for_output(self._store, size)
+        except StoreFullError:
+            raise NoRoomForOutputError from None
+
+    def _retry(self, action: Callable[[], Outcome]) -> Outcome:
+        """Outlast an outage of the store, so that the piece does not count as lost."""
+        seconds, deadline = self._seconds(), math.inf
+
+        def give_up(error: StoreUnavailableError) -> bool:
+            nonlocal deadline
+            self._cpu_at_start = time.process_time() - seconds  # failed tries are not the job's
+            is_full = isinstance(error, StoreFullError)
+            deadline = min(deadline, time.monotonic() + FULL_STORE_SECONDS) if is_full else math.inf
+            return self._is_stopping() or time.monotonic() > deadline
+
+        try:
+            return retry(action, give_up)
+        except StoreFullError as error:
+            if self._is_stopping():  # which is no reason to fail the job
+                raise StoreUnavailableError from error
+            raise
 
 
 def log_ending(job: JobRecord) -> None:
     fields = {
         "job": job.id,
+        "key": job.owner,
         "status": job.status,
         "code": job.error and job.error.code,
         "pieces": job.pieces,

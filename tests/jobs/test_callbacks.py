@@ -49,7 +49,7 @@ def calling(store, receiver, monkeypatch):
 
 def work_and_call(bench):
     bench.worker.work()
-    callbacks.deliver_due(bench.store, bench.settings)
+    callbacks.deliver_due(bench.store, bench.settings, "lab")
 
 
 def test_a_real_worker_sends_a_signed_callback_without_the_result(start_roclab, receiver):

@@ -9,7 +9,6 @@ import weakref
 import pytest
 
 from roclab.jobs import Idempotency, NotFoundError, removal, studies
-from roclab.jobs.records import JobRecord, find
 from roclab.jobs.stores.base import Change
 from roclab.jobs.stores.redis import RedisStore
 from roclab.jobs.stores.sqlite import SqliteStore
@@ -85,7 +84,9 @@ def test_no_key_is_left_in_redis_and_its_snapshot_is_made_afresh(start_redis):
     bench.store.scrub()
     assert files_with_telltale(server.folder) == []
     assert set(server.client.keys()) == {
-        b"roclab:format",
+        b"roclab:index:queued jobs by owner",
+        b"roclab:index:ready jobs by owner",
+        b"roclab:index:stored bytes by owner",
         b"roclab:index:totals",
         b"roclab:scrubbing",
     }
@@ -100,9 +101,9 @@ def test_expiry_spares_a_later_job_under_the_same_idempotency_key(store):
 
 
 def test_the_cases_are_let_go_as_soon_as_a_job_ends(bench):
-    record, _ = find(bench.store, JobRecord, "lab", bench.submit(LARGE).id)
+    key = f"job:{bench.submit(LARGE).id}"
     bench.worker.work()
-    assert bench.store.read([record.content_key, record.output_key(0)]) == [None, None]
+    assert bench.store.read([f"{key}:content", f"{key}:output:0"]) == [None, None]
 
 
 def test_a_busy_worker_lets_go_of_a_study_that_it_no_longer_works_on(bench, monkeypatch):

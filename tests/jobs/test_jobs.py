@@ -90,7 +90,7 @@ def test_concurrent_retries_make_one_job(bench):
     key = Idempotency("order 1", "content")
     with ThreadPoolExecutor(8) as threads:
         ids = set(threads.map(lambda _: bench.submit(idempotency=key).id, range(8)))
-    assert len(ids) == bench.jobs.figures().queued == 1
+    assert len(ids) == bench.jobs.metrics().queued == 1
     assert Bench(bench.store).submit(BAD, idempotency=key).id in ids  # not even read again
 
 
@@ -116,14 +116,14 @@ def test_a_full_queue_refuses_new_work_but_answers_retries(store):
     assert bench.submit().status is Status.QUEUED
 
 
-def test_the_figures_count_jobs_by_state(bench):
+def test_the_metrics_count_jobs_by_state(bench):
     bench.submit()
     bench.worker.work()
     bench.jobs.cancel("lab", bench.submit().id)
     bench.submit_batch([SMALL] * 3)
     bench.claim()
-    figures = bench.jobs.figures()
-    assert (figures.queued, figures.running) == (2, 1)
-    assert figures.ended == {Status.SUCCEEDED: 1, Status.FAILED: 0, Status.CANCELED: 1}
-    assert figures.seconds_buckets[math.inf] == 2
-    assert min(figures.oldest_queued_seconds, figures.seconds_total) > 0
+    queue = bench.jobs.metrics()
+    assert (queue.queued, queue.running) == (2, 1)
+    assert queue.ended == {Status.SUCCEEDED: 1, Status.FAILED: 0, Status.CANCELED: 1}
+    assert queue.seconds_buckets[math.inf] == 2
+    assert min(queue.oldest_queued_seconds, queue.seconds_total) > 0

@@ -4,6 +4,7 @@ import pytest
 
 from roclab.analysis import work
 from roclab.jobs import Status, leases, worker
+from roclab.jobs.records import LEASES
 from roclab.jobs.stores.base import Change
 from tests.support.bench import LARGE, SMALL, Bench, as_json, maker
 from tests.support.studies import synthetic_spec
@@ -36,45 +37,46 @@ def test_a_stream_of_small_jobs_does_not_starve_a_large_one(bench):
 
 
 def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
-    hasty, bench = Bench(store, lease_seconds=AT_ONCE), Bench(store)
+    bench = Bench(store)
     job = bench.submit(LARGE)
-    stalled = hasty.claim()
-    assert leases.reclaim(store, job.id, bench.settings)
+    stalled = bench.claim()
+    assert bench.reclaim_all()
     successor = bench.claim()
     assert successor.lease.piece == stalled.lease.piece
-    assert not leases.renew(store, stalled, bench.settings)
-    assert leases.complete(store, stalled, b"stale", lambda: b"{}", bench.settings) is None
+    assert not leases.renew(store, stalled, 0, bench.settings)
+    assert leases.complete(store, stalled, lambda _: b"stale", float, bench.settings) is None
     leases.hand_back(store, successor)
     undisturbed = bench.submit(LARGE)
     bench.worker.work()
     results = [as_json(bench.latest(each))["result"] for each in (job, undisturbed)]
     assert results[0] == results[1]
-    assert bench.jobs.figures().retries == 1
+    assert bench.jobs.metrics().retries == 1
 
 
-def test_a_renewed_lease_is_not_taken_back(store):
-    bench = Bench(store)
-    job = bench.submit()
-    assert leases.renew(store, Bench(store, lease_seconds=AT_ONCE).claim(), bench.settings)
-    assert leases.reclaim(store, job.id, bench.settings) is None
+def test_a_renewed_lease_is_not_taken_back(bench):
+    bench.submit()
+    claim = bench.claim()
+    [seen] = bench.store.scan(LEASES, limit=5)
+    assert leases.renew(bench.store, claim, 0, bench.settings)
+    assert leases.reclaim(bench.store, *seen, bench.settings) is None
 
 
 def test_a_piece_that_keeps_losing_its_worker_fails_the_job(store):
-    bench = Bench(store, lease_seconds=AT_ONCE, max_attempts=3)
+    bench = Bench(store, max_attempts=3)
     job, statuses = bench.submit(), []
     for _ in range(3):
         bench.claim()
-        statuses.append(leases.reclaim(store, job.id, bench.settings).status)
+        statuses.append(bench.reclaim_all().status)
     assert statuses == ["running", "running", "failed"]
     assert bench.latest(job).error.code == "worker_lost"
 
 
 def test_losses_of_different_pieces_do_not_add_up(store):
-    bench = Bench(store, lease_seconds=AT_ONCE, max_attempts=2)
+    bench = Bench(store, max_attempts=2)
     job = bench.submit(LARGE)
     for _ in range(3):
         bench.claim()
-    leases.reclaim(store, job.id, bench.settings)
+    bench.reclaim_all()
     bench.worker.work()
     assert bench.latest(job).status is Status.SUCCEEDED
 
@@ -87,7 +89,7 @@ def test_a_worker_that_is_told_to_exit_hands_back_and_uses_no_attempt(store, mon
         with pytest.raises(SystemExit):
             bench.worker.work()
     bench.worker.work()
-    assert (bench.latest(job).status, bench.jobs.figures().retries) == (Status.SUCCEEDED, 0)
+    assert (bench.latest(job).status, bench.jobs.metrics().retries) == (Status.SUCCEEDED, 0)
 
 
 def test_a_later_release_starts_a_half_done_job_over(bench, monkeypatch):

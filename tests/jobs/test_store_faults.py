@@ -44,11 +44,11 @@ def test_a_wrong_redis_password_is_a_setup_error(start_redis):
 
 def test_a_later_format_is_refused(start_redis, tmp_path):
     server = start_redis()
-    server.client.set("roclab:format", 2)
+    server.client.set("roclab:format", 3)
     with closing(sqlite3.connect(tmp_path / "jobs.sqlite3")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for store in (RedisStore(server.url), SqliteStore(tmp_path)):
-        with pytest.raises(SetupError, match="format 2"):
+        with pytest.raises(SetupError, match="format 3"):
             store.check()
 
 
@@ -94,7 +94,7 @@ def test_a_locked_sqlite_is_unavailable_for_writing_and_still_readable(tmp_path)
 
 
 def test_a_nearly_full_disk_refuses_jobs(tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2**20))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2**20, total=2**30))
     with pytest.raises(StoreUnavailableError, match="full"):
         Bench(SqliteStore(tmp_path)).submit()
 

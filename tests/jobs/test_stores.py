@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from roclab.jobs.stores.base import Change, atomic, read_each
+from roclab.jobs.stores.base import Change, atomic
 
 
 def test_any_bytes_come_back_as_written_and_absent_is_none(store):
@@ -52,7 +52,7 @@ def test_increments_add_up(store):
 def test_concurrent_transactions_lose_no_update(store):
     @atomic
     def count_up(transaction):
-        [count] = transaction.read("count")
+        [count] = transaction.read(["count"])
         transaction.change.values["count"] = b"%d" % (int(count or 0) + 1)
 
     with ThreadPoolExecutor(4) as threads:
@@ -63,7 +63,7 @@ def test_concurrent_transactions_lose_no_update(store):
 def test_one_change_may_hold_a_whole_batch(store):
     values = {f"key {number}": b"%d" % number for number in range(10_000)}
     store.commit(Change(values=values))
-    assert list(read_each(store, list(values))) == list(values.values())
+    assert store.read(list(values)) == list(values.values())
 
 
 def test_every_listener_hears_committed_announcements_only(store):

@@ -5,6 +5,7 @@ from functools import partial
 import orjson
 
 from roclab.jobs import Jobs, Worker, leases
+from roclab.jobs.records import LEASES
 from roclab.jobs.studies import RecentStudies
 from roclab.limits import Limits
 from roclab.schemas.derive import to_json
@@ -45,7 +46,12 @@ class Bench:
         return self.jobs.get("lab", job.id)
 
     def claim(self):
-        return leases.claim_next(self.store, self.settings)
+        return leases.claim_next(self.store)
+
+    def reclaim_all(self):
+        """Takes every lease back, as if its worker had died, and returns the last one's job."""
+        held = self.store.scan(LEASES, limit=100)
+        return [leases.reclaim(self.store, *lease, self.settings) for lease in held][-1]
 
     def run_one_piece(self):
         return self.worker.run_next_piece(RecentStudies(self.store))

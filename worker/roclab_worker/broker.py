@@ -1,14 +1,14 @@
-"""The Celery app. Its one message says "there may be work"; the store says what and whose."""
+"""The Celery app. Its one message says that there may be work, and the store says what it is."""
 
 import logging
 from typing import Any
+from urllib.parse import quote
 
 from celery import Celery
-from kombu.exceptions import KombuError
 from kombu.transport import TRANSPORT_ALIASES
-from redis import RedisError
 
-from roclab.jobs.stores.base import PATIENCE
+from roclab.jobs.stores.base import STORE_TIMEOUT
+from roclab.jobs.stores.redis_url import connection_options
 from roclab.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ TRANSPORT_ALIASES["pipe"] = "roclab_worker.pipe_transport:Transport"
 
 
 def create_app(settings: Settings) -> Celery:
-    url = settings.redis_url or "pipe://localhost"
+    url, options = _on_redis(settings.redis_url) if settings.redis_url else _on_pipe(settings)
     app = Celery("roclab", set_as_current=False, fixups=[])
     app.conf.update(
         broker_read_url=url,  # unlike broker_url, not overridden by another app's CELERY_BROKER_URL
@@ -27,32 +27,44 @@ def create_app(settings: Settings) -> Celery:
         task_default_queue="wake-ups",
         task_ignore_result=True,
         task_publish_retry=False,
+        worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
         worker_enable_prefetch_count_reduction=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
-        **(_on_redis() if settings.redis_url else _on_pipe(settings)),
+        **options,
     )
     return app
 
 
 def wake(app: Celery, count: int) -> None:
-    """A call that is lost only delays the work: the sweeper calls again."""
+    """Send wake-up calls. One that is lost only delays the work, since the sweeper calls again."""
     try:
         for _ in range(count):
             app.send_task(WORK, ignore_result=True)
-    except (KombuError, RedisError, OSError):
-        log.warning("the broker is unavailable")
+    except Exception:  # the job is stored by now, so its submission must not fail
+        log.warning("the broker is unavailable", exc_info=True)
 
 
-def _on_redis() -> dict[str, Any]:
-    return {
+def _on_redis(redis_url: str) -> tuple[str, dict[str, Any]]:
+    """Spell the URL afresh: kombu reads options differently, and by default verifies no TLS."""
+    given = connection_options(redis_url)
+    login = ":".join(quote(given.get(name, ""), safe="") for name in ("username", "password"))
+    database = given.get("db", 0)
+    if "path" in given:
+        url = f"redis+socket://{login}@{quote(given['path'])}?virtual_host={database}"
+    else:
+        host = f"[{given['host']}]" if ":" in given["host"] else given["host"]
+        url = f"redis://{login}@{host}:{given.get('port', 6379)}/{database}"
+    tls = {name: value for name, value in given.items() if name.startswith("ssl_")}
+    return url, {
+        "broker_use_ssl": tls or False,
         "broker_transport_options": {
             "global_keyprefix": "roclab:celery:",
-            "socket_timeout": PATIENCE,
-            "socket_connect_timeout": PATIENCE,
-            "socket_keepalive": True,
+            "socket_timeout": max(given.get("socket_timeout", 0), STORE_TIMEOUT),
+            "socket_connect_timeout": given.get("socket_connect_timeout", STORE_TIMEOUT),
+            "socket_keepalive": given.get("socket_keepalive", True),
             "max_retries": 0,
             "ack_emulation": False,  # would store each message again while it is in hand
             "priority_steps": [0],
@@ -61,9 +73,8 @@ def _on_redis() -> dict[str, Any]:
     }
 
 
-def _on_pipe(settings: Settings) -> dict[str, Any]:
-    return {
+def _on_pipe(settings: Settings) -> tuple[str, dict[str, Any]]:
+    return "pipe://localhost", {
         "broker_transport_options": {"path": settings.data_dir / "wake-ups"},
         "task_acks_late": True,  # so that the transport can tell when every process is busy
-        "worker_enable_remote_control": False,
     }

@@ -1,4 +1,4 @@
-"""The chores that each worker process does beside its work.
+"""The chores that processes do beside their work.
 
 Any number of processes may do them at once, so no single one has to stay alive. Each chore has a
 thread of its own, so that a slow one cannot cost a lease.
@@ -9,104 +9,133 @@ import os
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from roclab import logs
-from roclab.jobs import StoreUnavailableError, Worker, callbacks, leases, removal
+from roclab.jobs import StoreUnavailableError, Worker, attachments, callbacks, leases, removal
 from roclab.jobs.lifecycle import close_batches
-from roclab.jobs.records import READY, RUNNING, WORKERS
+from roclab.jobs.records import ALL, LEASES, PENDING_CALLBACKS, READY_JOBS, WORKERS, owner_totals
 from roclab.jobs.stores.base import Change, Store
+from roclab.jobs.upgrade import upgrade
 from roclab.jobs.worker import log_ending
 from roclab.settings import Settings
 
 log = logging.getLogger(__name__)
 
-BEATS_PER_LEASE = 5
-CALLBACK_THREADS = 2
+SWEEPS_PER_LEASE = 5
+HOUSEKEEPING_SECONDS = 2
+CALLBACK_SECONDS = 0.5
 
 
 def host_prefix() -> str:
     return f"{socket.gethostname()}:"
 
 
+def start_housekeeping(store: Store) -> None:
+    """Start the chores that need no worker, and which the API's processes therefore do too."""
+    for chore in (upgrade, removal.erase_expired, attachments.discard_abandoned):
+        _repeat(partial(chore, store), HOUSEKEEPING_SECONDS)
+    _repeat(store.scrub, HOUSEKEEPING_SECONDS)
+
+
 class Sweeper:
+    """Does the chores of one worker process. A spare process does not register as a worker."""
+
     def __init__(
-        self, store: Store, settings: Settings, worker: Worker, wake: Callable[[int], None]
+        self,
+        store: Store,
+        settings: Settings,
+        worker: Worker,
+        wake: Callable[[int], None],
+        *,
+        is_spare: bool = False,
     ) -> None:
+        self.worker = worker
         self._store = store
         self._settings = settings
-        self._worker = worker
         self._wake = wake
         self._name = f"{host_prefix()}{os.getpid()}"
-        self._beat = settings.lease_seconds / BEATS_PER_LEASE
-        self._last_outage = 0.0
-        self._stopped = threading.Event()
+        self._is_registered = not is_spare
+        self._sweeps_unchanged: Counter[tuple[str, str, float]] = Counter()
+        self._senders: dict[str, threading.Thread] = {}
 
     def start(self) -> None:
-        chores = [(self._keep_lease, self._beat), (self._sweep, self._beat), (self._erase, 2)]
+        for chore in (self._keep_lease, self.sweep, self._repeat_wake_up):
+            _repeat(chore, self._settings.lease_seconds / SWEEPS_PER_LEASE)
         if self._settings.callback_urls:
-            deliver = partial(callbacks.deliver_due, self._store, self._settings)
-            chores += [(deliver, 1)] * CALLBACK_THREADS
-        for chore in chores:
-            threading.Thread(target=self._repeat, args=chore, daemon=True).start()
+            _repeat(self._start_senders, CALLBACK_SECONDS)
+        start_housekeeping(self._store)
 
     def stop(self) -> None:
-        self._stopped.set()
+        self._is_registered = False
         with suppress(StoreUnavailableError):
             self._store.commit(Change(scores={(WORKERS, self._name): None}))
 
-    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
-        failing = False
-        while not self._stopped.is_set():
-            try:
-                chore()
-                failing = False
-            except StoreUnavailableError as error:
-                if not failing:
-                    log.warning("a chore is held up", extra={"reason": str(error)})
-                failing = True
-            except Exception:
-                log.exception("a chore raised an error")
-            self._stopped.wait(seconds)
+    def sweep(self) -> None:
+        """Report that this process is alive, and clear up after those that have fallen silent.
+
+        Silence is counted in sweeps that could write to the store, never by the clock. So an
+        outage or a jump of the clock takes no lease from a living worker.
+        """
+        earlier, self._sweeps_unchanged = self._sweeps_unchanged, Counter()
+        if not self._is_registered:
+            return
+        until = time.time() + self._settings.lease_seconds
+        self._store.commit(Change(scores={(WORKERS, self._name): until}))
+        seen = [
+            (i, *member) for i in (LEASES, WORKERS) for member in self._store.scan(i, limit=ALL)
+        ]
+        self._sweeps_unchanged = Counter({entry: earlier[entry] + 1 for entry in seen})
+        for (index, name, score), sweeps in self._sweeps_unchanged.items():
+            if sweeps > SWEEPS_PER_LEASE and index == LEASES:
+                self._reclaim(name, score)
+            elif sweeps > SWEEPS_PER_LEASE:
+                self._store.commit(Change(scores={(WORKERS, name): None}))
+        close_batches(self._store)
+
+    def _repeat_wake_up(self) -> None:
+        if self.worker.claim is None and owner_totals(self._store, READY_JOBS):
+            self._wake(1)
 
     def _keep_lease(self) -> None:
-        if not self._worker.keep_lease():
+        if not self.worker.keep_lease():
             log.warning("ending this process, to stop a piece that is no longer wanted")
             self.stop()
             os._exit(1)
 
-    def _sweep(self) -> None:
-        now = time.time()
-        try:
-            self._report_alive(now)
-        except StoreUnavailableError:
-            self._last_outage = time.time()
-            raise
-        # Nobody could renew a lease during an outage, so let the living do that first.
-        if now > self._last_outage + 3 * self._beat:
-            for job_id, _ in self._store.scan(RUNNING, high=now, limit=100):
-                self._reclaim(job_id)
-        close_batches(self._store)
-        if self._worker.claim is None and self._store.count(READY):
-            self._wake(1)
-
-    def _report_alive(self, now: float) -> None:
-        change = Change()
-        for gone, _ in self._store.scan(WORKERS, high=now, limit=100):
-            change.scores[WORKERS, gone] = None
-        change.scores[WORKERS, self._name] = now + self._settings.lease_seconds
-        self._store.commit(change)
-
-    def _reclaim(self, job_id: str) -> None:
-        if job := leases.reclaim(self._store, job_id, self._settings):
+    def _reclaim(self, name: str, renewals: float) -> None:
+        if job := leases.reclaim(self._store, name, renewals, self._settings):
             logs.request_id.set(job.request_id)
             log.warning("a piece lost its worker", extra={"job": job.id})
             if job.status.ended:
                 log_ending(job)
             logs.request_id.set(None)
 
-    def _erase(self) -> None:
-        removal.erase_expired(self._store)
-        self._store.scrub()
+    def _start_senders(self) -> None:
+        """Send each key's callbacks on a thread of its own, so that a slow one delays no other."""
+        for owner in owner_totals(self._store, PENDING_CALLBACKS):
+            if owner not in self._senders or not self._senders[owner].is_alive():
+                deliver = partial(callbacks.deliver_due, self._store, self._settings, owner)
+                self._senders[owner] = threading.Thread(target=_try, args=[deliver], daemon=True)
+                self._senders[owner].start()
+
+
+def _repeat(chore: Callable[[], None], seconds: float) -> None:
+    def run() -> None:
+        while True:
+            _try(chore)
+            time.sleep(seconds)
+
+    threading.Thread(target=run, daemon=True).start()
+
+
+def _try(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except StoreUnavailableError:
+        pass  # the store has logged the cause
+    except Exception:
+        log.exception("a chore raised an error")

@@ -13,6 +13,7 @@ from roclab.jobs.stores.redis import RedisStore
 from roclab.jobs.stores.sqlite import SqliteStore
 from roclab.settings import Settings
 from roclab_worker.broker import create_app, wake
+from roclab_worker.sweeper import start_housekeeping
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +29,19 @@ def open_jobs(settings: Settings) -> Jobs:
     return Jobs(open_store(settings), settings, partial(wake, create_app(settings)))
 
 
+def start_expiry(settings: Settings) -> None:
+    """Erase what expires, in the background. Each API process calls this after it is forked."""
+    start_housekeeping(open_store(settings))
+
+
 def prepare(settings: Settings) -> None:
-    """Call once before forking. Raises SetupError for what the operator must mend first."""
+    """Call this once before forking. It raises SetupError for what the operator must mend."""
     logs.configure(settings.log_level)
     callbacks.check_settings(settings)
     try:
         open_store(settings).check()
     except StoreUnavailableError:
-        log.warning("the store is unavailable; it will be checked before it takes a job")
+        log.warning("starting without the store, which is checked before each job")
     # No request pays for compilation, and of several processes only the first compiles.
     with open(roclab.__file__) as installation:
         fcntl.flock(installation, fcntl.LOCK_EX)

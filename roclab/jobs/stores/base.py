@@ -4,17 +4,24 @@ A store holds values under keys, and indexes: named sets of members, sorted by a
 nothing of jobs, so the rules for them are written once.
 """
 
+import logging
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
+from roclab.jobs.errors import StoreUnavailableError
 from roclab.settings import SetupError
 
-FORMAT = 1  # of the keys, the indexes and the records; raise it together with a migration
-PATIENCE = 1.4  # seconds for which a store may stay silent before it counts as unavailable
-VALUES_PER_READ = 20
+log = logging.getLogger(__name__)
+
+FORMAT = 2  # of the keys, the indexes and the records; raise it together with upgrade.py
+STORE_TIMEOUT = 1.4  # seconds for which a store may stay silent before it counts as unavailable
+UNSCRUBBED = "unscrubbed"  # this key exists while the store's files may hold erased values
+LOG_REPEAT_SECONDS = 10
+RETRY_SECONDS = 0.5
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -22,7 +29,7 @@ Outcome = TypeVar("Outcome")
 
 @dataclass
 class Change:
-    """Writes that happen together or not at all. None stands for "absent" throughout."""
+    """Writes that happen together or not at all. None means that a key or member is absent."""
 
     expected: dict[str, bytes | None] = field(default_factory=dict)
     values: dict[str, bytes | None] = field(default_factory=dict)
@@ -40,59 +47,94 @@ class Change:
         return sum(len(value) for value in self.values.values() if value)
 
 
+class Space(NamedTuple):
+    """A store's room, in bytes. The reserve is kept free so that accepted jobs can finish."""
+
+    free: float
+    capacity: float
+    reserve: float
+
+
 class Store(Protocol):
-    """Connects lazily, may be shared by threads, and raises StoreUnavailableError."""
+    """A store connects at its first use, may be shared by threads, and logs why it fails.
+
+    Every method raises StoreUnavailableError if the store cannot be reached.
+    """
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
-        """The values as of one moment."""
+        """Return the values as they stood at one moment."""
 
     def scan(
         self, index: str, *, low: float = -math.inf, high: float = math.inf, limit: int
     ) -> list[tuple[str, float]]:
-        """The first members with a score from `low` to `high`, by score and then by name."""
+        """Return the first members that score from `low` to `high`, by score and then name."""
 
     def count(self, index: str) -> int:
-        """How many members the index has."""
+        """Return the number of members of the index."""
 
     def commit(self, change: Change) -> bool:
         """Apply the change, unless a key differs from what it expects."""
 
     def announcements(self) -> Iterator[str]:
-        """What any process's commits announce from now on. Starts with "" once it listens."""
+        """Yield "" once listening has begun, and then what any process's commits announce."""
 
-    def require_room(self, size: int) -> None:
-        """Refuse so many new bytes unless accepted jobs would still have room to finish."""
+    def space(self) -> Space:
+        """Return how much room the store has."""
 
     def scrub(self) -> None:
-        """Remove from the files what erasing changes have deleted, if any is left."""
+        """Remove from the store's files whatever they still hold of erased values."""
+
+    def require_durable(self) -> None:
+        """Raise StoreUnavailableError if a write that is accepted now could be lost."""
 
     def check(self) -> None:
-        """Raise SetupError if the store could lose jobs or is in an unknown format."""
+        """Raise SetupError for anything that the operator must mend before roclab starts."""
 
 
 def require_known_format(found: int) -> None:
-    if found != FORMAT:
+    if found > FORMAT:
         raise SetupError(
-            f"The store is in format {found}, and this roclab reads format {FORMAT}. "
+            f"The store is in format {found}, and this roclab reads formats up to {FORMAT}. "
             "Upgrade roclab, or give it another store."
         )
 
 
-def read_each(store: Store, keys: Sequence[str]) -> Iterator[bytes | None]:
-    """Many large values, a few at a time, so that no read holds the store up."""
-    for start in range(0, len(keys), VALUES_PER_READ):
-        yield from store.read(keys[start : start + VALUES_PER_READ])
+_last_logged: dict[str, float] = {}
+
+
+def logged(error: StoreUnavailableError, cause: object) -> StoreUnavailableError:
+    """Log the cause of an error, unless it was logged a moment ago, and return the error."""
+    now, text = time.monotonic(), str(cause)
+    for old in [each for each, at in _last_logged.copy().items() if now - at > LOG_REPEAT_SECONDS]:
+        _last_logged.pop(old, None)
+    if text not in _last_logged:
+        _last_logged[text] = now
+        log.warning("the store is unavailable", extra={"cause": text})
+    return error
+
+
+def retry(
+    action: Callable[[], Outcome], give_up: Callable[[StoreUnavailableError], bool]
+) -> Outcome:
+    """Try an action again and again while the store is unavailable."""
+    while True:
+        try:
+            return action()
+        except StoreUnavailableError as error:
+            if give_up(error):
+                raise
+            time.sleep(RETRY_SECONDS)
 
 
 class Transaction:
-    """Collects a change that holds only if nothing it has read has changed since."""
+    """Collects a change, which applies only if nothing that was read for it has changed since."""
 
     def __init__(self, store: Store, conflicts: int = 0) -> None:
         self.store = store
         self.conflicts = conflicts  # how often this step has already lost to another
         self.change = Change()
 
-    def read(self, *keys: str) -> list[bytes | None]:
+    def read(self, keys: Sequence[str]) -> list[bytes | None]:
         seen = self.change.expected
         if unseen := [key for key in keys if key not in seen]:
             seen.update(zip(unseen, self.store.read(unseen), strict=True))

@@ -2,41 +2,52 @@
 
 import math
 import os
+import ssl
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
-from redis import AuthenticationError, Redis, RedisError, ResponseError
+from redis import AuthenticationError, ConnectionPool, Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError, OutOfMemoryError
 from redis.retry import Retry
 
-from roclab.jobs.errors import StoreUnavailableError
-from roclab.jobs.stores.base import FORMAT, PATIENCE, Change, require_known_format
+from roclab.jobs.errors import StoreFullError, StoreUnavailableError
+from roclab.jobs.stores.base import (
+    STORE_TIMEOUT,
+    UNSCRUBBED,
+    Change,
+    Space,
+    logged,
+    require_known_format,
+)
+from roclab.jobs.stores.redis_url import connection_options
 from roclab.settings import SetupError
 
 PREFIX = "roclab:"
 CHANNEL = PREFIX + "announcements"
-UNSCRUBBED = "unscrubbed"
-LARGE_BYTES = 16 * 2**20  # past this, a commit may rightly take longer than PATIENCE
-FULLEST = 0.8  # of maxmemory. At the limit Celery's worker exits and no job can finish.
+LARGE_BYTES = 2**19  # a commit of more than this may rightly take longer than STORE_TIMEOUT
+RESERVE = 0.2  # of maxmemory. At the limit Celery's worker exits and no job can finish.
 SCRUB_PAUSE_SECONDS = 5
-REQUIRED = {
+DURABLE = {
     "appendonly": "yes",
     "appendfsync": "always",
     "no-appendfsync-on-rewrite": "no",
     "maxmemory-policy": "noeviction",
 }
+ACL = "~roclab:* &roclab:* +@all -@dangerous +info +config|get +bgrewriteaof +bgsave"
 
-# ARGV[1] lists the keys to compare and the commands to run. In it, a number stands for the
-# argument in that place, and 0 for "absent": so values reach Redis without being encoded.
+# ARGV[1] lists the comparisons and the commands. They name each key by its place in KEYS, and each
+# value by its place in ARGV, or by 0 if it is absent. So values reach Redis without being encoded.
 COMMIT = """
 local expected, commands = unpack(cjson.decode(ARGV[1]))
-for key, place in pairs(expected) do
-    if redis.call('GET', key) ~= (ARGV[place] or false) then return 0 end
+for _, pair in ipairs(expected) do
+    if redis.call('GET', KEYS[pair[1]]) ~= (ARGV[pair[2]] or false) then return 0 end
 end
 for _, command in ipairs(commands) do
+    if command[1] ~= 'PUBLISH' then command[2] = KEYS[command[2]] end
     if command[1] == 'SET' then command[3] = ARGV[command[3]] end
     redis.call(unpack(command))
 end
@@ -46,166 +57,192 @@ return 1
 
 class RedisStore:
     def __init__(self, url: str, *, trusted: bool = False) -> None:
+        options = connection_options(url)
         self._trusted = trusted
-        self._checked = False
-        self._redis = _client(url, PATIENCE)
-        self._patient_redis = _client(url, 60)
+        self._redis = _client(options)
+        self._slow_redis = _client(options | {"socket_timeout": 60})
         self._commit = self._redis.register_script(COMMIT)
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
-        with _reaching():
+        with _translating_errors():
             return list(self._redis.mget([PREFIX + key for key in keys])) if keys else []
 
     def scan(
         self, index: str, *, low: float = -math.inf, high: float = math.inf, limit: int
     ) -> list[tuple[str, float]]:
-        with _reaching():
+        with _translating_errors():
             found = self._redis.zrangebyscore(_index(index), low, high, 0, limit, withscores=True)
         return [(member.decode(), score) for member, score in found]
 
     def count(self, index: str) -> int:
-        with _reaching():
+        with _translating_errors():
             return int(self._redis.zcard(_index(index)))
 
     def commit(self, change: Change) -> bool:
-        client = self._patient_redis if change.size > LARGE_BYTES else self._redis
-        with _reaching():
-            return bool(self._commit(args=_script_arguments(change), client=client))
+        client = self._slow_redis if change.size > LARGE_BYTES else self._redis
+        with _translating_errors():
+            return bool(self._commit(*_script_arguments(change), client=client))
 
     def announcements(self) -> Iterator[str]:
-        with _reaching(), self._redis.pubsub() as subscription:
+        with _translating_errors(), self._redis.pubsub() as subscription:
             subscription.subscribe(CHANNEL)
             while True:
                 if message := subscription.get_message(timeout=None):
                     yield message["data"].decode() if message["type"] == "message" else ""
 
-    def require_room(self, size: int) -> None:
-        if not self._checked:  # Redis was down when this process started
-            try:
-                self.check()
-            except SetupError as error:
-                raise StoreUnavailableError(str(error)) from None
-        with _reaching():
+    def space(self) -> Space:
+        with _translating_errors():
             memory = self._redis.info("memory")
-        # Redis holds the bytes twice for a moment: as they arrive, and as they are kept.
-        if 0 < FULLEST * memory.get("maxmemory", 0) < memory["used_memory"] + 2 * size:
-            raise StoreUnavailableError("The job store's memory is nearly full.")
+        if not (limit := memory.get("maxmemory")):
+            return Space(math.inf, math.inf, 0)
+        return Space(limit - memory["used_memory"], limit, RESERVE * limit)
 
     def scrub(self) -> None:
-        """Redis's log and snapshot keep deleted values until they are written afresh."""
+        """Have Redis write its log and snapshot afresh, since they keep deleted values."""
         [mark] = self.read([UNSCRUBBED])
         if not mark:
             return
-        with _reaching():
+        self.require_durable()  # a Redis that did not load its log would replace it with nothing
+        with _translating_errors():
             # Writing all of Redis out is costly, so erasures share one rewrite and it rests after.
             took = self._redis.info("persistence").get("aof_last_rewrite_time_sec", 0)
             pause = max(SCRUB_PAUSE_SECONDS, 10 * took)
-            if not self._redis.set(PREFIX + "scrubbing", 1, nx=True, ex=pause):
-                return
+            with suppress(OutOfMemoryError):
+                if not self._redis.set(PREFIX + "scrubbing", 1, nx=True, ex=pause):
+                    return
             try:
-                self._write_afresh("BGREWRITEAOF", "aof_last_bgrewrite_status")
+                self._rewrite("BGREWRITEAOF", "aof_last_bgrewrite_status")
                 if self._redis.config_get("save").get("save"):
-                    self._write_afresh("BGSAVE", "rdb_last_bgsave_status")
-            except ResponseError:
-                if not self._trusted:  # a managed Redis keeps these commands to itself
+                    self._rewrite("BGSAVE", "rdb_last_bgsave_status")
+            except ResponseError as error:
+                # A managed Redis keeps these commands to itself.
+                if not self._trusted or "in progress" in str(error):
                     raise
         self.commit(Change(expected={UNSCRUBBED: mark}, values={UNSCRUBBED: None}))
 
+    def require_durable(self) -> None:
+        """Look each time, since Redis may have been restarted with other settings."""
+        with _translating_errors():
+            self._check_configuration()
+
     def check(self) -> None:
         try:
-            if not self._trusted:
+            with _translating_errors():
                 self._check_configuration()
-            if (found := self._redis.get(PREFIX + "format")) is None:
-                self._redis.set(PREFIX + "format", FORMAT, nx=True)
-            else:
-                require_known_format(int(found))
-        except AuthenticationError:
-            raise SetupError("Redis refuses the password in ROCLAB_REDIS_URL.") from None
-        except RedisError as error:
-            raise StoreUnavailableError("The job store is not answering.") from error
-        self._checked = True
+                self._check_permissions()
+        except StoreUnavailableError as error:
+            match cause := error.__cause__:
+                case SetupError():
+                    raise cause from None
+                case AuthenticationError():
+                    raise SetupError("Redis refuses the password in ROCLAB_REDIS_URL.") from None
+                case NoPermissionError():
+                    raise SetupError(f"Redis says: {cause}. Give roclab's user: {ACL}") from None
+                case RedisError(__context__=ssl.SSLCertVerificationError() as reason):
+                    raise SetupError(
+                        f"Redis's certificate is not trusted: {reason.verify_message}. For a "
+                        "private authority, add ssl_ca_certs=/path/ca.pem to ROCLAB_REDIS_URL."
+                    ) from None
+            raise
 
     def _check_configuration(self) -> None:
-        try:
-            actual = {name: self._redis.config_get(name).get(name) for name in REQUIRED}
-        except ResponseError:
-            actual = {}
-        wrong = [f"{name} {value}" for name, value in REQUIRED.items() if actual.get(name) != value]
-        if not actual:
+        questions = self._redis.pipeline(transaction=False).get(PREFIX + "format")
+        for name in () if self._trusted else DURABLE:
+            questions.config_get(name)
+        found, *answers = questions.execute(raise_on_error=False)
+        if isinstance(found, RedisError):
+            raise found
+        require_known_format(int(found or 0))
+        required = [f"{name} {value}" for name, value in DURABLE.items()]
+        if any(isinstance(answer, RedisError) for answer in answers):
             raise SetupError(
-                f"Redis will not show its configuration. Make sure that it has {', '.join(wrong)}, "
-                "or their equivalent, and then set ROCLAB_TRUST_REDIS=true."
+                f"Redis will not show its configuration. Make sure that it has "
+                f"{', '.join(required)}, or their equivalent, and then set ROCLAB_TRUST_REDIS=true."
             )
-        if wrong:
+        actual = [f"{name} {value}" for answer in answers for name, value in answer.items()]
+        if answers and (wrong := [each for each in required if each not in actual]):
             raise SetupError(f"This Redis could lose accepted jobs. Give it: {', '.join(wrong)}.")
 
-    def _write_afresh(self, command: str, outcome: str) -> None:
-        self._await_writing()  # one already under way may have begun before the erasure
-        self._redis.execute_command(command)
-        if self._await_writing()[outcome] != "ok":
-            raise StoreUnavailableError("The job store could not rewrite its files.")
+    def _check_permissions(self) -> None:
+        """Try what an ACL may forbid without any commit failing, Celery's commands included."""
+        self._redis.info("memory")
+        self._redis.publish(CHANNEL, "probe")
+        self._redis.lpush(PREFIX + "probe:list", 1)
+        self._redis.brpop([PREFIX + "probe:list"], 1)
 
-    def _await_writing(self) -> Any:
+    def _rewrite(self, command: str, outcome: str) -> None:
+        self._await_rewrite()  # one already under way may have begun before the erasure
+        self._redis.execute_command(command)
+        if self._await_rewrite()[outcome] != "ok":
+            raise RedisError(f"{command} failed; Redis's own log says why")
+
+    def _await_rewrite(self) -> Any:
         busy = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
         while any(map((persistence := self._redis.info("persistence")).get, busy)):
             time.sleep(0.1)
         return persistence
 
 
-def _client(url: str, timeout: float) -> Any:
-    try:
-        return Redis.from_url(
-            url,
-            socket_timeout=timeout,
-            socket_connect_timeout=PATIENCE,
-            socket_keepalive=True,
-            retry=Retry(NoBackoff(), 0),
-            max_connections=10_000,
-        )
-    except ValueError:
-        raise SetupError("ROCLAB_REDIS_URL must look like redis://host:6379/0.") from None
+def _client(options: dict[str, Any]) -> Any:
+    options = {"socket_timeout": STORE_TIMEOUT, "socket_connect_timeout": STORE_TIMEOUT} | options
+    if "path" in options:
+        options.pop("socket_keepalive", None)
+    else:
+        options.setdefault("socket_keepalive", True)
+    # A commit must not be sent twice, so nothing is retried at this level.
+    pool = ConnectionPool(retry=Retry(NoBackoff(), 0), max_connections=10_000, **options)
+    return Redis(connection_pool=pool)
 
 
 @contextmanager
-def _reaching() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
+    except OutOfMemoryError as error:
+        raise logged(StoreFullError(), "Redis has reached its maxmemory") from error
+    except SetupError as error:
+        raise logged(StoreUnavailableError(str(error)), error) from error
     except RedisError as error:
-        raise StoreUnavailableError("The job store is not answering, or is full.") from error
+        raise logged(StoreUnavailableError("The job store is not answering."), error) from error
 
 
 def _index(name: str) -> str:
     return f"{PREFIX}index:{name}"
 
 
-def _script_arguments(change: Change) -> list[bytes]:
+def _script_arguments(change: Change) -> tuple[list[str], list[bytes]]:
+    keys: dict[str, int] = {}
     arguments = [b""]
 
-    def place(value: bytes | None) -> int:
+    def key(name: str) -> int:
+        return keys.setdefault(name, len(keys) + 1)
+
+    def argument(value: bytes | None) -> int:
         if value is None:
             return 0
         arguments.append(value)
         return len(arguments)
 
-    expected = {PREFIX + key: place(value) for key, value in change.expected.items()}
+    expected = [(key(PREFIX + name), argument(value)) for name, value in change.expected.items()]
     values = change.values | ({UNSCRUBBED: os.urandom(8)} if change.erases else {})
     # A full Redis refuses only a script's first write. With deletions first, it can be emptied.
-    commands: list[tuple[object, ...]] = [
-        ("DEL", PREFIX + key) for key, value in values.items() if value is None
+    deleted = [name for name, value in values.items() if value is None or change.erases]
+    commands: list[tuple[object, ...]] = [("DEL", key(PREFIX + name)) for name in deleted]
+    commands += [
+        ("SET", key(PREFIX + name), argument(value))
+        for name, value in values.items()
+        if value is not None
     ]
     commands += [
-        ("SET", PREFIX + key, place(value)) for key, value in values.items() if value is not None
-    ]
-    commands += [
-        ("ZREM", _index(name), member)
+        ("ZREM", key(_index(name)), member)
         if score is None
-        else ("ZADD", _index(name), str(score), member)
+        else ("ZADD", key(_index(name)), str(score), member)
         for (name, member), score in change.scores.items()
     ]
     commands += [
-        ("ZINCRBY", _index(name), str(amount), member)
+        ("ZINCRBY", key(_index(name)), str(amount), member)
         for (name, member), amount in change.increments.items()
     ]
     commands += [("PUBLISH", CHANNEL, announcement) for announcement in change.announcements]
     arguments[0] = orjson.dumps([expected, commands])
-    return arguments
+    return list(keys), arguments

@@ -1,5 +1,11 @@
-"""The embedded store: one SQLite file, shared by the processes of one machine."""
+"""The embedded store: one SQLite file, shared by the processes of one machine.
 
+Erased values are overwritten with zeros, which pass through the write-ahead log. So that this
+works on a full disk, a commit erases only a little at once. It hides the rest in the trash, which
+`scrub` empties in small steps.
+"""
+
+import fcntl
 import math
 import os
 import shutil
@@ -7,27 +13,41 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from roclab.jobs.errors import StoreUnavailableError
-from roclab.jobs.stores import bells
-from roclab.jobs.stores.base import FORMAT, PATIENCE, Change, require_known_format
+from roclab.jobs.errors import StoreFullError, StoreUnavailableError
+from roclab.jobs.stores import notifications
+from roclab.jobs.stores.base import (
+    FORMAT,
+    STORE_TIMEOUT,
+    UNSCRUBBED,
+    Change,
+    Space,
+    logged,
+    require_known_format,
+)
 from roclab.settings import SetupError
 
 Outcome = TypeVar("Outcome")
+Action = Callable[[sqlite3.Connection], Outcome]
 
+PAGE_BYTES = 4096
+STEP_BYTES = 2**20  # the most that one transaction overwrites with zeros
 RESERVE_BYTES = 64 * 2**20
-UNSCRUBBED = "unscrubbed"
+BALLAST_BYTES = 8 * 2**20  # a file that gives way to an erasure when others have filled the disk
+TRASH = "trash"  # an index of deleted keys, by how many of their bytes are zeros already
 # When SQLite moves rows between pages it leaves copies that secure_delete never finds. A page of
-# padding puts each value wholly on overflow pages, which are never moved, and zeroed when freed.
+# padding puts each value wholly on overflow pages, which are zeroed when they are freed.
 SCHEMA = f"""
-    PRAGMA page_size = 4096;
+    PRAGMA page_size = {PAGE_BYTES};
+    PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS entries (
-        key TEXT PRIMARY KEY, padding BLOB DEFAULT (zeroblob(4096)), value BLOB NOT NULL
+        key TEXT PRIMARY KEY, padding BLOB DEFAULT (zeroblob({PAGE_BYTES})), value BLOB NOT NULL
     );
     CREATE TABLE IF NOT EXISTS members (
         name TEXT, member TEXT, score REAL NOT NULL, PRIMARY KEY (name, member)
@@ -36,17 +56,19 @@ SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
+SET_SCORE = "REPLACE INTO members VALUES (?, ?, ?)"
+REMOVE_MEMBER = "DELETE FROM members WHERE name = ? AND member = ?"
 
 
 class SqliteStore:
-    """A process that has used it must not fork: SQLite's locks do not survive that."""
+    """A process that has used this store must not fork, as SQLite's locks do not survive that."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._threads = threading.local()
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
-        return self._patiently(lambda database: _read(database, keys))
+        return self._run(partial(_read, keys))
 
     def scan(
         self, index: str, *, low: float = -math.inf, high: float = math.inf, limit: int
@@ -61,95 +83,168 @@ class SqliteStore:
         return int(self._query("SELECT count(*) FROM members WHERE name = ?", (index,))[0][0])
 
     def commit(self, change: Change) -> bool:
-        if not self._patiently(lambda database: _apply(database, change)):
+        write = self._erase if change.erases else self._write
+        if not write(partial(_apply, change)):
             return False
         if change.announcements:
-            bells.ring(self._folder / "bells", change.announcements)
+            notifications.publish(self._folder / "listeners", change.announcements)
         if change.erases:
             with suppress(StoreUnavailableError):  # the mark stays, for the sweeper
                 self.scrub()
         return True
 
     def announcements(self) -> Iterator[str]:
-        try:
-            yield from bells.listen(self._folder / "bells")
-        except OSError as error:
-            raise StoreUnavailableError("The job store's folder cannot be written.") from error
+        with self._translating_errors():
+            yield from notifications.subscribe(self._folder / "listeners")
 
-    def require_room(self, size: int) -> None:
-        self._patiently(lambda _: None)  # makes the folder
-        # Data is written twice: to the log, then to the database.
-        if shutil.disk_usage(self._folder).free < 2 * size + RESERVE_BYTES:
-            raise StoreUnavailableError("The job store's disk is nearly full.")
+    def space(self) -> Space:
+        [(free_pages,)] = self._query("PRAGMA freelist_count")
+        with self._translating_errors():
+            disk = shutil.disk_usage(self._folder)
+        # Free pages are of use only while the disk has room for the write-ahead log.
+        reusable = free_pages * PAGE_BYTES if disk.free > RESERVE_BYTES / 4 else 0
+        return Space(disk.free + reusable, disk.total, RESERVE_BYTES)
 
     def scrub(self) -> None:
-        """Deleting has zeroed the pages, but the write-ahead log still has their old images."""
         [mark] = self.read([UNSCRUBBED])
+        while self.scan(TRASH, limit=1):
+            self._erase(_empty_some_trash)
         if mark:
-            self._patiently(_empty_the_log)
-            self.commit(Change(expected={UNSCRUBBED: mark}, values={UNSCRUBBED: None}))
+            while self._erase(_shrink_file):
+                pass
+            self._erase(_empty_log)  # which has the old images of the zeroed pages
+            unmark = Change(expected={UNSCRUBBED: mark}, values={UNSCRUBBED: None})
+            self._erase(partial(_apply, unmark))
+
+    def require_durable(self) -> None:
+        """SQLite is always durable, so this only makes sure that an erasure would find room."""
+        ballast = self._folder / "ballast"
+        with suppress(OSError):
+            if shutil.disk_usage(self._folder).free > RESERVE_BYTES:
+                ballast.touch(mode=0o600, exist_ok=False)
+                ballast.write_bytes(os.urandom(BALLAST_BYTES))  # zeros could be compressed
 
     def check(self) -> None:
         try:
-            self._connect(busy_seconds=10).close()
+            with suppress(FileNotFoundError):
+                if shutil.disk_usage(self._folder).free < STEP_BYTES:  # opening needs a little
+                    (self._folder / "ballast").unlink()
+            _wait_for_lock(self._connect, seconds=10).close()
         except (OSError, sqlite3.Error) as error:
             raise SetupError(f"The store in {self._folder} cannot be opened: {error}") from None
 
-    def _query(self, statement: str, parameters: Sequence[object]) -> list[Any]:
-        return self._patiently(lambda database: database.execute(statement, parameters).fetchall())
+    def _query(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self._run(lambda database: database.execute(statement, parameters).fetchall())
 
-    def _patiently(self, action: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
-        """Wait for locks here: SQLite's own pauses are many times as long as a commit."""
-        started = time.monotonic()
-        while True:
-            try:
-                if not hasattr(self._threads, "database"):
-                    self._threads.database = self._connect(busy_seconds=0)
-                return action(self._threads.database)
-            except (OSError, sqlite3.DatabaseError) as error:
-                busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-                waited = time.monotonic() - started
-                if not (busy or isinstance(error, TimeoutError)) or waited > PATIENCE:
-                    raise StoreUnavailableError("The job store is locked or failing.") from error
-                time.sleep(min(0.0001 + waited / 4, 0.005))
+    def _erase(self, action: Action[Outcome]) -> Outcome:
+        """Write, and if the disk is full, make room and write again."""
+        try:
+            return self._write(action)
+        except StoreFullError:
+            (self._folder / "ballast").unlink(missing_ok=True)
+            self._write(_empty_log)
+            return self._write(action)
 
-    def _connect(self, busy_seconds: float) -> sqlite3.Connection:
+    def _write(self, action: Action[Outcome]) -> Outcome:
+        def locked(database: sqlite3.Connection) -> Outcome:
+            with _write_lock(self._folder):
+                return action(database)
+
+        return self._run(locked)
+
+    def _run(self, action: Action[Outcome]) -> Outcome:
+        with self._translating_errors():
+            if not hasattr(self._threads, "database"):
+                self._threads.database = _wait_for_lock(self._connect)
+            return _wait_for_lock(lambda: action(self._threads.database))
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError, SetupError) as error:
+            if _code(error) == sqlite3.SQLITE_FULL:
+                raise logged(StoreFullError(), error) from error
+            failure = StoreUnavailableError("The job store is locked or failing.")
+            raise logged(failure, error) from error
+
+    def _connect(self) -> sqlite3.Connection:
         path = self._folder / "jobs.sqlite3"
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):  # the log takes its permissions from this file
             path.touch(mode=0o600, exist_ok=False)
-        database = sqlite3.connect(path, timeout=busy_seconds, isolation_level=None)
+        database = sqlite3.connect(path, timeout=0, isolation_level=None)
         try:
             database.execute("PRAGMA secure_delete = ON")
-            database.execute(f"PRAGMA journal_size_limit = {RESERVE_BYTES}")
-            if found := database.execute("PRAGMA user_version").fetchone()[0]:
-                require_known_format(found)
-            else:
-                database.executescript(SCHEMA)
+            database.execute(f"PRAGMA journal_size_limit = {BALLAST_BYTES}")
+            require_known_format(found := database.execute("PRAGMA user_version").fetchone()[0])
+            if found < FORMAT:
+                with _write_lock(self._folder):
+                    database.executescript(SCHEMA)
         except BaseException:
             database.close()
             raise
         return database
 
 
-def _read(database: sqlite3.Connection, keys: Sequence[str]) -> list[bytes | None]:
-    query = f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(keys))})"
+@contextmanager
+def _write_lock(folder: Path) -> Iterator[None]:
+    """Let one connection at a time commit or checkpoint.
+
+    SQLite up to 3.51.2 can lose commits if one connection checkpoints while another writes.
+    A writer waits for the second lock while it holds the first, so that a process that writes
+    many chunks cannot take the second again ahead of it.
+    """
+    with ExitStack() as files:
+        locks = []
+        for name in ("next-writer.lock", "writer.lock"):
+            locks.append(os.open(folder / name, os.O_RDWR | os.O_CREAT, 0o600))
+            files.callback(os.close, locks[-1])
+            _wait_for_lock(partial(fcntl.flock, locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB))
+        fcntl.flock(locks[0], fcntl.LOCK_UN)
+        yield
+
+
+def _wait_for_lock(action: Callable[[], Outcome], seconds: float = STORE_TIMEOUT) -> Outcome:
+    """Try again while a lock is taken. SQLite's own pauses are many times as long as a commit."""
+    started = time.monotonic()
+    while True:
+        try:
+            return action()
+        except (OSError, sqlite3.DatabaseError) as error:
+            busy = isinstance(error, BlockingIOError) or _code(error) == sqlite3.SQLITE_BUSY
+            if not busy:
+                raise
+            if (waited := time.monotonic() - started) > seconds:
+                raise TimeoutError("another process holds a lock on the database") from error
+            time.sleep(min(0.0001 + waited / 4, 0.002))
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _read(keys: Sequence[str], database: sqlite3.Connection) -> list[bytes | None]:
+    query = (
+        f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(keys))}) "
+        f"AND NOT EXISTS (SELECT 1 FROM members WHERE name = '{TRASH}' AND member = key)"
+    )
     found = dict(database.execute(query, keys))
     return [found.get(key) for key in keys]
 
 
-def _apply(database: sqlite3.Connection, change: Change) -> bool:
+def _apply(change: Change, database: sqlite3.Connection) -> bool:
     # The log is written in order, so a synced commit also secures all earlier ones.
     database.execute(f"PRAGMA synchronous = {'FULL' if change.durable else 'NORMAL'}")
     database.execute("BEGIN IMMEDIATE")
     with database:
-        if _read(database, list(change.expected)) != list(change.expected.values()):
+        if _read(list(change.expected), database) != list(change.expected.values()):
             return False
-        mark = {UNSCRUBBED: os.urandom(8)} if change.erases else {}
-        for key, value in (change.values | mark).items():
-            if value is None:
-                database.execute("DELETE FROM entries WHERE key = ?", (key,))
-            else:
+        values = change.values | ({UNSCRUBBED: os.urandom(8)} if change.erases else {})
+        _delete([key for key, value in values.items() if value is None], database)
+        for key, value in values.items():
+            if value is not None:
+                database.execute(REMOVE_MEMBER, (TRASH, key))
                 database.execute(
                     "INSERT INTO entries (key, value) VALUES (?, ?) "
                     "ON CONFLICT (key) DO UPDATE SET value = excluded.value",
@@ -157,9 +252,9 @@ def _apply(database: sqlite3.Connection, change: Change) -> bool:
                 )
         for place, score in change.scores.items():
             if score is None:
-                database.execute("DELETE FROM members WHERE name = ? AND member = ?", place)
+                database.execute(REMOVE_MEMBER, place)
             else:
-                database.execute("REPLACE INTO members VALUES (?, ?, ?)", (*place, score))
+                database.execute(SET_SCORE, (*place, score))
         database.executemany(
             "INSERT INTO members VALUES (?, ?, ?) "
             "ON CONFLICT (name, member) DO UPDATE SET score = score + excluded.score",
@@ -168,7 +263,57 @@ def _apply(database: sqlite3.Connection, change: Change) -> bool:
     return True
 
 
-def _empty_the_log(database: sqlite3.Connection) -> None:
+def _delete(keys: Sequence[str], database: sqlite3.Connection) -> None:
+    zeroed = 0
+    for key in keys:
+        for (size,) in database.execute("SELECT length(value) FROM entries WHERE key = ?", (key,)):
+            zeroed += size + PAGE_BYTES
+            if zeroed > STEP_BYTES:
+                database.execute(SET_SCORE, (TRASH, key, 0))
+            else:
+                database.execute("DELETE FROM entries WHERE key = ?", (key,))
+                database.execute(REMOVE_MEMBER, (TRASH, key))
+
+
+def _empty_some_trash(database: sqlite3.Connection) -> None:
+    """Overwrite a little of the trash, and delete the values that earlier steps have zeroed."""
+    database.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST")
+    try:
+        database.execute("BEGIN IMMEDIATE")
+        with database:
+            left = STEP_BYTES
+            for row, key, size, zeroed in database.execute(
+                "SELECT entries.rowid, member, length(value), CAST(score AS INTEGER) FROM members "
+                "LEFT JOIN entries ON key = member WHERE name = ? ORDER BY score DESC LIMIT 50",
+                (TRASH,),
+            ).fetchall():
+                if zeroed >= (size or 0):
+                    database.execute("DELETE FROM entries WHERE key = ?", (key,))
+                    database.execute(REMOVE_MEMBER, (TRASH, key))
+                elif step := min(size - zeroed, left):
+                    with database.blobopen("entries", "value", row) as value:
+                        value.seek(zeroed)
+                        value.write(bytes(step))
+                    database.execute(SET_SCORE, (TRASH, key, zeroed + step))
+                    left -= step
+    finally:
+        database.execute("PRAGMA secure_delete = ON")
+
+
+def _shrink_file(database: sqlite3.Connection) -> bool:
+    """Return some free pages to the disk, and say whether there may be more to return.
+
+    A file that was made in format 1 cannot shrink. It uses its free pages again instead.
+    """
+    [(before,)] = database.execute("PRAGMA freelist_count")
+    if before * PAGE_BYTES < STEP_BYTES:
+        return False
+    database.executescript(f"PRAGMA incremental_vacuum({STEP_BYTES // PAGE_BYTES})")
+    [(after,)] = database.execute("PRAGMA freelist_count")
+    return bool(after < before)
+
+
+def _empty_log(database: sqlite3.Connection) -> None:
     blocked, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if blocked:
-        raise TimeoutError
+        raise BlockingIOError

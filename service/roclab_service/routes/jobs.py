@@ -8,7 +8,7 @@ from annotated_types import Ge, Le, MaxLen
 from flask import Response
 
 from roclab.analysis.spec import Spec
-from roclab.jobs import Job, JobPage
+from roclab.jobs import Job, JobPage, Status
 from roclab_service.http.answers import answer, no_content, read_query
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
@@ -30,8 +30,13 @@ blueprint = resource("jobs", "/v1/jobs", __doc__)
 
 @dataclass(frozen=True, kw_only=True)
 class Paging:
-    limit: Annotated[int, Ge(1), Le(1000), "The most jobs to list."] = 100
+    limit: Annotated[int, Ge(1), Le(1000), "The most to list."] = 100
     cursor: Annotated[str | None, MaxLen(200), "The `next_cursor` of the page before."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobPaging(Paging):
+    status: Annotated[Status | None, "List only the jobs that have this status."] = None
 
 
 @blueprint.post("")
@@ -66,14 +71,13 @@ def _submit(query: Submitting) -> Job:
 
 
 @blueprint.get("")
-@operation(query=Paging, answers={200: JobPage})
+@operation(query=JobPaging, answers={200: JobPage})
 def list_jobs() -> Response:
     """List your jobs
 
     Newest first, without their results.
     """
-    query = read_query(Paging)
-    return answer(current().jobs.page(owner(), limit=query.limit, cursor=query.cursor))
+    return answer(current().jobs.page(owner(), **vars(read_query(JobPaging))))
 
 
 @blueprint.get("/<job_id>")

@@ -1,23 +1,24 @@
 """Health, readiness and metrics."""
 
-import os
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
 from flask import Response
-from prometheus_client import REGISTRY, CollectorRegistry, Metric, generate_latest
+from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
-from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from roclab import __version__
 from roclab.jobs import StoreUnavailableError
 from roclab_service.http.answers import answer
-from roclab_service.http.context import current
+from roclab_service.http.context import LOCAL_OWNER, current
 from roclab_service.http.openapi import operation, resource
 from roclab_service.http.problems import Refusal
+
+log = logging.getLogger(__name__)
 
 blueprint = resource("monitoring", "", __doc__)
 
@@ -45,9 +46,13 @@ def get_health() -> Response:
 def get_readiness() -> Response:
     """Can jobs run?
 
-    Yes if the store answers and a worker is alive, and otherwise a 503.
+    Yes if the store is durable, takes writes and has room, and a worker is alive. Otherwise the
+    answer is a 503, and the log names the cause.
     """
-    if not current().jobs.figures().worker_processes:
+    service = current()
+    service.jobs.require_accepting(set(service.options.owners.values()) or {LOCAL_OWNER})
+    if not service.jobs.worker_count():
+        log.warning("not ready", extra={"cause": "no worker has reported lately"})
         raise Refusal(503, "no_worker", "No worker is running. Jobs will wait.", retry_after=5)
     return answer(Health("ready"))
 
@@ -60,10 +65,7 @@ def get_metrics() -> Response:
     In Prometheus's text format: this API's requests, and the whole installation's queue.
     """
     registry = CollectorRegistry()
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
-        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-    else:
-        registry.register(REGISTRY)
+    registry.register(current().request_metrics)
     registry.register(QueueCollector())
     return Response(generate_latest(registry), content_type="text/plain; version=0.0.4")
 
@@ -72,23 +74,23 @@ class QueueCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         store_up = partial(GaugeMetricFamily, "roclab_store_up", "Whether the store answers.")
         try:
-            figures = current().jobs.figures()
+            queue = current().jobs.metrics()
         except StoreUnavailableError:
             yield store_up(0)
             return
         yield store_up(1)
         for name, meaning, value in (
-            ("queue_depth", "Jobs that have not started.", figures.queued),
-            ("queue_age_seconds", "The longest wait among them.", figures.oldest_queued_seconds),
-            ("jobs_running", "Jobs under way.", figures.running),
-            ("worker_processes", "Worker processes that are alive.", figures.worker_processes),
+            ("queue_depth", "Jobs that have not started.", queue.queued),
+            ("queue_age_seconds", "The longest wait among them.", queue.oldest_queued_seconds),
+            ("jobs_running", "Jobs under way.", queue.running),
+            ("worker_processes", "Worker processes that are alive.", queue.worker_processes),
         ):
             yield GaugeMetricFamily(f"roclab_{name}", meaning, value)
         yield CounterMetricFamily(
-            "roclab_job_retries", "Pieces run again after losing their worker.", figures.retries
+            "roclab_job_retries", "Pieces run again after losing their worker.", queue.retries
         )
         ended = CounterMetricFamily("roclab_jobs_ended", "Jobs that ended.", labels=["status"])
-        for status, count in figures.ended.items():
+        for status, count in queue.ended.items():
             ended.add_metric([status], count)
         yield ended
         yield HistogramMetricFamily(
@@ -96,7 +98,7 @@ class QueueCollector(Collector):
             "From a job's acceptance to its end.",
             [
                 (str(bound).replace("inf", "+Inf"), count)
-                for bound, count in figures.seconds_buckets.items()
+                for bound, count in queue.seconds_buckets.items()
             ],
-            figures.seconds_total,
+            queue.seconds_total,
         )

@@ -1,4 +1,4 @@
-"""Announcements between the processes of one machine, which SQLite has no means for.
+"""Announcements between the processes of one machine, for which SQLite has no means.
 
 Each listener owns a named pipe in a shared folder.
 """
@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def ring(folder: Path, announcements: Sequence[str]) -> None:
+def publish(folder: Path, announcements: Sequence[str]) -> None:
     """Tell every listener. One that has fallen far behind misses out, and must look for itself."""
-    for pipe in folder.glob("*.bell"):
+    for pipe in folder.glob("*.pipe"):
         try:
             descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
         except OSError as error:
@@ -26,12 +26,12 @@ def ring(folder: Path, announcements: Sequence[str]) -> None:
         os.close(descriptor)
 
 
-def listen(folder: Path) -> Iterator[str]:
+def subscribe(folder: Path) -> Iterator[str]:
     folder.mkdir(mode=0o700, exist_ok=True)
     pipe = folder / secrets.token_hex(8)
     os.mkfifo(pipe, 0o600)
-    # Open for writing too, so that reading waits instead of ending when a ringer leaves.
+    # Open for writing too, so that reading waits instead of ending when a publisher leaves.
     with open(os.open(pipe, os.O_RDWR)) as lines:
-        pipe.rename(pipe.with_suffix(".bell"))  # only now, or a ringer would take it for dead
+        pipe.rename(pipe.with_suffix(".pipe"))  # only now, or a publisher would take it for dead
         yield ""
         yield from map(str.strip, lines)
