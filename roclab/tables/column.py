@@ -91,7 +91,7 @@ class Column:
     def error(
         self, code: str, indices: Iterable[int] | IntArray, message: str | Callable[[int], str]
     ) -> InputError:
-        """One fault for each of these cells, as far as the cap on faults goes."""
+        """An error with a fault for each of these cells, up to the usual number of faults."""
         return InputError(
             code,
             (
@@ -168,7 +168,7 @@ def text_offsets(texts: Texts) -> NDArray[np.int32]:
 
 
 def text_bytes(texts: Texts) -> bytes:
-    """All the texts end to end, to learn at memory speed whether a character occurs."""
+    """All the texts joined, for a quick test of whether a character occurs in any."""
     data = texts.buffers()[2]
     if not len(texts) or data is None:
         return b""

@@ -1,4 +1,4 @@
-"""What every format is read into: named columns of untyped cells."""
+"""The sheet: named columns of untyped cells, which every file format is read into."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -35,7 +35,7 @@ class SetAside:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table as it was found. A column's cells are fetched only when it is asked for."""
+    """A table before its cells are interpreted. Each column is fetched when it is first needed."""
 
     format: str
     names: Sequence[str]
@@ -88,7 +88,7 @@ class Sheet:
         return []
 
     def usual_mark(self, texts: Texts) -> Mark | None:
-        """The decimal mark for texts, such as 1,000 or 1.250, that could have either."""
+        """The decimal mark that the rest of the file implies for 1,000 or 1.250, if any."""
         everything = text_bytes(texts)
         has_comma = b"," in everything
         if not has_comma and (self.separator is None or b"." not in everything):
@@ -106,7 +106,7 @@ class Sheet:
 
     @cached_property
     def _marks(self) -> set[Mark]:
-        """The decimal marks in the first rows of a text file, which one program wrote."""
+        """The decimal marks in the first rows of a text file, taken over all its columns."""
         depth = _SAMPLED_CELLS // len(self.names) + 1
         columns = map(self.fetch, range(len(self.names)))
         return {mark for cells in columns for mark in shown_marks(cells[:depth])}

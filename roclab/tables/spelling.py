@@ -1,4 +1,4 @@
-"""When two cells, or two column names, say the same thing."""
+"""Compares labels and column names across spellings, and quotes them in messages."""
 
 import html
 import math
@@ -84,7 +84,7 @@ def listed(values: Iterable[object]) -> str:
 
 
 def suggestion(wanted: str, known: Sequence[str]) -> str:
-    """The nearest known name, and the choice there is."""
+    """Sentences that suggest the closest known name and list the others."""
     by_key = {name.casefold()[:100]: name for name in known[:1000]}
     close = get_close_matches(wanted.casefold()[:100], by_key, n=1)
     guess = f"Did you mean {quoted(by_key[close[0]])}? " if close else ""

@@ -21,7 +21,7 @@ from roclab.tables.table import WideTable
 from roclab.tables.values.absence import MISSING
 from roclab.tables.values.labels import read_labels, subject_ids
 from roclab.tables.values.marker import MarkerCells, read_marker
-from roclab.tables.values.results import Conventions, Parsed, parse_cells
+from roclab.tables.values.results import Conventions, ParsedColumn, parse_cells
 
 _MOST_LABELS, _MOST_PROBLEMS, _MOST_TESTS = 50, 3, 500
 _SAMPLED_ROWS = 2000
@@ -158,7 +158,7 @@ def _count_labels(column: Column, conventions: Conventions) -> tuple[LabelCount,
 def _describe_numbers(
     name: str,
     cells: Callable[[], MarkerCells],
-    parsed: Parsed,
+    parsed: ParsedColumn,
     conventions: Conventions,
     labels: tuple[LabelCount, ...] | None,
 ) -> ColumnSummary:

@@ -17,6 +17,7 @@ from roclab.tables.formats import json_text
 from roclab.tables.formats.clinical import hl7
 from roclab.tables.formats.clinical.fhir import is_fhir, read_fhir_files
 from roclab.tables.formats.delimited import read_delimited
+from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.formats.json_data import read_json
 from roclab.tables.formats.parquet import read_parquet
 from roclab.tables.formats.size import most_object_cells
@@ -145,7 +146,8 @@ class _Reader:
         self._parsed_bytes += json_text.parsed_bytes(text)
         limits.require("inflated_bytes", self._parsed_bytes, pointer=pointer)
         values = json_text.parse(text, pointer)
-        line, first = next(values)
+        with collection_paused():
+            line, first = next(values)
         if is_fhir(first):
             rest = _named_faults(values, name if self._file_count > 1 else None)
             resources = _resources(first) if line is None else chain([(line, first)], rest)

@@ -1,4 +1,4 @@
-"""The ways in which a cell says that it holds no result."""
+"""Spellings of a missing result, such as NA or QNS, and the reason that each gives."""
 
 import re
 from collections.abc import Iterable

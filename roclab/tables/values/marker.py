@@ -13,7 +13,7 @@ from roclab.tables.values.absence import DECLARED, MISSING, NO_RESULT, USUAL_ABS
 from roclab.tables.values.measurements import Measurements
 from roclab.tables.values.numerals import parse_infinity
 from roclab.tables.values.placeholders import placeholder_rows
-from roclab.tables.values.results import Conventions, Parsed, parse_cells, require_readable
+from roclab.tables.values.results import Conventions, ParsedColumn, parse_cells, require_readable
 from roclab.tables.values.scale import Scale
 from roclab.tables.values.signs import read_signs, with_signs
 from roclab.tables.values.statuses import CORRECTED, read_statuses
@@ -118,7 +118,7 @@ def _values(cells: MarkerCells, reading: Reading) -> Column:
     return column
 
 
-def _is_true_or_false(parsed: Parsed, column: Column) -> bool:
+def _is_true_or_false(parsed: ParsedColumn, column: Column) -> bool:
     """Whether the column holds no number, and true or false where it cannot be read as one."""
     faulty = parsed.rows_where(lambda meaning: meaning.fault)
     if not len(faulty) or not np.isnan(parsed.values).all():
@@ -135,7 +135,7 @@ def _is_declared(values: FloatArray, signs: IntArray | None, absences: Absences)
     return declared if signs is None else declared & (signs == 0)
 
 
-def _signs(parsed: Parsed, column: Column | None) -> IntArray | None:
+def _signs(parsed: ParsedColumn, column: Column | None) -> IntArray | None:
     own = None
     if any(meaning.sign for meaning in parsed.meanings):
         own = parsed.spread([meaning.sign for meaning in parsed.meanings], 0)
@@ -169,7 +169,7 @@ def _refuse_placeholders(
         raise column.error("placeholder_value", rows, describe)
 
 
-def _unit(parsed: Parsed, cells: MarkerCells, reading: Reading) -> str | None:
+def _unit(parsed: ParsedColumn, cells: MarkerCells, reading: Reading) -> str | None:
     """Bring the values into one unit. A unit in the cell outranks one in the column's heading."""
     written = [meaning.unit for meaning in parsed.meanings]
     if cells.units is None and not any(written) and not (reading.unit and cells.heading_unit):

@@ -17,7 +17,7 @@ from roclab.tables.spelling import plain
 
 
 class Sign(IntEnum):
-    """Where the true value lies, against the number that is written."""
+    """The <, <=, >= or > before a number."""
 
     BELOW = -2
     AT_MOST = -1
@@ -61,13 +61,15 @@ class AmbiguousNumberError(ValueError):
     """The text is one number with a decimal point and another with a decimal comma."""
 
 
-class Written(NamedTuple):
+class ParsedNumber(NamedTuple):
+    """A number with the sign before it and the text after it."""
+
     sign: Sign
     value: float
     suffix: str  # whatever follows the number: a unit, or a typing error
 
 
-def parse_number(text: str, mark: Mark | None) -> Written | None:
+def parse_number(text: str, mark: Mark | None) -> ParsedNumber | None:
     """Read one result. The decimal mark matters only where the text could go either way."""
     parts = _RESULT.fullmatch(plain(text)) if len(text) <= _LONGEST else None
     if not parts:
@@ -86,7 +88,9 @@ def parse_number(text: str, mark: Mark | None) -> Written | None:
     value = float(f"{parts['minus']}0{whole}.{fraction or 0}e{exponent or 0}")
     sign = SIGNS.get(parts["sign"].lower())
     return (
-        Written(sign, value, parts["unit"]) if math.isfinite(value) and sign is not None else None
+        ParsedNumber(sign, value, parts["unit"])
+        if math.isfinite(value) and sign is not None
+        else None
     )
 
 
@@ -97,7 +101,7 @@ def parse_infinity(text: str) -> float | None:
 
 
 def is_grouped(text: str, mark: Mark) -> bool:
-    """Whether a number has thousands only because of this decimal mark: 1.250 under a comma."""
+    """Whether this decimal mark makes a number 1,000 times larger, as a comma does for 1.250."""
     parts = _RESULT.fullmatch(plain(text)) if len(text) <= _LONGEST else None
     either_way = parts and not parts["exponent"] and _EITHER_WAY.fullmatch(parts["digits"])
     return bool(either_way and either_way[1] != mark)
@@ -135,6 +139,7 @@ def shown_marks(texts: Texts) -> set[Mark]:
 
 
 def sole(marks: Iterable[Mark]) -> Mark | None:
+    """The decimal mark, if there is exactly one."""
     distinct = set(marks)
     return distinct.pop() if len(distinct) == 1 else None
 

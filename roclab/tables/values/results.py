@@ -1,4 +1,4 @@
-"""From a column's cells to a marker's results: the one place where a cell gets its meaning."""
+"""Parses a column's cells into numbers, limits, ordinal levels and missing results."""
 
 import math
 import re
@@ -32,8 +32,8 @@ _MANY = 5
 _FLAG = re.compile(r"(?:^| |(?=[(\[*!↑↓]))[(\[]?(?:HH?|LL?|(?i:high|low)|[*!↑↓]+)[*!]*[)\]]?$")
 
 
-class Meaning(NamedTuple):
-    """What a cell says, when it is more than a plain number."""
+class ParsedCell(NamedTuple):
+    """The content of a cell that is not a plain number: a limit, a unit, no result, or a fault."""
 
     value: float = math.nan
     sign: Sign = Sign.EXACT
@@ -45,7 +45,7 @@ class Meaning(NamedTuple):
 
 @dataclass(frozen=True)
 class Conventions:
-    """What the table as a whole, and its caller, say about how cells are written."""
+    """A table's missing values and decimal mark."""
 
     absences: Absences
     decimal: Mark | None
@@ -53,15 +53,15 @@ class Conventions:
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedColumn:
     """A column's values, and the meaning of each cell that is more than a plain number."""
 
     values: FloatArray
     rows: IntArray
     codes: IntArray  # for each of `rows`, into `meanings`
-    meanings: list[Meaning]
+    meanings: list[ParsedCell]
 
-    def rows_where(self, test: Callable[[Meaning], object]) -> IntArray:
+    def rows_where(self, test: Callable[[ParsedCell], object]) -> IntArray:
         chosen = [bool(test(meaning)) for meaning in self.meanings]
         return self.rows[np.array(chosen)[self.codes]] if any(chosen) else NO_ROWS
 
@@ -71,7 +71,7 @@ class Parsed:
         return int(np.count_nonzero(~np.isnan(self.values))) + ambiguous > unreadable
 
     def spread(self, by_meaning: list[int], elsewhere: int) -> IntArray:
-        """A code for every row, from one for each meaning."""
+        """Each row's code, given one for each meaning and one for the plain numbers."""
         codes = np.full(len(self.values), elsewhere, np.int64)
         codes[self.rows] = np.array(by_meaning, np.int64)[self.codes]
         return codes
@@ -79,7 +79,7 @@ class Parsed:
 
 def parse_cells(
     column: Column, reading: Reading, conventions: Conventions, most_faults: float = math.inf
-) -> Parsed:
+) -> ParsedColumn:
     """Read the cells. A faulty one gets a meaning too; `require_readable` reports those.
 
     Once `most_faults` different texts are at fault, the rest are left unread.
@@ -111,9 +111,9 @@ def parse_cells(
         codes = np.insert(codes, places, len(distinct) + inverse)
         distinct += map(number_text, numbers)
     if not len(rows):
-        return Parsed(values, NO_ROWS, NO_ROWS, [])
+        return ParsedColumn(values, NO_ROWS, NO_ROWS, [])
 
-    meanings = [Meaning()] * len(distinct)
+    meanings = [ParsedCell()] * len(distinct)
     for code, meaning in enumerate(
         map(_NumberReader(reading, recoded, conventions.absences, mark).read, distinct)
     ):
@@ -124,9 +124,9 @@ def parse_cells(
     if mark and not conventions.decimal and _has_thousandfold_gap(values):
         for code, text in enumerate(distinct):
             if text and is_grouped(text, mark):
-                meanings[code] = Meaning(fault=AMBIGUOUS)
+                meanings[code] = ParsedCell(fault=AMBIGUOUS)
         values[rows] = np.array([meaning.value for meaning in meanings])[codes]
-    return Parsed(values, rows, codes, meanings)
+    return ParsedColumn(values, rows, codes, meanings)
 
 
 def _has_thousandfold_gap(values: FloatArray) -> bool:
@@ -162,27 +162,27 @@ class _NumberReader:
         self._declared_units = set(map(unit_key, self._declared))
         self._is_unit = {"": True}
 
-    def read(self, text: str | None) -> Meaning:
+    def read(self, text: str | None) -> ParsedCell:
         if text is None:
-            return Meaning()
+            return ParsedCell()
         mark, recoded = self._mark, self._recoded.get(label_key(text)) if self._recoded else None
         if recoded is not None:
             text, mark = cell_text(recoded) or "", "."
         if self._absences.is_declared(text):
-            return Meaning(reason=DECLARED)
+            return ParsedCell(reason=DECLARED)
         try:
             written = parse_number(text, mark)
         except AmbiguousNumberError:
-            return Meaning(fault=AMBIGUOUS)
+            return ParsedCell(fault=AMBIGUOUS)
         flag = written and written.suffix not in self._declared and _FLAG.search(written.suffix)
         if written and flag and self._allows(unit := written.suffix[: flag.start()]):
-            return Meaning(written.value, written.sign, unit or None, flag=flag[0])
+            return ParsedCell(written.value, written.sign, unit or None, flag=flag[0])
         if written and self._allows(written.suffix):
-            return Meaning(written.value, written.sign, written.suffix or None)
+            return ParsedCell(written.value, written.sign, written.suffix or None)
         if (infinity := parse_infinity(text)) is not None:
-            return Meaning(infinity)
+            return ParsedCell(infinity)
         reason = self._absences.of_result(text)
-        return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
+        return ParsedCell(reason=reason) if reason else ParsedCell(fault=UNREADABLE)
 
     def _allows(self, suffix: str) -> bool:
         if suffix not in self._is_unit:
@@ -191,33 +191,33 @@ class _NumberReader:
         return self._is_unit[suffix]
 
 
-def _parse_levels(column: Column, reading: Reading, absences: Absences) -> Parsed:
+def _parse_levels(column: Column, reading: Reading, absences: Absences) -> ParsedColumn:
     positions = {label_key(level): index for index, level in enumerate(reading.levels or ())}
     recoded = {label_key(old): new for old, new in (reading.recode or {}).items()}
     # Elsewhere these say that there is no result. Here they may be a grade that was not listed.
     is_graded = any(str(key).endswith("+") for key in positions)
     lowest_grades = ("none", "-", "(-)") if is_graded else ("none",)
 
-    def read(cell: Label | None) -> Meaning:
+    def read(cell: Label | None) -> ParsedCell:
         if cell is None:
-            return Meaning()
+            return ParsedCell()
         label, code = (recoded.get(label_key(one), one) for one in (column.label_of(cell), cell))
         for key in (label_key(label), label_key(code)):
             if key in positions:
-                return Meaning(positions[key])
+                return ParsedCell(positions[key])
         if absences.is_declared(label) or absences.is_declared(code):
-            return Meaning(reason=DECLARED)
+            return ParsedCell(reason=DECLARED)
         reason = None if label_key(label) in lowest_grades else absences.of_result(str(label))
-        return Meaning(reason=reason) if reason else Meaning(fault=UNREADABLE)
+        return ParsedCell(reason=reason) if reason else ParsedCell(fault=UNREADABLE)
 
     codes, distinct = column.encode()
     meanings = list(map(read, distinct))
     values = np.array([meaning.value for meaning in meanings], np.float64)[codes]
     rows = np.flatnonzero(np.isnan(values))
-    return Parsed(values, rows, codes[rows], meanings)
+    return ParsedColumn(values, rows, codes[rows], meanings)
 
 
-def require_readable(parsed: Parsed, column: Column, reading: Reading) -> None:
+def require_readable(parsed: ParsedColumn, column: Column, reading: Reading) -> None:
     faulty = parsed.rows_where(lambda meaning: meaning.fault)
     if not len(faulty):
         return

@@ -74,7 +74,7 @@ class RoleFinder:
                 unclear.append(one)
 
         best = min(own, key=lambda one: _preference(role, one, results), default=None)
-        # A sign or unit in its usual place outranks the others, but any status can withdraw a result.
+        # A sign or unit in its usual place outranks others, but any status can withdraw a result.
         is_settled = best and role != "status" and _is_in_place(role, best, results)
         if not is_settled and (unclear := [one for one in unclear if one is not best]):
             raise _ambiguous(role, unclear[0].column.name, pointer, is_long)

@@ -1,4 +1,4 @@
-"""How ranked values map back to what the laboratory wrote."""
+"""A marker's scale, which turns ranked values into thresholds as people write them, and back."""
 
 import math
 from contextlib import suppress
@@ -10,8 +10,8 @@ from roclab.tables.spelling import Label, label_key, listed, number_text, quoted
 from roclab.tables.values.numerals import (
     SYMBOLS,
     AmbiguousNumberError,
+    ParsedNumber,
     Sign,
-    Written,
     parse_infinity,
     parse_number,
 )
@@ -20,7 +20,7 @@ from roclab.tables.values.units import unit_key
 
 @dataclass(frozen=True)
 class DetectionLimit:
-    """The edge of a group of results that tie, because all that is known is their side of it."""
+    """A detection limit. The results beyond it, such as all those reported as <0.6, are tied."""
 
     value: Annotated[float, "The limit."]
     inclusive: Annotated[bool, "Whether the group may hold the limit itself, as in <=5."]
@@ -81,10 +81,10 @@ class Scale:
         sign, value, _ = self._parse(threshold, pointer)
         return self.display(value) if sign is Sign.EXACT else SYMBOLS[sign] + number_text(value)
 
-    def _parse(self, threshold: Label, pointer: str) -> Written:
+    def _parse(self, threshold: Label, pointer: str) -> ParsedNumber:
         written = None
         if (infinity := parse_infinity(str(threshold))) is not None:
-            return Written(Sign.EXACT, infinity, "")
+            return ParsedNumber(Sign.EXACT, infinity, "")
         with suppress(AmbiguousNumberError):
             text = str(threshold)
             written = parse_number(text, None if "," in text else ".")

@@ -18,6 +18,7 @@ from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.column import cell_text
+from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.formats.grid import (
     SEARCHED_CELLS,
     SEARCHED_ROWS,
@@ -43,7 +44,7 @@ _DAMAGE = (
 def read_workbook(
     content: bytes, options: FileOptions, wanted: Collection[str], limits: Limits, pointer: str
 ) -> Sheet:
-    with _refusing_damage(pointer):
+    with _refusing_damage(pointer), collection_paused():
         format, worksheets = load_workbook(content, limits, pointer)
         worksheet = _choose(worksheets, options.sheet, wanted, pointer)
         if not (rows := worksheet.rows(None)):
