@@ -8,20 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.service.calls import JSON, problem, quick_spec
+from tests.service.large_specs import cap_memory
 from tests.support.processes import Roclab
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit"),
+]
 
 MB = 2**20
 BODY_BYTES = 16 * MB  # an eighth of the default limits, to stay quick
 HEADROOM = 600 * MB
-
-
-def cap(process, headroom):
-    import resource
-
-    limit = process.memory_info().data + headroom
-    process.rlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +31,7 @@ def api(tmp_path_factory):
 def at_once(api, bodies, headers=JSON):
     """The answers to bodies that are sent together, by a process that survives them."""
     [process] = api.children()
-    cap(process, HEADROOM)
+    cap_memory(process, HEADROOM)
     with ThreadPoolExecutor(len(bodies)) as pool:
         posts = [
             pool.submit(api.client.post, "/v1/analyses", content=body, headers=headers)
@@ -80,7 +77,7 @@ def test_json_that_would_swell_is_refused_unparsed(api):
     ids=["replicates", "columns", "curves"],
 )
 def test_a_small_request_for_much_work_is_refused_by_name(api, change, setting):
-    cap(*api.children(), HEADROOM)
+    cap_memory(*api.children(), HEADROOM)
     answer = api.client.post("/v1/jobs", json=quick_spec() | change)
     assert f"ROCLAB_MAX_{setting}" in problem(answer, 422)["detail"]
 
@@ -88,7 +85,7 @@ def test_a_small_request_for_much_work_is_refused_by_name(api, change, setting):
 def test_running_out_of_memory_fails_only_that_request(start_roclab):
     api = start_roclab("api", api_processes=1)
     body = b"[" + b"0.5," * 3_500_000 + b"0]"
-    cap(*api.children(), 60 * MB)
+    cap_memory(*api.children(), 60 * MB)
     answer = api.client.post("/v1/analyses", content=body, headers=JSON)
     assert problem(answer, 413)["code"] == "out_of_memory"
     assert api.client.post("/v1/analyses", json=quick_spec()).status_code == 200

@@ -49,7 +49,6 @@ class Service:
         self.shares = {name: KeyShare(settings, options, self.turn_bytes) for name in owners}
         # All keys share this memory, for the requests that need more than a turn comes with.
         self.working = Budget(self.limits.inflated_bytes // 2, options.max_wait_seconds)
-        self.fetching = Budget(2, options.max_wait_seconds)
         self.forker: Forker | None = None
         self.stopping = threading.Event()
 

@@ -110,7 +110,9 @@ class StudyReader:
 
     def _find_dataset(self, dataset_id: str) -> bytes | None:
         if dataset_id not in self._datasets:
-            if (content := find_dataset(dataset_id)) is None:
+            try:
+                content = current().jobs.datasets.get(owner(), dataset_id).content
+            except NotFoundError:
                 return None
             memory = FILE_GROWTH * len(content)
             require_room(memory)
@@ -120,14 +122,6 @@ class StudyReader:
             audit.record("read", "dataset", dataset_id)
             self._datasets[dataset_id] = content
         return self._datasets[dataset_id]
-
-
-def find_dataset(dataset_id: str) -> bytes | None:
-    """A dataset of the caller's key, as it is stored."""
-    try:
-        return current().jobs.datasets.get(owner(), dataset_id).content
-    except NotFoundError:
-        return None
 
 
 def read_draft(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Draft:
