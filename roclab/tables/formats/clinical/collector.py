@@ -53,20 +53,31 @@ class Collector:
                     record.mark_unreadable(registry.problems[one])
         return resolved
 
-    def sheet(self, histories: Iterable[list[Record]]) -> Sheet:
-        """`histories` holds the records of each observation."""
-        standing: list[Record] = []
+    def histories(self, keys: list[Hashable]) -> dict[Hashable, list[Record]]:
+        """The records that share their key with another. `keys` has one for each record."""
+        histories: dict[Hashable, list[Record]] = {}
+        firsts: dict[Hashable, Record] = {}
+        for key, record, first in zip(
+            keys, self.records, map(firsts.setdefault, keys, self.records), strict=True
+        ):
+            if first is not record and key is not None:
+                histories.setdefault(key, [first]).append(record)
+        return histories
+
+    def sheet(self, histories: list[list[Record]]) -> Sheet:
+        """`histories` holds the records of each observation that has more than one."""
+        grouped = {id(record) for history in histories for record in history}
+        alone = [x for x in self.records if id(x) not in grouped] if grouped else self.records
+        standing = [record for record in alone if record.status is FINAL]
         unmatched: list[Record] = []
-        for history in histories:
-            if len(history) == 1 and history[0].status is FINAL:
-                standing += history
-                continue
+        for history in (*histories, *([x] for x in alone if x.status is not FINAL)):
             if all(record.status.action in REVISING for record in history):
                 unmatched.append(history[0])
             standing += self.revisions.standing(history)
         if unmatched:
             standing += self._mark_near_misses(unmatched, standing)
-        standing.sort(key=attrgetter("message", "row"))
+        standing.sort(key=attrgetter("row"))
+        standing.sort(key=attrgetter("message"))
 
         full = with_authorities(self.record_numbers.values())
         numbers = {patient: full[number] for patient, number in self.record_numbers.items()}

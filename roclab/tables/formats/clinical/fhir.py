@@ -21,7 +21,7 @@ from roclab.tables.formats.clinical.fhir_groups import Groups
 from roclab.tables.formats.clinical.fhir_pages import Pages, failure
 from roclab.tables.formats.clinical.fhir_patients import Patients
 from roclab.tables.formats.clinical.fhir_references import References, server_of
-from roclab.tables.formats.clinical.fhir_versions import Version, histories, read_version
+from roclab.tables.formats.clinical.fhir_versions import Version, read_version, tell_apart
 from roclab.tables.formats.clinical.records import (
     CANCELED,
     CORRECTED,
@@ -133,7 +133,8 @@ class _Reader:
         self._groups.apply(collector.records)
         self._fall_back_on_issued()
         collector.resolve_identifiers()
-        return collector.sheet(histories(collector.records))
+        alike = collector.histories([record.observation for record in collector.records])
+        return collector.sheet([history for x in alike.values() for history in tell_apart(x)])
 
     def _error(self, code: str, message: str, file: str, row: int | None) -> InputError:
         place = f"In {quoted(file)}: " if file else ""
@@ -164,9 +165,8 @@ class _Reader:
         record = Record(self.file, row, self._count, None, version, FINAL, None, None, None, (own,))
         try:
             target = self._references.target
-            record.subject = target(child(observation, "subject"), server, container)
-            if "encounter" in observation:
-                record.encounter = target(child(observation, "encounter"), server, container)
+            record.subject = target(observation.get("subject"), server, container)
+            record.encounter = target(observation.get("encounter"), server, container)
             record.observation = get(observation, "id", str) or url or None
             record.time = get(observation, "effectiveDateTime", str) or clinical_time(
                 observation, "effective"

@@ -2,11 +2,20 @@
 
 import re
 from functools import cache
+from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from roclab.tables.formats.clinical.fhir_elements import Element, child, codes, each, get
+from roclab.tables.formats.clinical.fhir_elements import (
+    Element,
+    InvalidResourceError,
+    child,
+    codes,
+    each,
+    get,
+)
 from roclab.tables.formats.clinical.identifiers import Id
 
+_USUAL = re.compile(r"(?:Patient|Encounter)/([\w.-]+)")  # much quicker than the general forms
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+)(?:/_history/[^/]*)?/?", re.DOTALL)
 _CONDITIONAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)\?(.*)", re.DOTALL)
 
@@ -19,11 +28,16 @@ class References:
         self._container: Element = {}
         self._contained: dict[str, Element] = {}
 
-    def target(self, reference: Element, server: str, container: Element) -> Id | None:
+    def target(self, reference: Any, server: str, container: Element) -> Id | None:
         """`container` is the resource whose `contained` a reference such as #p looks into."""
-        literal = get(reference, "reference", str)
-        if literal and literal[0] != "#":
+        if type(reference) is not dict:
+            if reference is None:
+                return None
+            raise InvalidResourceError('A reference must be an object, as in {"reference": "…"}.')
+        literal = reference.get("reference")
+        if literal and type(literal) is str and literal[0] != "#":
             return self.address(literal, server)
+        literal = get(reference, "reference", str)
         # A contained resource's id means nothing outside its container.
         inner = self.contained(container, literal) if literal else {}
         return record_number(inner) or identifier(child(reference, "identifier"))
@@ -68,6 +82,8 @@ def record_number(resource: Element) -> Id | None:
 
 
 def _address(reference: str, server: str) -> Id:
+    if usual := _USUAL.fullmatch(reference):
+        return Id(usual[1], server, True)
     if search := _CONDITIONAL.fullmatch(reference):
         parameters = parse_qs(search[3].replace("+", "%2B"))
         if "identifier" in parameters:

@@ -26,16 +26,8 @@ def read_version(version: Any) -> tuple[float | None, ...]:
     return seconds(last_updated), number, None if is_retraction else seconds(issued), is_retraction
 
 
-def histories(records: list[Record]) -> list[list[Record]]:
-    """The records of each Observation."""
-    by_id: dict[Hashable, list[Record]] = {}
-    for record in records:
-        by_id.setdefault(record.observation or record.message, []).append(record)
-    singles = [alike for alike in by_id.values() if len(alike) == 1]
-    return singles + [x for alike in by_id.values() if len(alike) > 1 for x in _tell_apart(alike)]
-
-
-def _tell_apart(records: list[Record]) -> list[list[Record]]:
+def tell_apart(records: list[Record]) -> list[list[Record]]:
+    """The versions of each Observation, among records that have one id."""
     versions = [Version(*record.version) for record in records]
     servers = {version.server for version in versions} - {""}
     numbers = {str(version.version_id or "") for version in versions}

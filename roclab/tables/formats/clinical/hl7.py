@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.collector import Collector
 from roclab.tables.formats.clinical.hl7_fields import Fields
-from roclab.tables.formats.clinical.hl7_orders import ABSENT, Order, split_fields, split_orders
+from roclab.tables.formats.clinical.hl7_orders import ABSENT, Order, split_orders
 from roclab.tables.formats.clinical.hl7_segments import HEADER, Hl7File, Segment
 from roclab.tables.formats.clinical.records import (
     CANCELED,
@@ -99,7 +99,10 @@ class _Reader:
             line, text = segments[0]
             if not HEADER.match(text):
                 raise file.error("invalid_hl7", "MSH-1 and MSH-2 do not give the delimiters.", line)
-            msh = split_fields(text, text[3])  # MSH-n is at n - 1, since MSH-1 is the separator
+            msh = [
+                *text.split(text[3], 30),
+                *ABSENT,
+            ]  # MSH-n is at n - 1, since MSH-1 is the separator
             fields = self._fields(text[3] + msh[1], msh[17])
             message = _Message(file.name, fields, msh[8], msh[6], split_orders(segments, text[3]))
             if fields.code(msh[10]) in ("T", "D"):
@@ -119,12 +122,10 @@ class _Reader:
             else:  # there is nothing real to spoil: someone is trying out an interface
                 self._read_message(message)
         collector.resolve_identifiers()
-        histories: dict[Hashable, list[Record]] = {}
-        for record in collector.records:
-            histories.setdefault((record.subject, record.observation), []).append(record)
+        histories = collector.histories([(x.subject, x.observation) for x in collector.records])
         if self._cancellations:
             self._apply_cancellations(histories)
-        return collector.sheet(histories.values())
+        return collector.sheet(list(histories.values()))
 
     def _read_message(self, message: _Message) -> None:
         self._count += 1
@@ -237,11 +238,12 @@ class _Reader:
             for key in product([x.subject for x in records[:1]], (service, ""), names):
                 if key in latest and latest[key].status is _ORDER_CANCELED:
                     for record in records:
-                        notices = found.setdefault((record.subject, record.observation), {})
-                        notices[id(latest[key])] = latest[key]
-        for observation, notices in found.items():
-            histories[observation] += notices.values()
-            histories[observation].sort(key=attrgetter("message", "row"))
+                        observation = record.subject, record.observation
+                        histories.setdefault(observation, [record])
+                        found.setdefault(observation, {})[id(latest[key])] = latest[key]
+        for canceled, notices in found.items():
+            histories[canceled] += notices.values()
+            histories[canceled].sort(key=attrgetter("message", "row"))
 
 
 def _is_canceled(fields: Fields, order: Order) -> bool:

@@ -58,15 +58,6 @@ class Fields:
             parts = ["" if part == '""' else part.strip() for part in parts]
         return [*parts, "", "", "", "", "", ""]
 
-    def identifiers(self, text: str) -> list[tuple[Id, str]]:
-        """Each repetition of a CX field, with its type."""
-        repetitions = map(self.components, text.split(self._repetition))
-        return [
-            (Id(parts[0], self._authority(parts[3] or parts[5])), parts[4].upper())
-            for parts in repetitions
-            if parts[0]
-        ]
-
     def order_number(self, text: str) -> tuple[str, str]:
         """An EI field's number, and the application that gave it."""
         number, _, rest = text.partition(self._component)
@@ -124,12 +115,18 @@ class Fields:
 
     def _identifier(self, text: str) -> Id | None:
         """The medical record number if one is marked so, or else the first identifier."""
-        listed = self.identifiers(text)
-        return next((one for one, kind in listed if kind == "MR"), listed[0][0] if listed else None)
+        chosen = None
+        for repetition in text.split(self._repetition):
+            parts = self.components(repetition)
+            if parts[0] and parts[4].upper() == "MR":
+                chosen = parts
+                break
+            chosen = chosen or (parts if parts[0] else None)
+        return Id(chosen[0], self._authority(chosen[3] or chosen[5])) if chosen else None
 
     def _time(self, text: str, zone: str) -> str | None:
         """A time, or the start or else the end of a range."""
-        start, end = self.components(text)[:2]
+        start, end = (text, "") if text.isdecimal() else self.components(text)[:2]
         return iso_time((start or end).partition(self._subcomponent)[0], zone)
 
     def _read_authority(self, text: str) -> str:

@@ -9,7 +9,6 @@ from roclab.tables.formats.clinical.hl7_segments import Segment
 FieldTexts: TypeAlias = Sequence[str]  # a segment's name and fields, so that PID-3 is at 3
 
 ABSENT: FieldTexts = ("",) * 26
-_PADDING = list(ABSENT)
 
 
 @dataclass(slots=True)
@@ -37,18 +36,14 @@ class Order:
         return all(segment[at] in ("", other[at]) or not other[at] for at in (2, 3))
 
 
-def split_fields(text: str, separator: str) -> list[str]:
-    """A segment's fields, and enough empty ones to index freely."""
-    return text.split(separator, 30) + _PADDING
-
-
 def split_orders(segments: list[Segment], separator: str) -> list[Order]:
     """Group a message. A specimen comes before its orders in OUL^R22 and R23, and else after."""
     order = Order(ABSENT, ABSENT, [])
     orders = [order]
     specimen_leads = False
     for line, text in segments[1:]:
-        segment = split_fields(text, separator)
+        segment = text.split(separator, 30)
+        segment += ABSENT  # enough empty fields to index freely
         match segment[0]:
             case "OBX":
                 order.results.append((line, segment))

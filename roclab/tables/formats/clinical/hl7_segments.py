@@ -29,25 +29,18 @@ class Hl7File:
         self._in_batch = self._in_file = self._batches = 0
 
     def messages(self) -> Iterator[list[Segment]]:
-        message: list[Segment] = []
-        line = 0
-        for segment in self._segments():
-            line, text = segment
-            if text[:3] in _BOUNDARIES:
-                if message:
-                    yield message
-                message = [segment] if text.startswith("MSH") else []
-                self._pass_boundary(line, text)
-            elif message:
-                message.append(segment)
-            elif text.startswith("OBX"):
-                raise self.error("invalid_hl7", "This OBX has no MSH before it.", line)
-        if message:
-            yield message
+        for segments in self._runs():
+            line, text = segments[0]
+            self._pass_boundary(line, text)
+            if text.startswith("MSH"):
+                yield segments
+            elif stray := next((x for x in segments if x[1].startswith("OBX")), None):
+                raise self.error("invalid_hl7", "This OBX has no MSH before it.", stray[0])
         for header in self._open:
             raise self._lacks_trailer(header)
         if self._text.rfind("\x0bMSH") > self._text.rfind("\x1c") >= 0:
-            raise self.incomplete("The last message lacks the end of its MLLP frame.", line)
+            sign = "The last message lacks the end of its MLLP frame."
+            raise self.incomplete(sign, segments[-1][0])
 
     def error(self, code: str, message: str, line: int) -> InputError:
         place = f"In {quoted(self.name)}: " if self.name else ""
@@ -56,30 +49,38 @@ class Hl7File:
     def incomplete(self, sign: str, line: int) -> InputError:
         return self.error("incomplete_file", f"{sign} {_EXPORT_AGAIN}", line)
 
-    def _segments(self) -> Iterator[Segment]:
-        """The standard ends a segment with CR, and files have LF and CRLF too."""
+    def _runs(self) -> Iterator[list[Segment]]:
+        """Each boundary with the segments up to the next. Lines may end in CR, LF or both."""
         lines = io.TextIOWrapper(io.BytesIO(self._text.encode()), "utf-8")
-        start, text = 1, ""
+        segments: list[Segment] = [(1, "")]
         continued: list[str] = []
+        starts: set[str] = set()  # of the segments seen so far, which need no second look
         for number, line in enumerate(lines, 1):
-            line = line.strip(_PADDING)
-            if not _SEGMENT.match(line):  # a line break within a field
-                if line:
-                    continued.append(" " + line)
-            elif line.startswith("ADD"):  # the standard's way to go on with a long segment
-                continued.append(line[4:])
-            else:
-                if continued:
-                    text, continued = text + "".join(continued), []
-                yield start, text
-                start, text = number, line
-        yield start, text + "".join(continued)
+            text = line.strip(_PADDING)
+            if continued or text[:4] not in starts:
+                if text.startswith("ADD") and _SEGMENT.match(text):  # a long segment goes on
+                    continued.append(text[4:])
+                    continue
+                if not _SEGMENT.match(text):  # a line break within a field
+                    continued += (" ", text) if text else ()
+                    continue
+                _extend_last(segments, continued)
+                if text[:3] in _BOUNDARIES:
+                    yield segments
+                    segments = []
+                else:
+                    starts.add(text[:4])
+            segments.append((number, text))
+        _extend_last(segments, continued)
+        yield segments
 
     def _pass_boundary(self, line: int, text: str) -> None:
         name = text[:3]
         if name == "MSH":
             self._in_batch += 1
             self._in_file += 1
+            return
+        if name not in _BOUNDARIES:
             return
         first = text[4:].partition(text[3:4] or "|")[0].strip()
         if name == "DSC":
@@ -112,3 +113,10 @@ class Hl7File:
     def _lacks_trailer(self, header: str) -> InputError:
         sign = f"This {header} has no {header[0]}TS after it, so the file seems to be cut short."
         return self.incomplete(sign, self._open[header])
+
+
+def _extend_last(segments: list[Segment], continued: list[str]) -> None:
+    if continued:
+        line, text = segments[-1]
+        segments[-1] = line, text + "".join(continued)
+        continued.clear()

@@ -29,14 +29,14 @@ class Registry:
 
     def resolve(self, ids: Collection[Id]) -> dict[Id, Id]:
         """The identifier that stands for each of these. `problems` gains those left in doubt."""
+        if not (self._links or self.problems):
+            return with_authorities(ids)
         full = with_authorities({*ids, *self.problems, *(one for x in self._links for one in x)})
         problems = {full[one]: problem for one, problem in self.problems.items()}
         links: dict[Id, set[Id]] = {}
         for old, new in self._links:
             if full[old] != full[new]:
                 links.setdefault(full[old], set()).add(full[new])
-        if not (links or problems):
-            return {one: full[one] for one in ids}
 
         resolved = {}
         for one in ids:
@@ -78,5 +78,8 @@ def with_authorities(ids: Collection[Id]) -> dict[Id, Id]:
 
 def id_texts(ids: Collection[Id]) -> dict[Id, str]:
     """Each identifier as a table shows it: 007, or 007^NORTH if another hospital has a 007 too."""
-    uses = Counter(one.value for one in ids)
-    return {x: x.value if uses[x.value] == 1 else f"{x.value}^{x.authority}" for x in ids}
+    texts = {one: one.value for one in ids}
+    shared = {value for value, uses in Counter(texts.values()).items() if uses > 1}
+    if shared:
+        texts |= {one: f"{one.value}^{one.authority}" for one in ids if one.value in shared}
+    return texts
