@@ -11,7 +11,7 @@ from roclab.errors import Fault, InputError
 from roclab.tables.bounds import between, reading_numbers, results_between
 from roclab.tables.column import Column
 from roclab.tables.options import Condition, Declarations, TableOptions
-from roclab.tables.spelling import Label, label_key, listed
+from roclab.tables.spelling import Label, label_key, listed, quoted, suggestion
 from roclab.tables.table import WideTable
 from roclab.tables.values.labels import read_labels
 from roclab.tables.values.times import TimeColumn
@@ -19,17 +19,39 @@ from roclab.tables.values.times import TimeColumn
 FILTERED_OUT, MISSING_FILTER_VALUE = "filtered_out", "missing_filter_value"
 
 
-def filtered(
+def apply_where(
+    tables: list[WideTable], options: TableOptions, pointer: str, merged: IntArray | None = None
+) -> list[WideTable]:
+    """Each table's rows that meet the conditions on its columns.
+
+    If the first table's rows will be merged, `merged` gives each one's subject, or -1. An empty
+    cell then stands for what the subject's other rows hold.
+    """
+    conditions = [(f"{pointer}/where/{index}", one) for index, one in enumerate(options.where)]
+    for place, condition in conditions:
+        name = condition.column
+        if not any(table.sheet.positions(name) for table in tables):
+            known = suggestion(name, [name for table in tables for name in table.sheet.names])
+            fault = Fault(f"There is no column {quoted(name)}. {known}", f"{place}/column", name)
+            raise InputError("unknown_column", fault)
+    return [
+        _filtered(
+            table,
+            [(place, one) for place, one in conditions if table.sheet.positions(one.column)],
+            options,
+            merged if table is tables[0] else None,
+        )
+        for table in tables
+    ]
+
+
+def _filtered(
     table: WideTable,
     conditions: Iterable[tuple[str, Condition]],
     options: TableOptions,
-    subjects: IntArray | None = None,
+    subjects: IntArray | None,
 ) -> WideTable:
-    """The rows that meet the conditions, each of which comes with its pointer.
-
-    A condition reads only the rows that the earlier ones left. Give each row's subject (or -1)
-    if rows will be merged: an empty cell then stands for what the subject's other rows hold.
-    """
+    """Each condition reads only the rows that the earlier ones have left."""
     for pointer, condition in conditions:
         meets, is_empty = np.ones(table.row_count, bool), np.zeros(table.row_count, bool)
         unmatched: list[Label] = []

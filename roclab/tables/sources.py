@@ -8,7 +8,7 @@ import numpy as np
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.filters import filtered
+from roclab.tables.filters import apply_where
 from roclab.tables.formats.files import read_files, read_value
 from roclab.tables.long.table import LongTable
 from roclab.tables.options import FileOptions, JsonData, Long, Source, TableOptions
@@ -54,11 +54,10 @@ class Sources:
             wanted = {second.subject or layout.subject or "", *list(columns)[:1]}
             sheets.append(self.sheet(second, wanted, f"{pointer}/long/outcomes", OUTCOMES_PART))
         tables = [WideTable(sheet, options, self.filenames) for sheet in sheets]
-        conditions = {f"{pointer}/where/{i}": one for i, one in enumerate(options.where)}
         with locating(self.filenames):
             if layout is None:
-                return filtered(tables[0], conditions.items(), options)
-            return LongTable(tables, conditions, options, layout, pointer)
+                return apply_where(tables, options, pointer)[0]
+            return LongTable(tables, options, layout, pointer)
 
     def sheet(
         self, source: Source, wanted: Collection[str], pointer: str, usual_part: str = FILE_PART

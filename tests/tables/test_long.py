@@ -137,6 +137,9 @@ def test_times_are_ordered_as_times(times):
     [
         (("01/02/2024", "02/01/2024"), "repeated_results"),
         (("2024-01-01", ""), "invalid_time"),
+        ((12312024, 10012025), "invalid_time"),
+        (("2024-01-01 09:00", "2024-01-01"), "repeated_results"),
+        (("2024-01-01 09:00", "2024-01-01T08:00Z"), "repeated_results"),
         (("2024-01-01", "2024-01-01"), "repeated_results"),
     ],
 )

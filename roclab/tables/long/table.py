@@ -1,29 +1,25 @@
 """A table with several rows for a subject, seen as one row for each subject."""
 
-from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
 from roclab.tables.column import Column
-from roclab.tables.filters import FILTERED_OUT, filtered
+from roclab.tables.filters import apply_where
 from roclab.tables.formats.clinical import lookups
 from roclab.tables.long.catalogue import Catalogue
+from roclab.tables.long.chooser import ResultChooser
+from roclab.tables.long.reader import ResultReader
 from roclab.tables.long.repeats import Read, SubjectCells, presence
-from roclab.tables.long.results import Candidates, ResultChooser
 from roclab.tables.long.subjects import match_ids, select_subjects
-from roclab.tables.options import Condition, Long, Reading, TableOptions, TimeColumns
+from roclab.tables.options import Long, Reading, TableOptions, TimeColumns
 from roclab.tables.sheet import SetAside
 from roclab.tables.spelling import Label, quoted, suggestion
-from roclab.tables.table import ColumnRole, LeftOut, Origins, WideTable, roles_of
-from roclab.tables.values.absence import EMPTY_LABELS
-from roclab.tables.values.labels import Labels, read_labels
-from roclab.tables.values.marker import MarkerCells, has_result, holds_numbers, read_marker
+from roclab.tables.table import ColumnRole, Origins, WideTable
+from roclab.tables.values.labels import Labels
+from roclab.tables.values.marker import holds_numbers
 from roclab.tables.values.measurements import Measurements
 from roclab.tables.values.times import TimeColumn, Times
 
@@ -44,14 +40,9 @@ class LongTable:
     """
 
     def __init__(
-        self,
-        tables: list[WideTable],
-        conditions: dict[str, Condition],
-        options: TableOptions,
-        layout: Long,
-        pointer: str,
+        self, tables: list[WideTable], options: TableOptions, layout: Long, pointer: str
     ) -> None:
-        """`tables` holds the results, and then the outcomes if any. Conditions come by pointer."""
+        """`tables` holds the results, and then the outcomes if there are any."""
         self._options, self._layout, self._pointer = options, layout, pointer
         self._sheet, self.filenames = tables[0].sheet, tables[0].filenames
         self._roles: list[ColumnRole] = []
@@ -65,7 +56,9 @@ class LongTable:
             name = layout.outcomes.subject or layout.subject or ""
             outcome_ids = tables[1].sheet.column(name, f"{pointer}/long/outcomes/subject")
         ids = match_ids(self._sheet, subject, outcome_ids)
-        self._tables = self._filtered(tables, conditions, None if layout.test else ids.of_tables[0])
+        self._tables = apply_where(
+            tables, options, pointer, None if layout.test else ids.of_tables[0]
+        )
         self._subjects = select_subjects(ids, [table.kept for table in self._tables])
         self.row_count = len(self._subjects.cases)
         if not self.row_count:
@@ -76,10 +69,8 @@ class LongTable:
             rows = table.kept[subjects[table.kept] >= 0]
             self._joined.append(_Joined(table.only(rows), subjects[rows]))
 
-        self._left_out: dict[str, list[LeftOut]] = {}
         self._source_rows: dict[str, IntArray] = {}
-        self._cells: dict[tuple[str | None, ...], MarkerCells] = {}
-        self._chooser = ResultChooser(
+        chooser = ResultChooser(
             layout,
             self._subjects.of_tables[0],
             self.row_count,
@@ -88,6 +79,7 @@ class LongTable:
             tuple(self._sheet.names),
             pointer,
         )
+        self._reader = ResultReader(self._tables[0], self._tests, chooser)
 
     @property
     def set_aside(self) -> tuple[SetAside, ...]:
@@ -98,7 +90,7 @@ class LongTable:
             SetAside("no_subject", sum(map(len, self._rows_without_subject()))),
             *(SetAside(reason, len(ids)) for reason, ids in subjects.left_out.items()),
             SetAside("no_test", self._tests.count_unnamed(results.kept) if self._tests else 0),
-            *(entry for test, parts in self._left_out.items() for entry in _counted(test, parts)),
+            *self._reader.set_aside,
         )
         return tuple(entry for entry in entries if entry.count)
 
@@ -113,9 +105,7 @@ class LongTable:
 
     def labels(self, column: str, *, pointer: str) -> Labels:
         if self._is_test(column) and not self._find(column):
-            candidates = self._candidates(Reading(column=column), pointer, is_label=True)
-            read = partial(self._read_labels, candidates)
-            labels, rows = self._chooser.choose(candidates, read)
+            labels, rows = self._reader.labels(column, pointer)
             self._source_rows[column] = self._tables[0].numbers(rows)
             return labels
         labels = self._owner(column, pointer).table.labels(column, pointer=pointer)
@@ -141,31 +131,19 @@ class LongTable:
         if not self._has_repeats(name, pointer):
             results = self._owner(name, pointer).table.measurements(reading, pointer=pointer)
             return results.select(self._agreed(name, pointer, results))
-        candidates = self._candidates(reading, pointer)
-        reading = self._coded(reading, candidates)
-        conventions = self._tables[0].conventions(reading)
-        results, rows = self._chooser.choose(
-            candidates,
-            lambda cells: read_marker(cells, reading, conventions),
-            lambda cells: has_result(cells, reading, conventions),
-        )
+        results, rows = self._reader.measurements(reading, pointer)
         self._source_rows[name] = self._tables[0].numbers(rows)
-        return self._explained(results, rows, candidates)
+        return results
 
     def every_label(self, column: str, *, pointer: str) -> tuple[Labels, IntArray]:
         if self._is_test(column) and not self._find(column):
-            candidates = self._candidates(Reading(column=column), pointer, is_label=True)
-            labels = self._read_labels(candidates, candidates.current())
-            return labels, self._chooser.subjects[candidates.rows]
+            return self._reader.every_label(column, pointer)
         table, subjects = self._owner(column, pointer)
         return table.labels(column, pointer=pointer), subjects
 
     def every_measurement(self, reading: Reading, *, pointer: str) -> tuple[Measurements, IntArray]:
         if self._is_test(reading.column):
-            candidates = self._candidates(reading, pointer)
-            conventions = self._tables[0].conventions(reading)
-            results = read_marker(candidates.current(), reading, conventions)
-            return results, self._chooser.subjects[candidates.rows]
+            return self._reader.every_measurement(reading, pointer)
         table, subjects = self._owner(reading.column, pointer)
         return table.measurements(reading, pointer=pointer), subjects
 
@@ -211,26 +189,6 @@ class LongTable:
         columns = [table.sheet.column(name, pointer) for name in each]
         self._roles += [ColumnRole(role, column.name) for column in columns]
         return TimeColumn(self._options, *columns)
-
-    def _filtered(
-        self, tables: list[WideTable], conditions: dict[str, Condition], merged: IntArray | None
-    ) -> list[WideTable]:
-        """A condition applies to each table that has its column."""
-        for pointer, condition in conditions.items():
-            if not any(table.sheet.positions(condition.column) for table in tables):
-                names = [name for table in tables for name in table.sheet.names]
-                name = condition.column
-                message = f"There is no column {quoted(name)}. {suggestion(name, names)}"
-                raise InputError("unknown_column", Fault(message, f"{pointer}/column", name))
-        return [
-            filtered(
-                table,
-                [pair for pair in conditions.items() if table.sheet.positions(pair[1].column)],
-                self._options,
-                merged if table is tables[0] else None,
-            )
-            for table in tables
-        ]
 
     def _anchors(self, names: TimeColumns) -> Times:
         """Each subject's one time in this column."""
@@ -283,80 +241,3 @@ class LongTable:
         cells.refuse(differing, "conflicting_values", lambda _: _CONFLICT + advice)
         self._source_rows[name] = table.source_rows(name)[cells.chosen]
         return cells.chosen
-
-    def _candidates(self, reading: Reading, pointer: str, *, is_label: bool = False) -> Candidates:
-        """The results of a test that are in the window and stand."""
-        name, results = reading.column, self._joined[0].table
-        cells = self._marker_cells(reading, pointer, is_label)
-        self._roles += roles_of(cells, name)
-        if self._tests:
-            self._tests.require_one_system(name, pointer)
-            rows = self._tests.rows(name)
-        else:  # an empty cell is no result, since the row may be there for other columns
-            rows = _filled(
-                cells.values, (*reading.real, *self._options.real, *(reading.levels or ()))
-            )
-        candidates = Candidates(name, cells, rows[self._chooser.subjects[rows] >= 0])
-        if results.left_out:
-            candidates.drop({FILTERED_OUT: ~np.isin(candidates.rows, results.kept, kind="table")})
-        self._left_out[name] = candidates.left_out
-        self._chooser.apply_window(candidates)
-        undated = (part.rows for part in candidates.left_out if part.reason == "missing_time")
-        lookups.require_readable(self._sheet, np.concatenate([candidates.rows, *undated]), pointer)
-        self._chooser.apply_statuses(candidates)
-        return candidates
-
-    def _marker_cells(self, reading: Reading, pointer: str, is_label: bool) -> MarkerCells:
-        """A marker's own keys outrank those of `long`."""
-        layout, table, place = self._layout, self._tables[0], f"{self._pointer}/long"
-        sign, unit, status = (
-            getattr(layout, role) if own is None else own
-            for role, own in (
-                ("sign", "" if is_label else reading.sign_column),
-                ("unit", "" if is_label else reading.unit_column),
-                ("status", reading.status_column),
-            )
-        )
-        name = layout.value or reading.column
-        if (key := (name, sign, unit, status)) not in self._cells:
-            position = self._sheet.position(name, pointer)
-            self._cells[key] = table.marker_cells(
-                position, sign, unit, place, is_sole=bool(layout.test), status=status
-            )
-        cells = self._cells[key]
-        return replace(cells, values=replace(cells.values, pointer=pointer))
-
-    def _read_labels(self, candidates: Candidates, cells: MarkerCells) -> Labels:
-        labels = read_labels(cells.values, self._tables[0].absences)
-        aliases = lookups.value_aliases(self._sheet, candidates.rows)
-        return replace(labels, aliases={**labels.aliases, **aliases})
-
-    def _coded(self, reading: Reading, candidates: Candidates) -> Reading:
-        aliases = lookups.value_aliases(self._sheet, candidates.rows)
-        return lookups.with_coded_values(reading, aliases)
-
-    def _explained(self, results: Measurements, rows: IntArray, of: Candidates) -> Measurements:
-        """A subject whose results were all left out has the last reason as the cause."""
-        reasons, codes = list(results.reasons), results.reason_codes
-        for part in of.left_out:
-            subjects = self._chooser.subjects[part.rows]
-            if len(subjects := subjects[rows[subjects] < 0]):
-                codes = np.zeros(self.row_count, np.int64) if codes is None else codes
-                reasons += [] if part.reason in reasons else [part.reason]
-                codes[subjects] = reasons.index(part.reason)
-        return replace(results, reasons=tuple(reasons), reason_codes=codes)
-
-
-def _filled(column: Column, real: tuple[Label, ...]) -> IntArray:
-    """The rows in which a column is not empty."""
-    empty = sorted(set(EMPTY_LABELS) - {str(label).lower() for label in real} | {""})
-    texts = pc.ascii_lower(pc.utf8_trim_whitespace(column.texts())).fill_null("")
-    return np.flatnonzero(~pc.is_in(texts, pa.array(empty)).to_numpy(zero_copy_only=False))
-
-
-def _counted(test: str, parts: list[LeftOut]) -> list[SetAside]:
-    counts: dict[str, int] = {}
-    for part in parts:
-        if part.reason != FILTERED_OUT:  # the table has counted those, for all tests at once
-            counts[part.reason] = counts.get(part.reason, 0) + len(part.rows)
-    return [SetAside(reason, count, test) for reason, count in counts.items()]

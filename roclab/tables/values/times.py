@@ -7,12 +7,8 @@ where in that range the truth lies.
 
 import re
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from functools import cache, cached_property
-from typing import NamedTuple, get_args
-from zoneinfo import ZoneInfo, available_timezones
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -24,45 +20,19 @@ from roclab.tables.column import Column, Texts, encode_array
 from roclab.tables.options import DateOrder, TableOptions
 from roclab.tables.spelling import label_key, quoted
 from roclab.tables.values.absence import EMPTY_LABELS
+from roclab.tables.values.timestamps import (
+    DAY,
+    HOUR,
+    ORDERS,
+    read_clock,
+    read_date,
+    split_dates,
+    zone_names,
+    zone_offsets,
+)
 
-HOUR, DAY = 3600, 86400
-INSTANT = 1e-3  # times that are closer than this, in seconds, are the same
-
-_EPOCH = datetime(1970, 1, 1)
-_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _WIDEST_OFFSET = 14 * HOUR
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DATE = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<date>(?:19|20)\d{6}|\d{1,4}[./ -] ?\d\d?[./ -] ?\d{1,4}"
-    r"|\d{1,4}[./ -]*[a-z]{3,9}[./ -]*\d{1,4}|[a-z]{3,9}\.? +\d\d?,? +\d{4})(?P<rest>.*)"
-)
-_CLOCK = re.compile(
-    r"[ ,t:_]*(?:(\d\d?(?=[:.]| ?[ap]m)|\d\d)(?:[:.]?(\d\d)(?:[:.]?(\d\d)(?:[.,:](\d+))?)?)?"
-    r" ?([ap]m\b)?)? ?(?:(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?(?: \S+|\[\S+])?"
-    r"|(z|utc|[a-z]{2,4}t|me?s?z|[a-z]+/\S+))?",
-    re.ASCII,
-)
-# Hours ahead of UTC. CST, PST, IST, BST and AST each name several zones, so they are left out.
-_OFFSETS = {
-    name: hours
-    for hours, names in {
-        -7: "mst pdt",
-        -6: "mdt",
-        -5: "est cdt",
-        -4: "edt",
-        0: "z utc gmt wet",
-        1: "cet mez west",
-        2: "cest mesz eet",
-        3: "eest",
-        9: "jst kst",
-        10: "aest",
-        11: "aedt",
-        12: "nzst",
-        13: "nzdt",
-    }.items()
-    for name in names.split()
-}
+_ENDS_IN_YEAR = r"^(\d{3,4}|\d\d?[.,])(19|20)\d\d$"  # 31122024 and 12.2024 do not sort as numbers
 
 
 @dataclass(frozen=True)
@@ -116,7 +86,7 @@ class TimeColumn:
     def __init__(self, options: TableOptions, dates: Column, hours: Column | None = None) -> None:
         self.column, self._hours, self._order = dates, hours, options.date_order
         self._zone = options.time_zone and options.time_zone.casefold()
-        if self._zone and self._zone not in _zones():
+        if self._zone and self._zone not in zone_names():
             message = 'Name a zone of the IANA database, such as "Europe/Berlin" or "UTC".'
             raise InputError("invalid_spec", Fault(message, "/time_zone"))
 
@@ -129,7 +99,8 @@ class TimeColumn:
         if to_order and is_bad.any():
             keys = map(label_key, texts.to_pylist())
             numbers = np.array([np.nan if isinstance(key, str) else key for key in keys], float)
-            if np.isnan(numbers).sum() < is_bad.sum():
+            are_dates = pc.all(pc.match_substring_regex(texts, _ENDS_IN_YEAR)).as_py()
+            if np.isnan(numbers).sum() < is_bad.sum() and not are_dates:
                 times, is_bad = Times.of_numbers(numbers), np.isnan(numbers)
         elif is_bad.any():
             is_empty = pc.is_in(pc.ascii_lower(texts), pa.array(EMPTY_LABELS))
@@ -146,6 +117,7 @@ class TimeColumn:
         return times.take(codes)
 
     def texts(self, rows: IntArray) -> Texts:
+        """These rows' times as they are written, with date and hour joined."""
         dates = _trimmed(self.column.take(rows))
         if self._hours is None:
             return dates
@@ -168,8 +140,8 @@ class TimeColumn:
 
     def _parse(self, texts: Texts) -> Times:
         """Dates and times of day are parsed apart, since few of either are distinct."""
-        (date_codes, dates), (clock_codes, rests) = map(encode_array, _divide(texts))
-        clocks = list(map(_read_clock, rests))
+        (date_codes, dates), (clock_codes, rests) = map(encode_array, split_dates(texts))
+        clocks = list(map(read_clock, rests))
         of_day = np.array([clock.seconds for clock in clocks], float)[clock_codes]
         spans = np.array([clock.span for clock in clocks], float)[clock_codes]
         seconds = self._days(dates)[:, date_codes] * DAY + of_day
@@ -179,12 +151,12 @@ class TimeColumn:
         order = np.argsort(zone_codes, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(zone_codes[order])) + 1)
         for written, cells in zip(zones, groups, strict=False):
-            name, abbreviation = (written, "") if written in _zones() else (self._zone, written)
+            name, abbreviation = (written, "") if written in zone_names() else (self._zone, written)
             if written == "utc":
                 unknown[cells] = 0
             elif name:
                 cells = cells[~np.isnan(seconds[0, cells])]
-                most, least = _offsets(seconds[:, cells], _zones()[name], abbreviation)
+                most, least = zone_offsets(seconds[:, cells], zone_names()[name], abbreviation)
                 known = ~np.isnan(most).any(axis=0)
                 seconds[:, cells[known]] -= most[:, known]
                 spans[cells[known]] += (most - least).max(axis=0)[known]
@@ -193,7 +165,7 @@ class TimeColumn:
 
     def _days(self, dates: list[str]) -> FloatArray:
         """Days since 1970, in a row for each order that the dates may have."""
-        readings = list(map(_read_date, dates))
+        readings = list(map(read_date, dates))
         is_open = any(len(set(reading.values())) > 1 for reading in readings)
         orders: list[DateOrder | None] = [*(self._orders if is_open else ())]
 
@@ -207,9 +179,9 @@ class TimeColumn:
     @cached_property
     def _orders(self) -> list[DateOrder]:
         """The orders that fit every date of the column. One 25/03/2024 settles all the others."""
-        dates = pc.unique(_divide(pc.unique(_trimmed(self.column)))[0]).to_pylist()
-        readings = list(filter(None, map(_read_date, dates)))
-        orders = [order for order in _ORDERS if all(order in reading for reading in readings)]
+        dates = pc.unique(split_dates(pc.unique(_trimmed(self.column)))[0]).to_pylist()
+        readings = list(filter(None, map(read_date, dates)))
+        orders = [order for order in ORDERS if all(order in reading for reading in readings)]
         if self._order and self._order in orders:
             return [self._order]
         if "dmy" in orders and not any(re.match(r"\d\d?[/ -]\d", text) for text in dates):
@@ -219,89 +191,3 @@ class TimeColumn:
 
 def _trimmed(column: Column) -> Texts:
     return pc.utf8_trim_whitespace(column.texts()).fill_null("")
-
-
-def _divide(texts: Texts) -> tuple[Texts, Texts]:
-    """Each text's date, and what follows it."""
-    # Most exports write ISO dates, which need no pattern to be cut off.
-    heads = pc.utf8_slice_codeunits(texts, 0, 10)
-    if pc.all(pc.match_substring_regex(pc.unique(heads), r"^(\d{4}-\d\d-\d\d)?$")).as_py():
-        return heads, pc.utf8_slice_codeunits(texts, 10)
-    parts = pc.extract_regex(texts, _DATE)
-    dates, rests = (part.fill_null("") for part in parts.flatten())
-    return dates, rests
-
-
-def _read_date(text: str) -> dict[DateOrder, int]:
-    """The day since 1970 under each order that makes a real date of the text."""
-    parts = re.findall(r"\d+|[a-z]+", text.lower())
-    if len(parts) == 1:
-        parts = [text[:4], text[4:6], text[6:]]
-    if len(parts) != 3:
-        return {}
-    # A month's name, or a leading year of four digits, leaves no doubt.
-    plain = "ymd" if len(parts[0]) == 4 else "dmy" if parts[1].isalpha() else None
-    plain = "mdy" if parts[0].isalpha() else plain
-    days = {}
-    for order in _ORDERS:
-        year, month, day = (parts[(plain or order).index(letter)] for letter in "ymd")
-        with suppress(ValueError):
-            number = int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1
-            days[order] = (date(_year(year), number, int(day)) - _EPOCH.date()).days
-    return days
-
-
-def _year(text: str) -> int:
-    """Two digits stand for the latest such year, up to next year."""
-    if len(text) not in (2, 4):
-        raise ValueError(text)
-    latest = date.today().year + 1
-    return int(text) if len(text) == 4 else latest - (latest - int(text)) % 100
-
-
-class _Clock(NamedTuple):
-    seconds: float = np.nan  # since midnight; in UTC if the zone is "utc"
-    span: float = 0
-    zone: str = ""
-
-
-def _read_clock(text: str) -> _Clock:
-    if not (parts := _CLOCK.fullmatch(" ".join(text.lower().split()))):
-        return _Clock()
-    hour, minute, second, fraction, half, sign, zone_hours, zone_minutes, zone = parts.groups("")
-    hours, minutes, seconds = int(hour or 0), int(minute or 0), float(f"0{second}.{fraction}")
-    if half and hours <= 12:
-        hours = hours % 12 + 12 * (half == "pm")
-    seconds += hours * HOUR + minutes * 60
-    if minutes > 59 or int(second or 0) > 60 or seconds > DAY:
-        return _Clock()
-    span = 0 if minute else (HOUR if hour else DAY) - INSTANT
-    if sign:
-        offset = int(sign + zone_hours) * HOUR + int(sign + (zone_minutes or "0")) * 60
-        return _Clock(seconds - offset, span, "utc")
-    if zone in _OFFSETS:
-        return _Clock(seconds - _OFFSETS[zone] * HOUR, span, "utc")
-    return _Clock(seconds, span, zone)
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.casefold(): name for name in available_timezones() if "/" in name} | {"utc": "UTC"}
-
-
-def _offsets(local: FloatArray, name: str, abbreviation: str) -> tuple[FloatArray, FloatArray]:
-    """The most and least that a zone can be ahead of UTC. NaN where it has another abbreviation."""
-    half_hours, codes = np.unique(local.ravel() // (HOUR // 2), return_inverse=True)
-    zone, limits = ZoneInfo(name), np.full((2, len(half_hours)), np.nan)
-    for index, count in enumerate(half_hours.tolist()):
-        with suppress(OverflowError, ValueError):
-            start = _EPOCH + timedelta(minutes=30 * count)
-            moments = (start.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
-            offsets = [
-                (moment.utcoffset() or timedelta()).total_seconds()
-                for moment in moments
-                if abbreviation in ("", (moment.tzname() or "").lower())
-            ]
-            limits[:, index] = max(offsets), min(offsets)
-    most, least = limits[:, codes].reshape(2, *local.shape)
-    return most, least

@@ -19,7 +19,8 @@ from roclab.tables.values.labels import Labels
 from roclab.tables.values.marker import MarkerCells
 from roclab.tables.values.measurements import Measurements
 from roclab.tables.values.statuses import CORRECTED, read_statuses
-from roclab.tables.values.times import DAY, HOUR, INSTANT, TimeColumn, Times
+from roclab.tables.values.times import TimeColumn, Times
+from roclab.tables.values.timestamps import DAY, HOUR, INSTANT
 
 Values = TypeVar("Values", Labels, Measurements)
 
