@@ -249,6 +249,8 @@ def test_litres_among_millilitres_are_not_taken_for_a_flag():
 def test_infinite_scores_are_ranked_beyond_all_others():
     cells = [1e308, "inf", "-Inf", math.inf, "−∞"]
     assert read(cells) == [1e308, "Infinity", "-Infinity", "Infinity", "-Infinity"]
+    scale = scale_of(table_of({"a": [1, "inf"]}))
+    assert [scale.position(cutoff, ">=", pointer="") for cutoff in (5, "Infinity")] == [5, math.inf]
     assert read([1, "Inf", math.inf], missing=["inf"]) == [1, *["declared_missing"] * 2]
 
 

@@ -65,12 +65,12 @@ class Measurements:
     def rank(self, rows: IntArray | slice) -> tuple[FloatArray, Scale]:
         """Values that order these present rows; a censored group is -inf or +inf."""
         values = self.values[rows]
+        limits = _infinite_groups(values)
         if self.signs is None:
-            return values, self.scale
+            return values, replace(self.scale, below=limits.get(-1), above=limits.get(1))
         signs = self.signs[rows]
         censored = np.flatnonzero(signs != 0)
         ranked = values.copy()
-        limits: dict[int, DetectionLimit] = {}
         for side in (-1, 1):
             members = censored[signs[censored] * side > 0]
             if len(members):
@@ -123,3 +123,15 @@ class Measurements:
             return f"{problem} {advice}"
 
         return self.column.error("uncertain_order", np.append(limit_cell, other_cells), describe)
+
+
+def _infinite_groups(values: FloatArray) -> dict[int, DetectionLimit]:
+    """Infinite scores by side. They are tied and shown like results beyond a limit."""
+    if not (is_infinite := np.isinf(values)).any():
+        return {}
+    finite = values[~is_infinite] if not is_infinite.all() else np.zeros(1)
+    return {
+        side: DetectionLimit(float(edge), False, label, censored=0, collapsed=0)
+        for side, edge, label in ((-1, finite.min(), "-Infinity"), (1, finite.max(), "Infinity"))
+        if side * np.inf in values[is_infinite]
+    }

@@ -22,7 +22,7 @@ from roclab.tables.values.units import unit_key
 class DetectionLimit:
     """A detection limit. The results beyond it, such as all those reported as <0.6, are tied."""
 
-    value: Annotated[float, "The limit."]
+    value: Annotated[float, "The limit; for infinite scores, the last finite one."]
     inclusive: Annotated[bool, "Whether the group may hold the limit itself, as in <=5."]
     label: Annotated[str, 'The group as a threshold shows it: "<0.6".']
     censored: Annotated[int, "How many rows were reported as beyond a limit on this side."]
@@ -46,9 +46,8 @@ class Scale:
         """A ranked value as the laboratory would write it: 4.2, "trace", "<0.6"."""
         if self.levels is not None:
             return self.levels[int(value)]
-        if math.isinf(value):  # JSON has no number for it
-            limit = self.below if value < 0 else self.above
-            return limit.label if limit else "-Infinity" if value < 0 else "Infinity"
+        if math.isinf(value) and (limit := self.below if value < 0 else self.above):
+            return limit.label
         return float(value)
 
     def position(self, threshold: Label, operator: str, *, pointer: str) -> float:
@@ -83,7 +82,8 @@ class Scale:
 
     def _parse(self, threshold: Label, pointer: str) -> ParsedNumber:
         written = None
-        if (infinity := parse_infinity(str(threshold))) is not None:
+        infinity = parse_infinity(str(threshold))
+        if infinity and (self.below if infinity < 0 else self.above):
             return ParsedNumber(Sign.EXACT, infinity, "")
         with suppress(AmbiguousNumberError):
             text = str(threshold)
@@ -100,7 +100,7 @@ class Scale:
         self, value: float, ties_go_up: bool, threshold: Label, pointer: str
     ) -> None:
         for limit, side in ((self.below, -1), (self.above, 1)):
-            if limit is None:
+            if limit is None or not limit.censored:  # infinite scores lie beyond any threshold
                 continue
             splits_edge = value == limit.value and limit.inclusive and ties_go_up == (side < 0)
             if side * value > side * limit.value or splits_edge:
