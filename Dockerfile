@@ -11,7 +11,7 @@ ENV PATH=/opt/roclab/bin:$PATH \
     ROCLAB_HOST=0.0.0.0 \
     ROCLAB_DATA_DIR=/data
 # Compiled kernels are cached in the home folder, so containers start without compiling.
-RUN python -c "from roclab.analysis.work import warm_up; warm_up()"
+RUN python -c "from roclab.stats.warm_up import warm_up; warm_up()"
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["roclab"]

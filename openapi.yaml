@@ -64,7 +64,63 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/analyses/cases.csv:
+    post:
+      summary: List a study's cases
+      description: 'Gives a row for each subject, or for each row of a table without subjects: where it
+        came from, and the values and class that an analysis would use, or why it would be left out. Nothing
+        is computed or stored, so the spec may be that of a job.'
+      tags: [analyses]
+      operationId: list_cases
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -171,7 +227,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -354,7 +411,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/BatchSpec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -497,7 +555,8 @@ paths:
     post:
       summary: Upload a dataset
       description: Send a file as the multipart part `file`, with any settings in an optional part `spec`,
-        or send JSON with `data`. The answer shows how each column reads, and what is wrong with it.
+        or send JSON with `data`. Several parts of that name are one table. The answer shows how each
+        column reads, and what is wrong with it.
       tags: [datasets]
       operationId: create_dataset
       responses:
@@ -538,7 +597,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Source'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -659,7 +719,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -744,7 +805,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -829,7 +891,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -935,7 +998,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -1049,7 +1113,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -1163,7 +1228,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -1250,7 +1316,8 @@ paths:
             schema:
               type: object
               properties:
-                file: {type: string, format: binary, description: 'A table, as it was exported.'}
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
                 spec: {$ref: '#/components/schemas/Spec'}
               additionalProperties: {type: string, format: binary}
             encoding:
@@ -1326,6 +1393,20 @@ components:
         npv: {description: The negative predictive value at `prevalence`., $ref: '#/components/schemas/Estimate'}
       required: [tp, fp, tn, fn, youden, sensitivity, specificity, lr_positive, lr_negative, ppv, npv]
       description: A 2×2 table and its measures.
+    AnalysisWarning:
+      type: object
+      properties:
+        code: {type: string, description: 'Stable, for programs.'}
+        message: {type: string, description: In plain words.}
+        curve:
+          type: [string, 'null']
+          description: The name of the curve that it concerns, if it is only one.
+        curves:
+          type: array
+          items: {type: string}
+          description: The names of all the curves that it concerns.
+      required: [code, message, curve, curves]
+      description: Something that a reader of the figures should know.
     Auc:
       type: object
       properties:
@@ -1342,21 +1423,21 @@ components:
           description: The interval to report, made as `method` says.
         p_value:
           type: [number, 'null']
-          description: Two-sided, against 0.5.
+          description: Mann and Whitney's, two-sided. For a model on its own rows, that of all its terms.
         method:
           anyOf:
           - type: string
-            enum: [delong, delong_logit, score]
+            enum: [delong, jeffreys, delong_logit, score]
           - {type: 'null'}
-          description: Symmetric; on the logit scale where that would touch 0 or 1; or Newcombe's score
-            interval and the Mann-Whitney test where the standard error is 0.
+          description: '`delong` is the symmetric interval, and `jeffreys` replaces it where cases are
+            few or the AUC is near 0 or 1. The other two occur only in results stored by version 0.1.'
         wald_ci:
           type: [array, 'null']
           items:
             type: [number, 'null']
           minItems: 2
           maxItems: 2
-          description: The symmetric interval, clipped to [0, 1].
+          description: DeLong's symmetric interval, clipped to [0, 1].
         logit_ci:
           type: [array, 'null']
           items:
@@ -1364,11 +1445,20 @@ components:
           minItems: 2
           maxItems: 2
           description: The interval on the logit scale.
+        wald_p_value:
+          type: [number, 'null']
+          description: DeLong's z test against 0.5, two-sided.
+        test:
+          anyOf:
+          - type: string
+            enum: [mann_whitney, model]
+          - {type: 'null'}
+          description: What `p_value` is from. Null in version 0.1.
         bootstrap:
           anyOf:
           - {$ref: '#/components/schemas/BootstrapInterval'}
           - {type: 'null'}
-      required: [estimate, se, ci, p_value, method, wald_ci, logit_ci, bootstrap]
+      required: [estimate, se, ci, p_value, method, wald_ci, logit_ci, wald_p_value, test, bootstrap]
       description: The area under the curve. With one observation in a class only the estimate is given.
     Band:
       type: object
@@ -1508,6 +1598,28 @@ components:
           minimum: 1
           maximum: 1000
           description: The line or sheet row that holds the column names.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
         dataset:
           type: [string, 'null']
           maxLength: 200
@@ -1541,10 +1653,25 @@ components:
           maxItems: 1000
           description: 'Values that only look like placeholders: a true 9999, a site named "NA".'
         long:
-          description: For a table with one row per result.
+          description: For a table with several rows for a subject, or with a table of outcomes.
           anyOf:
           - {$ref: '#/components/schemas/Long'}
           - {type: 'null'}
+        where:
+          type: array
+          maxItems: 50
+          description: Use only the rows that meet all of these.
+          items: {$ref: '#/components/schemas/Condition'}
+        date_order:
+          anyOf:
+          - type: string
+            enum: [dmy, mdy, ymd]
+          - {type: 'null'}
+          description: The order of day, month and year in dates such as 01/02/25.
+        time_zone:
+          type: [string, 'null']
+          maxLength: 100
+          description: The zone of times that state none, such as "Europe/Berlin".
         name:
           type: [string, 'null']
           minLength: 1
@@ -1574,10 +1701,6 @@ components:
           description: Separate samples of participants, in place of `data`, `outcome` and `markers`.
             Other keys of a sample that are given at the top apply to each.
           items: {$ref: '#/components/schemas/Sample'}
-        grey_zone:
-          anyOf:
-          - {$ref: '#/components/schemas/GreyZoneRule'}
-          - {type: 'null'}
         confidence: {type: number, minimum: 0.5, maximum: 0.999999, description: The level of every interval.}
         proportion_interval:
           type: string
@@ -1593,15 +1716,10 @@ components:
           items: {type: number, minimum: 1.0e-09, maximum: 0.999999999}
           maxItems: 20
           description: Give post-test probabilities from each of these.
-        points:
+        compare:
+          description: Needs a job.
           anyOf:
-          - type: string
-            enum: [all, none]
-          - {type: integer, minimum: 2}
-          description: The most points of a curve to return.
-        partial_auc:
-          anyOf:
-          - {$ref: '#/components/schemas/PartialAucRange'}
+          - {$ref: '#/components/schemas/Compare'}
           - {type: 'null'}
         sensitivity_at:
           type: array
@@ -1613,12 +1731,21 @@ components:
           items: {type: number, minimum: 0, maximum: 1}
           maxItems: 101
           description: Read the specificity off at these sensitivities.
+        grey_zone:
+          anyOf:
+          - {$ref: '#/components/schemas/GreyZoneRule'}
+          - {type: 'null'}
+        points:
+          anyOf:
+          - type: string
+            enum: [all, none]
+          - {type: integer, minimum: 2}
+          description: The most points of a curve to return.
         precision_recall: {type: boolean, description: Add that curve and the average precision.}
         smooth: {type: boolean, description: Add a binormal curve.}
-        compare:
-          description: Needs a job.
+        partial_auc:
           anyOf:
-          - {$ref: '#/components/schemas/Compare'}
+          - {$ref: '#/components/schemas/PartialAucRange'}
           - {type: 'null'}
       required: [id]
       description: A spec with an id. Each key replaces that key of the defaults whole; null leaves it
@@ -1643,6 +1770,12 @@ components:
     Bootstrap:
       type: object
       properties:
+        method:
+          default: bayesian
+          type: string
+          enum: [bayesian, percentile]
+          description: '`bayesian` gives the cases Dirichlet weights and adds half cases. `percentile`
+            draws them with replacement, as pROC does, and covers less than it claims.'
         replicates: {default: 2000, type: integer, minimum: 2, description: Also the number of a comparison's
             resamples.}
         seed:
@@ -1653,7 +1786,7 @@ components:
         band: {default: true, type: boolean, description: Whether to give the pointwise band.}
         simultaneous: {default: false, type: boolean, description: Whether to add a band that holds the
             whole curve.}
-      description: 'A stratified bootstrap: intervals for the AUC and the cutoffs, and the band.'
+      description: 'The bootstrap: intervals for the AUC and the cutoffs, and the band.'
       additionalProperties: false
     BootstrapInterval:
       type: object
@@ -1667,7 +1800,18 @@ components:
           description: Lower and upper limit; null if unbounded.
         undefined: {type: integer, description: Replicates left out because the measure was 0/0 in them.}
       required: [ci, undefined]
-      description: Percentile limits from the bootstrap.
+      description: An interval from the bootstrap.
+    Bounds:
+      type: object
+      properties:
+        min:
+          type: [number, 'null']
+          description: The lowest.
+        max:
+          type: [number, 'null']
+          description: The highest.
+      description: The numbers from `min` to `max`, both included.
+      additionalProperties: false
     Calibration:
       type: object
       properties:
@@ -1714,16 +1858,6 @@ components:
           description: Subjects, where a subject has several rows.
       required: [total, analyzed, positive, negative, excluded, exclusions, censored, clusters]
       description: What was analysed, and what was not. Each case is counted once.
-    Caveat:
-      type: object
-      properties:
-        code: {type: string, description: 'Stable, for programs.'}
-        message: {type: string, description: In plain words.}
-        curve:
-          type: [string, 'null']
-          description: The name of the curve that it concerns.
-      required: [code, message, curve]
-      description: Something that a reader of the figures should know.
     Coefficient:
       type: object
       properties:
@@ -1762,10 +1896,23 @@ components:
         odds_ratio: {$ref: '#/components/schemas/Estimate'}
       required: [term, predictor, category, reference, estimate, se, ci, p_value, odds_ratio]
       description: One term of the log odds.
+    ColumnRole:
+      type: object
+      properties:
+        role: {type: string, description: 'subject, test, value, time, anchor, sign, unit or status.'}
+        column: {type: string, description: Its name in the table.}
+        marker:
+          type: [string, 'null']
+          description: The column or test whose signs, units or statuses it held.
+      required: [role, column, marker]
+      description: What a column was used for, whether the spec named it or its content gave it away.
     ColumnSummary:
       type: object
       properties:
         name: {type: string, description: The name to use in a spec.}
+        title:
+          type: [string, 'null']
+          description: For a test, the name that the file gives beside its code.
         type:
           type: string
           enum: [number, text, empty]
@@ -1793,7 +1940,8 @@ components:
           type: array
           description: The first faults that an analysis would report.
           items: {$ref: '#/components/schemas/Fault'}
-      required: [name, type, missing, missing_by_reason, censored, unit, minimum, maximum, labels, problems]
+      required: [name, title, type, missing, missing_by_reason, censored, unit, minimum, maximum, labels,
+        problems]
       description: How one column, or one test, reads under the default settings.
     Compare:
       type: object
@@ -1832,73 +1980,62 @@ components:
           description: Also test that a is no more than this below b.
       description: Tests between curves. Whether they are paired follows from the layout of the data.
       additionalProperties: false
-    Comparison:
+    Condition:
       type: object
       properties:
-        a: {type: string, description: A curve's name.}
-        b: {type: string, description: 'The other''s: the reference, if there is one.'}
-        design:
-          type: string
-          enum: [paired, unpaired]
-          description: Paired when the curves share rows.
-        method:
-          type: string
-          enum: [delong, bootstrap, venkatraman, likelihood_ratio, robust_wald]
-          description: The last two replace the method asked for where one model is nested in the other.
-        measure:
-          type: string
-          enum: [auc, partial_auc, sensitivity]
-          description: What `difference` is of.
-        alternative:
-          type: string
-          enum: [two_sided, greater, less]
-          description: Of a against b.
-        n: {type: integer, description: Cases complete for both if paired; else those of both samples.}
-        auc_a:
-          type: [number, 'null']
-          description: On the cases compared.
-        auc_b:
-          type: [number, 'null']
-          description: On the cases compared.
-        value_a:
-          type: [number, 'null']
-          description: The measure compared.
-        value_b:
-          type: [number, 'null']
-          description: The measure compared.
-        difference: {$ref: '#/components/schemas/Difference'}
-        statistic:
-          type: [number, 'null']
-          description: z, t, chi-square or Venkatraman's E.
-        df:
-          type: [number, 'null']
-          description: Of t or chi-square.
-        p_value:
-          type: [number, 'null']
-          description: Not adjusted.
-        p_adjusted:
-          type: [number, 'null']
-          description: Holm's, over all pairs.
-        curves_cross: {type: boolean, description: Whether each curve clearly leads somewhere.}
-        non_inferiority:
+        column: {type: string, description: A column of either table.}
+        in:
+          type: [array, 'null']
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          minItems: 1
+          maxItems: 1000
+          description: The cell holds one of these labels.
+        not_in:
+          type: [array, 'null']
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          minItems: 1
+          maxItems: 1000
+          description: The cell holds none of these labels.
+        min:
           anyOf:
-          - {$ref: '#/components/schemas/NonInferiority'}
+          - {type: number}
+          - {type: string}
           - {type: 'null'}
-        mcnemar:
-          type: array
-          items: {$ref: '#/components/schemas/CutoffComparison'}
-      required: [a, b, design, method, measure, alternative, n, auc_a, auc_b, value_a, value_b, difference,
-        statistic, df, p_value, p_adjusted, curves_cross, non_inferiority, mcnemar]
-      description: One pair of curves. Figures that the cases do not allow are null, with a warning.
+          description: The lowest number, or the earliest date or time.
+        max:
+          anyOf:
+          - {type: number}
+          - {type: string}
+          - {type: 'null'}
+          description: The highest number, or the latest date or time.
+        read_as:
+          description: 'For `min` and `max`: a marker''s keys for reading numbers, such as `unit`.'
+          anyOf:
+          - {$ref: '#/components/schemas/ReadingRules'}
+          - {type: 'null'}
+      required: [column]
+      description: What a row must meet. Bounds are inclusive. An empty cell meets only `not_in`.
+      additionalProperties: false
     CorrectedAccuracy:
       type: object
       properties:
-        sensitivity: {type: number, description: The mean over replicates.}
-        specificity: {type: number, description: The mean over replicates.}
+        sensitivity: {type: number, description: 'The cutoff''s own, less the optimism.'}
+        specificity: {type: number, description: Likewise.}
         youden: {type: number, description: 'Their sum, less 1.'}
-      required: [sensitivity, specificity, youden]
-      description: 'What to expect in new cases: each replicate''s cutoff, judged on the cases it left
-        out.'
+        method:
+          type: string
+          enum: [harrell, out_of_bag]
+          description: The second occurs only in results stored by version 0.1.
+      required: [sensitivity, specificity, youden, method]
+      description: What to expect of this cutoff in new cases.
     CorrectedAuc:
       type: object
       properties:
@@ -1940,17 +2077,17 @@ components:
         scale: {$ref: '#/components/schemas/Scale'}
         cases: {$ref: '#/components/schemas/CaseSummary'}
         estimable: {type: boolean, description: 'If false there are no figures, and a warning says why.'}
+        model:
+          anyOf:
+          - {$ref: '#/components/schemas/FittedModel'}
+          - {type: 'null'}
         auc:
           anyOf:
           - {$ref: '#/components/schemas/Auc'}
           - {type: 'null'}
-        points:
+        derivation:
           anyOf:
-          - {$ref: '#/components/schemas/Points'}
-          - {type: 'null'}
-        distribution:
-          anyOf:
-          - {$ref: '#/components/schemas/Distribution'}
+          - {$ref: '#/components/schemas/Derivation'}
           - {type: 'null'}
         cutoffs:
           type: array
@@ -1963,6 +2100,10 @@ components:
           type: array
           description: The most suspicious first.
           items: {$ref: '#/components/schemas/ResultInterval'}
+        points:
+          anyOf:
+          - {$ref: '#/components/schemas/Points'}
+          - {type: 'null'}
         band:
           anyOf:
           - {$ref: '#/components/schemas/Band'}
@@ -1981,25 +2122,21 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/PrecisionRecall'}
           - {type: 'null'}
-        calibration:
-          anyOf:
-          - {$ref: '#/components/schemas/Calibration'}
-          - {type: 'null'}
         smooth:
           anyOf:
           - {$ref: '#/components/schemas/Binormal'}
           - {type: 'null'}
-        model:
+        distribution:
           anyOf:
-          - {$ref: '#/components/schemas/FittedModel'}
+          - {$ref: '#/components/schemas/Distribution'}
           - {type: 'null'}
-        derivation:
+        calibration:
           anyOf:
-          - {$ref: '#/components/schemas/Derivation'}
+          - {$ref: '#/components/schemas/Calibration'}
           - {type: 'null'}
-      required: [name, marker, group, sample, direction, scale, cases, estimable, auc, points, distribution,
-        cutoffs, grey_zone, intervals, band, partial_auc, sensitivity_at, specificity_at, precision_recall,
-        calibration, smooth, model, derivation]
+      required: [name, marker, group, sample, direction, scale, cases, estimable, model, auc, derivation,
+        cutoffs, grey_zone, intervals, points, band, partial_auc, sensitivity_at, specificity_at, precision_recall,
+        smooth, distribution, calibration]
       description: One marker or model in one group or sample. With a split, in its validation part.
     Cutoff:
       type: object
@@ -2073,6 +2210,8 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Accuracy'}
           - {type: 'null'}
+        allows_for_choice: {type: boolean, description: Whether the intervals are widened because these
+            cases chose the cutoff.}
         bootstrap:
           anyOf:
           - {$ref: '#/components/schemas/CutoffBootstrap'}
@@ -2083,7 +2222,8 @@ components:
           - {type: 'null'}
       required: [tp, fp, tn, fn, youden, sensitivity, specificity, lr_positive, lr_negative, ppv, npv,
         method, target, cost_ratio, role, data_driven, origin, rule, threshold, operator, midpoint, ties,
-        tie_count, prevalence, prevalence_source, post_test, derivation, bootstrap, optimism_corrected]
+        tie_count, prevalence, prevalence_source, post_test, derivation, allows_for_choice, bootstrap,
+        optimism_corrected]
       description: A decision rule, and how it does on the analysed cases.
     CutoffBootstrap:
       type: object
@@ -2142,7 +2282,8 @@ components:
     Dataset:
       type: object
       properties:
-        format: {type: string, description: 'csv, xlsx, parquet, json, fhir or hl7.'}
+        format: {type: string, description: 'csv, xlsx, xls, xlsb, ods, parquet, json, spss, stata, sas,
+            fhir or hl7.'}
         rows: {type: integer, description: 'How many rows of data it has; for FHIR and HL7, how many results.'}
         first_row: {type: integer, description: The line or sheet row at which they start.}
         separator:
@@ -2160,10 +2301,15 @@ components:
           type: array
           description: The first 500 tests of FHIR or HL7 input.
           items: {$ref: '#/components/schemas/ColumnSummary'}
+        files:
+          type: array
+          items: {type: string}
+          description: The files' names, if it was read from several.
         id: {type: string, description: 'Give this as `dataset`, in place of `data`.'}
         created_at: {type: string, format: date-time, description: When it was uploaded.}
         expires_at: {type: string, format: date-time, description: When it will be erased.}
-      required: [format, rows, first_row, separator, set_aside, columns, tests, id, created_at, expires_at]
+      required: [format, rows, first_row, separator, set_aside, columns, tests, files, id, created_at,
+        expires_at]
       description: A stored table, and how it was read.
     Derivation:
       type: object
@@ -2284,7 +2430,9 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/CorrectedAuc'}
           - {type: 'null'}
-      required: [coefficients, log_likelihood, in_sample, optimism_corrected_auc]
+        cross_fitted: {type: boolean, description: Whether the curve's intervals and comparisons use cross-fitted
+            scores.}
+      required: [coefficients, log_likelihood, in_sample, optimism_corrected_auc, cross_fitted]
       description: The probability is 1 / (1 + exp(−sum of each coefficient times its term)).
     GreyZone:
       type: object
@@ -2328,7 +2476,11 @@ components:
           type: array
           description: Rows of the source that never became a case.
           items: {$ref: '#/components/schemas/SetAside'}
-      required: [sample, total, without_group, set_aside]
+        columns:
+          type: array
+          description: The columns that gave subjects, times, units and the like.
+          items: {$ref: '#/components/schemas/ColumnRole'}
+      required: [sample, total, without_group, set_aside, columns]
       description: What became of a sample's rows before any curve took its own.
     Job:
       type: object
@@ -2391,7 +2543,7 @@ components:
       properties:
         subject:
           type: [string, 'null']
-          description: The column of subject ids, which pair the results.
+          description: The column of subject ids. FHIR and HL7 input also has "identifier" and "encounter".
         test:
           type: [string, 'null']
           description: The column of test names, which the markers refer to.
@@ -2404,9 +2556,24 @@ components:
         sign:
           type: [string, 'null']
           description: The column of < and > signs; "" for none.
-        time:
+        status:
           type: [string, 'null']
-          description: The column that orders repeated results; "" for the order of the rows.
+          description: The column of statuses, such as "final" and "cancelled"; "" for none.
+        time:
+          anyOf:
+          - {type: string}
+          - type: array
+            items: {type: string}
+            minItems: 1
+            maxItems: 2
+          - {type: 'null'}
+          description: The column that says when a result was taken, or a date column and a time column;
+            "" to put repeats in the order of the rows.
+        window:
+          description: Use only the results that were taken in this span.
+          anyOf:
+          - {$ref: '#/components/schemas/Window'}
+          - {type: 'null'}
         repeats:
           anyOf:
           - type: string
@@ -2418,7 +2585,9 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Outcomes'}
           - {type: 'null'}
-      description: The table has one row per result. FHIR and HL7 input needs none of the column names.
+      description: A subject has several rows, or has its outcome in a second table. With `test` and `value`,
+        each row is one result. Without them, each marker is a column, and a subject's rows are merged.
+        FHIR and HL7 input needs none of the column names.
       additionalProperties: false
     Marker:
       type: object
@@ -2478,6 +2647,9 @@ components:
         unit_column:
           type: [string, 'null']
           description: The column of its units; "" for none.
+        status_column:
+          type: [string, 'null']
+          description: The column of its statuses, such as "final"; "" for none.
         unit:
           type: [string, 'null']
           minLength: 1
@@ -2573,8 +2745,11 @@ components:
         p_adjusted:
           type: [number, 'null']
           description: Holm's, over all pairs.
-        non_inferior: {type: boolean, description: Whether the difference's lower limit is above −margin.}
-      required: [margin, p_value, p_adjusted, non_inferior]
+        non_inferior: {type: boolean, description: Whether `lower` is above −margin.}
+        lower:
+          type: [number, 'null']
+          description: The difference's lower limit, allowing for disagreements not yet seen.
+      required: [margin, p_value, p_adjusted, non_inferior, lower]
       description: The one-sided test that a is no more than the margin below b.
     Omnibus:
       type: object
@@ -2611,10 +2786,9 @@ components:
       properties:
         column: {type: string, description: Its column.}
         positive:
+          description: The label, labels or range of numbers of those with the condition.
           anyOf:
-          - {type: string}
-          - {type: number}
-          - {type: boolean}
+          - {}
           - type: array
             items:
               anyOf:
@@ -2623,12 +2797,12 @@ components:
               - {type: boolean}
             minItems: 1
             maxItems: 1000
-          description: The label, or labels, of those who have the condition.
+          - {$ref: '#/components/schemas/Bounds'}
         negative:
+          description: The same for those without it; any others are then excluded. It is needed if more
+            than one label is left.
           anyOf:
-          - {type: string}
-          - {type: number}
-          - {type: boolean}
+          - {}
           - type: array
             items:
               anyOf:
@@ -2637,8 +2811,15 @@ components:
               - {type: boolean}
             minItems: 1
             maxItems: 1000
+          - {$ref: '#/components/schemas/Bounds'}
           - {type: 'null'}
-          description: Needed if more than one label is left. Any others are excluded.
+        any: {default: false, type: boolean, description: 'A subject is positive if any of their rows
+            is, as in a table of diagnoses.'}
+        read_as:
+          description: 'For `min` and `max`: a marker''s keys for reading numbers, such as `unit`.'
+          anyOf:
+          - {$ref: '#/components/schemas/ReadingRules'}
+          - {type: 'null'}
       required: [column, positive]
       description: The reference standard.
       additionalProperties: false
@@ -2669,6 +2850,28 @@ components:
           minimum: 1
           maximum: 1000
           description: The line or sheet row that holds the column names.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
         dataset:
           type: [string, 'null']
           maxLength: 200
@@ -2688,6 +2891,68 @@ components:
           description: Its column of subject ids, if the name differs from the first table's.
       description: A second table, with the outcome and anything else that is known once for each subject.
       additionalProperties: false
+    PairResult:
+      type: object
+      properties:
+        a: {type: string, description: A curve's name.}
+        b: {type: string, description: 'The other''s: the reference, if there is one.'}
+        design:
+          type: string
+          enum: [paired, unpaired]
+          description: Paired when the curves share rows.
+        method:
+          type: string
+          enum: [delong, bootstrap, venkatraman, likelihood_ratio, score, robust_wald]
+          description: '`likelihood_ratio` or `score` replaces the method asked for where one model is
+            nested in the other. `robust_wald` occurs only in results stored by version 0.1.'
+        measure:
+          type: string
+          enum: [auc, partial_auc, sensitivity]
+          description: What `difference` is of.
+        alternative:
+          type: string
+          enum: [two_sided, greater, less]
+          description: Of a against b.
+        n: {type: integer, description: Cases complete for both if paired; else those of both samples.}
+        cross_fitted: {type: boolean, description: Whether a model on its own rows is compared by its
+            cross-fitted scores.}
+        auc_a:
+          type: [number, 'null']
+          description: On the cases compared.
+        auc_b:
+          type: [number, 'null']
+          description: On the cases compared.
+        value_a:
+          type: [number, 'null']
+          description: The measure compared.
+        value_b:
+          type: [number, 'null']
+          description: The measure compared.
+        difference: {$ref: '#/components/schemas/Difference'}
+        statistic:
+          type: [number, 'null']
+          description: z, t, chi-square or Venkatraman's E.
+        df:
+          type: [number, 'null']
+          description: Of t or chi-square.
+        p_value:
+          type: [number, 'null']
+          description: Not adjusted.
+        p_adjusted:
+          type: [number, 'null']
+          description: Holm's, over all pairs.
+        curves_cross: {type: boolean, description: Whether a test at the study's level shows that each
+            curve leads somewhere.}
+        non_inferiority:
+          anyOf:
+          - {$ref: '#/components/schemas/NonInferiority'}
+          - {type: 'null'}
+        mcnemar:
+          type: array
+          items: {$ref: '#/components/schemas/CutoffComparison'}
+      required: [a, b, design, method, measure, alternative, n, cross_fitted, auc_a, auc_b, value_a, value_b,
+        difference, statistic, df, p_value, p_adjusted, curves_cross, non_inferiority, mcnemar]
+      description: One pair of curves. Figures that the cases do not allow are null, with a warning.
     PartialAuc:
       type: object
       properties:
@@ -2895,8 +3160,81 @@ components:
           type: [integer, 'null']
           description: Null if nothing is resampled.
         spec: {description: 'What was asked, with defaults filled in and without the data.', $ref: '#/components/schemas/Spec'}
-      required: [software, version, input_sha256, seed, spec]
+        bootstrap_method:
+          anyOf:
+          - type: string
+            enum: [bayesian, percentile]
+          - {type: 'null'}
+          description: Null if nothing is resampled.
+      required: [software, version, input_sha256, seed, spec, bootstrap_method]
       description: What it takes to get this result again.
+    ReadingRules:
+      type: object
+      properties:
+        missing:
+          type: array
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxItems: 1000
+          description: More values that stand for no result.
+        real:
+          type: array
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxItems: 1000
+          description: 'Values that only look like placeholders: a true 9999, a site named "NA".'
+        levels:
+          type: [array, 'null']
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          minItems: 2
+          maxItems: 1000
+          description: The labels of an ordinal result, lowest first.
+        censored:
+          default: strict
+          type: string
+          enum: [strict, collapse]
+          description: 'Where limits such as <5 leave the order uncertain: refuse, or tie everything within
+            the widest limit.'
+        recode:
+          type: [object, 'null']
+          additionalProperties:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxProperties: 1000
+          description: 'What to read in place of a text: {"not detected": "<0.01"}.'
+        sign_column:
+          type: [string, 'null']
+          description: The column of its < and > signs; "" for none.
+        unit_column:
+          type: [string, 'null']
+          description: The column of its units; "" for none.
+        status_column:
+          type: [string, 'null']
+          description: The column of its statuses, such as "final"; "" for none.
+        unit:
+          type: [string, 'null']
+          minLength: 1
+          maxLength: 100
+          description: The unit of the result.
+        conversions:
+          type: [object, 'null']
+          additionalProperties: {type: number, exclusiveMinimum: 0}
+          maxProperties: 1000
+          description: 'For each other unit, the factor that converts it into `unit`: {"mg/dL": 10}.'
+      description: How to read a column of results.
+      additionalProperties: false
     Result:
       type: object
       properties:
@@ -2907,19 +3245,19 @@ components:
         comparisons:
           type: array
           description: Empty until a job has made them.
-          items: {$ref: '#/components/schemas/Comparison'}
-        omnibus:
-          type: array
-          description: One for each family of three or more curves.
-          items: {$ref: '#/components/schemas/Omnibus'}
+          items: {$ref: '#/components/schemas/PairResult'}
         inputs:
           type: array
           items: {$ref: '#/components/schemas/Intake'}
         warnings:
           type: array
-          items: {$ref: '#/components/schemas/Caveat'}
+          items: {$ref: '#/components/schemas/AnalysisWarning'}
         provenance: {$ref: '#/components/schemas/Provenance'}
-      required: [curves, comparisons, omnibus, inputs, warnings, provenance]
+        omnibus:
+          type: array
+          description: One for each family of three or more curves.
+          items: {$ref: '#/components/schemas/Omnibus'}
+      required: [curves, comparisons, inputs, warnings, provenance, omnibus]
       description: Everything that a study found.
     ResultInterval:
       type: object
@@ -2972,6 +3310,28 @@ components:
           minimum: 1
           maximum: 1000
           description: The line or sheet row that holds the column names.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
         dataset:
           type: [string, 'null']
           maxLength: 200
@@ -3005,10 +3365,25 @@ components:
           maxItems: 1000
           description: 'Values that only look like placeholders: a true 9999, a site named "NA".'
         long:
-          description: For a table with one row per result.
+          description: For a table with several rows for a subject, or with a table of outcomes.
           anyOf:
           - {$ref: '#/components/schemas/Long'}
           - {type: 'null'}
+        where:
+          type: array
+          maxItems: 50
+          description: Use only the rows that meet all of these.
+          items: {$ref: '#/components/schemas/Condition'}
+        date_order:
+          anyOf:
+          - type: string
+            enum: [dmy, mdy, ymd]
+          - {type: 'null'}
+          description: The order of day, month and year in dates such as 01/02/25.
+        time_zone:
+          type: [string, 'null']
+          maxLength: 100
+          description: The zone of times that state none, such as "Europe/Berlin".
         name:
           type: [string, 'null']
           minLength: 1
@@ -3098,6 +3473,28 @@ components:
           minimum: 1
           maximum: 1000
           description: The line or sheet row that holds the column names.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
         dataset:
           type: [string, 'null']
           maxLength: 200
@@ -3160,6 +3557,28 @@ components:
           minimum: 1
           maximum: 1000
           description: The line or sheet row that holds the column names.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
         dataset:
           type: [string, 'null']
           maxLength: 200
@@ -3193,10 +3612,25 @@ components:
           maxItems: 1000
           description: 'Values that only look like placeholders: a true 9999, a site named "NA".'
         long:
-          description: For a table with one row per result.
+          description: For a table with several rows for a subject, or with a table of outcomes.
           anyOf:
           - {$ref: '#/components/schemas/Long'}
           - {type: 'null'}
+        where:
+          type: array
+          maxItems: 50
+          description: Use only the rows that meet all of these.
+          items: {$ref: '#/components/schemas/Condition'}
+        date_order:
+          anyOf:
+          - type: string
+            enum: [dmy, mdy, ymd]
+          - {type: 'null'}
+          description: The order of day, month and year in dates such as 01/02/25.
+        time_zone:
+          type: [string, 'null']
+          maxLength: 100
+          description: The zone of times that state none, such as "Europe/Berlin".
         name:
           type: [string, 'null']
           minLength: 1
@@ -3226,10 +3660,6 @@ components:
           description: Separate samples of participants, in place of `data`, `outcome` and `markers`.
             Other keys of a sample that are given at the top apply to each.
           items: {$ref: '#/components/schemas/Sample'}
-        grey_zone:
-          anyOf:
-          - {$ref: '#/components/schemas/GreyZoneRule'}
-          - {type: 'null'}
         confidence: {default: 0.95, type: number, minimum: 0.5, maximum: 0.999999, description: The level
             of every interval.}
         proportion_interval:
@@ -3247,16 +3677,10 @@ components:
           items: {type: number, minimum: 1.0e-09, maximum: 0.999999999}
           maxItems: 20
           description: Give post-test probabilities from each of these.
-        points:
-          default: 2000
+        compare:
+          description: Needs a job.
           anyOf:
-          - type: string
-            enum: [all, none]
-          - {type: integer, minimum: 2}
-          description: The most points of a curve to return.
-        partial_auc:
-          anyOf:
-          - {$ref: '#/components/schemas/PartialAucRange'}
+          - {$ref: '#/components/schemas/Compare'}
           - {type: 'null'}
         sensitivity_at:
           type: array
@@ -3268,13 +3692,23 @@ components:
           items: {type: number, minimum: 0, maximum: 1}
           maxItems: 101
           description: Read the specificity off at these sensitivities.
+        grey_zone:
+          anyOf:
+          - {$ref: '#/components/schemas/GreyZoneRule'}
+          - {type: 'null'}
+        points:
+          default: 2000
+          anyOf:
+          - type: string
+            enum: [all, none]
+          - {type: integer, minimum: 2}
+          description: The most points of a curve to return.
         precision_recall: {default: false, type: boolean, description: Add that curve and the average
             precision.}
         smooth: {default: false, type: boolean, description: Add a binormal curve.}
-        compare:
-          description: Needs a job.
+        partial_auc:
           anyOf:
-          - {$ref: '#/components/schemas/Compare'}
+          - {$ref: '#/components/schemas/PartialAucRange'}
           - {type: 'null'}
       description: 'A study: its data, and what to compute.'
       additionalProperties: false
@@ -3326,7 +3760,25 @@ components:
             - {type: 'null'}
           description: 'Low and high; null if unbounded. Both null: no interval.'
       required: [ci]
-      description: Percentile limits of a threshold that was chosen again in each replicate.
+      description: Limits of the threshold that the same rule would choose in the whole population.
+    Window:
+      type: object
+      properties:
+        anchor:
+          anyOf:
+          - {type: string}
+          - type: array
+            items: {type: string}
+            minItems: 1
+            maxItems: 2
+          description: The column, of either table, with the time of each subject's event, such as admission;
+            or a date column and a time column.
+        from_hours: {default: 0, type: number, description: 'The start, in hours after the anchor; negative
+            for before.'}
+        to_hours: {type: number, description: The end. Both ends belong to the window.}
+      required: [anchor, to_hours]
+      description: A span of time around an event. Results that were taken outside it are not used.
+      additionalProperties: false
     Columns: {type: object, description: Each column's cells by name; or a FHIR Bundle.}
     Row: {type: object, description: 'One row''s cells, by column name.'}
   responses:
@@ -3351,7 +3803,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Problem408:
-      description: The body stopped arriving.
+      description: The request stopped arriving, or came too slowly.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -3376,7 +3828,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Problem429:
-      description: Past the limit on rate, long polls or queue depth. See `Retry-After`.
+      description: Past the limit on rate, open requests, long polls or queue depth. See `Retry-After`.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}

@@ -28,7 +28,10 @@ def as_rows(spec: dict, repeats: int) -> dict:
 
 
 def with_figures(spec: dict, curves: int, cutoffs: int) -> dict:
-    return spec | {"markers": spec["markers"] * curves, "cutoffs": [{"method": "closest_to_corner"}] * cutoffs}
+    return spec | {
+        "markers": spec["markers"] * curves,
+        "cutoffs": [{"method": "closest_to_corner"}] * cutoffs,
+    }
 
 
 # What the other key sends, without pause: the route, the body, and on how many connections.

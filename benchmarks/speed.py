@@ -27,8 +27,8 @@ from benchmarks.timing import (
     seconds_each,
     to_the_end,
 )
-from roclab.analysis.cases import prepare
-from roclab.analysis.runner import analyse
+from roclab.analysis.figures import analyse
+from roclab.analysis.prepare import prepare
 from roclab.analysis.spec import Spec
 from roclab.limits import Limits
 from roclab.schemas.derive import load

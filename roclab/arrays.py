@@ -1,6 +1,6 @@
 """Names for the array types that the whole library passes around."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.int64]
 BoolArray: TypeAlias = NDArray[np.bool_]
+WeightArray: TypeAlias = NDArray[Any]  # integers where it counts cases, and otherwise floats

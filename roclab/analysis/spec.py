@@ -1,21 +1,12 @@
-"""What a caller asks for."""
+"""What a caller asks for. The parts in the registry add their own keys to these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Literal, TypeAlias
 
-from annotated_types import Ge, MaxLen, MinLen
+from annotated_types import MaxLen, MinLen
 
-from roclab.analysis.options import (
-    Bootstrap,
-    Chance,
-    Compare,
-    Confidence,
-    CutoffRule,
-    GreyZoneRule,
-    PartialAucRange,
-    Proportion,
-    refusal,
-)
+from roclab.analysis.options import Bootstrap, Chance, Compare, Confidence, refusal
 from roclab.stats.accuracy.proportions import ProportionMethod
 from roclab.stats.accuracy.ranges import Inference
 from roclab.tables import Label, Reading, TableOptions
@@ -24,10 +15,6 @@ from roclab.tables.options import ReadAs
 Direction: TypeAlias = Literal["higher", "lower"]
 Name: TypeAlias = Annotated[str, MinLen(1), MaxLen(500)]
 OneOrMore: TypeAlias = Label | Annotated[tuple[Label, ...], MinLen(1), MaxLen(1000)]
-IntervalBounds: TypeAlias = Annotated[
-    Literal["each"] | Annotated[tuple[Label, ...], MinLen(1), MaxLen(50)] | None,
-    'Give likelihood ratios for the intervals between these thresholds, or for "each" value.',
-]
 OWN_TO_A_SAMPLE = ("data", "dataset", "file", "outcome", "markers", "models")
 
 
@@ -78,13 +65,21 @@ class Marker(Reading):
     direction: Annotated[Direction, "Which values indicate the condition."]
     name: Annotated[Name | None, "What results call it; by default its column."] = None
     probability: Annotated[bool, "Its values are predicted probabilities: add calibration."] = False
-    intervals: IntervalBounds = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.probability and (self.direction != "higher" or self.levels):
             message = 'A probability of the condition has the direction "higher", and no levels.'
             raise refusal("/probability", message)
+
+    @property
+    def names(self) -> list[str]:
+        """What other keys may call it by. Results use the first."""
+        return [self.column] if self.name is None else [self.name, self.column]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +98,6 @@ class Model:
         MaxLen(100),
         "For a categorical predictor, the category to compare with; by default the first.",
     ] = None
-    intervals: IntervalBounds = None
 
     def __post_init__(self) -> None:
         if len(set(self.predictors)) < len(self.predictors):
@@ -114,6 +108,14 @@ class Model:
         ):
             for column in set(columns) - set(self.predictors):
                 raise refusal(f"/{key}", f'"{column}" is not among the predictors.')
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.predictors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,10 +151,23 @@ class Sample(TableOptions):
     def tests(self) -> list[Marker | Model]:
         return [*self.markers, *self.models]
 
+    def tests_by_pointer(self, pointer: str) -> dict[str, Marker | Model]:
+        """The tests, each under its place in the spec, given the sample's own."""
+        kinds: dict[str, Sequence[Marker | Model]] = {
+            "markers": self.markers,
+            "models": self.models,
+        }
+        return {
+            f"{pointer}/{key}/{i}": test
+            for key, tests in kinds.items()
+            for i, test in enumerate(tests)
+        }
+
     def columns(self) -> list[str]:
         named = [
-            *(part.column for part in (self.outcome, *self.markers, self.split) if part),
-            *(column for model in self.models for column in model.predictors),
+            *([self.outcome.column] if self.outcome else []),
+            *(column for test in self.tests for column in test.columns),
+            *([self.split.column] if self.split else []),
             *(column for column in (self.group, self.count, self.cluster) if column is not None),
             *(condition.column for condition in self.where),
         ]
@@ -169,10 +184,6 @@ class Spec(Sample):
         "Separate samples of participants, in place of `data`, `outcome` and `markers`. "
         "Other keys of a sample that are given at the top apply to each.",
     ] = ()
-    cutoffs: Annotated[tuple[CutoffRule, ...], MaxLen(200), "By default Youden's alone."] = (
-        CutoffRule(method="youden"),
-    )
-    grey_zone: GreyZoneRule | None = None
     confidence: Confidence = 0.95
     proportion_interval: Annotated[ProportionMethod, "For sensitivity and the like."] = "wilson"
     prevalence: Annotated[
@@ -181,18 +192,6 @@ class Spec(Sample):
     pre_test: Annotated[
         tuple[Chance, ...], MaxLen(20), "Give post-test probabilities from each of these."
     ] = ()
-    points: Annotated[
-        Literal["all", "none"] | Annotated[int, Ge(2)], "The most points of a curve to return."
-    ] = 2000
-    partial_auc: PartialAucRange | None = None
-    sensitivity_at: Annotated[
-        tuple[Proportion, ...], MaxLen(101), "Read the sensitivity off at these specificities."
-    ] = ()
-    specificity_at: Annotated[
-        tuple[Proportion, ...], MaxLen(101), "Read the specificity off at these sensitivities."
-    ] = ()
-    precision_recall: Annotated[bool, "Add that curve and the average precision."] = False
-    smooth: Annotated[bool, "Add a binormal curve."] = False
     bootstrap: Annotated[Bootstrap | None, "Needs a job."] = None
     compare: Annotated[Compare | None, "Needs a job."] = None
 
@@ -202,8 +201,6 @@ class Spec(Sample):
         for key in OWN_TO_A_SAMPLE:
             if self.samples and getattr(self, key) not in (None, ()):
                 raise refusal(f"/{key}", f'With "samples", "{key}" belongs inside each sample.')
-        if self.compare and self.compare.measure == "partial_auc" and not self.partial_auc:
-            raise refusal("/partial_auc", "Comparing partial AUCs needs their range.")
 
     @property
     def needs_job(self) -> bool:
@@ -229,7 +226,7 @@ class Spec(Sample):
     def _completed(self, sample: Sample, index: int) -> Sample:
         inherited = {
             field.name: getattr(self, field.name)
-            for field in fields(Sample)
+            for field in fields(sample)
             if getattr(sample, field.name) in (None, ())
         }
         inherited["name"] = sample.name or f"sample {index + 1}"

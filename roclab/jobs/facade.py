@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import orjson
 
-from roclab.analysis.runner import analyse
+from roclab.analysis.figures import analyse
 from roclab.analysis.study import Study
 from roclab.analysis.work import piece_count
 from roclab.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from roclab.analysis.curve_results import Points
+from roclab.analysis.measures.points import Points
 from roclab.analysis.results import Result
 from roclab.reports.drawing import pdf, png, svg
 from roclab.reports.formats import html, xlsx

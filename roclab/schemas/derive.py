@@ -20,6 +20,7 @@ import orjson
 from annotated_types import Ge, Gt, Le, Lt, MaxLen, MinLen
 from marshmallow import Schema, ValidationError, fields, post_load
 
+from roclab.analysis.registry import complete
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.schemas.fields import Choice, Either, Items, Numbers, Scalar, rule
@@ -52,6 +53,9 @@ def load(kind: type[Document], value: object, pointer: str = "") -> Document:
 @cache
 def schema_for(kind: type) -> type[Schema]:
     """The schema of an annotated dataclass. Loading returns an instance of the dataclass."""
+    whole: type = complete(kind)
+    if whole is not kind:
+        return schema_for(whole)
     hints = type_hints(kind, include_extras=True)
     members: dict[str, Any] = {
         field.name: _field(hints[field.name], field) for field in dataclasses.fields(kind)
@@ -119,6 +123,10 @@ def _unwrap(hint: Any) -> tuple[list[Any], list[Any], bool]:
     if get_origin(hint) is Annotated:
         alternatives, notes, nullable = _unwrap(get_args(hint)[0])
         return alternatives, [*notes, *get_args(hint)[1:]], nullable
+    if isinstance(hint, TypeVar):
+        return _unwrap(hint.__bound__)
+    if dataclasses.is_dataclass(get_origin(hint)):
+        return [get_origin(hint)], [], False
     if get_origin(hint) not in (Union, UnionType):
         return [hint], [], False
     present = [kind for kind in get_args(hint) if kind is not NoneType]
@@ -129,6 +137,8 @@ def _unwrap(hint: Any) -> tuple[list[Any], list[Any], bool]:
 def _holds(hint: Any, wanted: Any) -> bool:
     if hint in tuple(ARRAY_ITEMS):
         return False
+    if isinstance(hint, TypeVar) or dataclasses.is_dataclass(get_origin(hint)):
+        return bool(wanted(_unwrap(hint)[0][0]))
     parts = get_args(hint)[:1] if get_origin(hint) is Annotated else get_args(hint)
     return bool(wanted(hint)) or any(_holds(part, wanted) for part in parts)
 

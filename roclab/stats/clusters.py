@@ -3,7 +3,13 @@
 import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray, IntArray
-from roclab.stats.curve.influence import squared_length
+from roclab.stats.curve.influence import (
+    auc_influence,
+    independent_variances,
+    squared_length,
+    variance,
+)
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import critical_value
 
 
@@ -23,6 +29,30 @@ def design_effect(
     by_cluster = squared_length(np.bincount(clusters, residuals * weights)) * count / (count - 1)
     widening = (critical_value(confidence, count - 1) / critical_value(confidence)) ** 2
     return max(by_cluster / float(residuals**2 @ weights), 1.0) * widening
+
+
+def effective_sizes(cases: Cases, *, confidence: float) -> tuple[float, float]:
+    """How many independent positive and negative cases would tell as much about the curve."""
+    tally = cases.tally
+    if cases.subjects is None:
+        return tally.positives, tally.negatives
+    influence = auc_influence(tally)
+    effects = [
+        design_effect(
+            values[cases.ranks[rows]],
+            cases.subjects[rows],
+            cases.weights[rows],
+            confidence=confidence,
+        )
+        for values, rows in (
+            (influence.of_positive, cases.positive),
+            (influence.of_negative, ~cases.positive),
+        )
+    ]
+    # Subjects with cases of both classes can add a covariance to that.
+    apart = float(np.dot(effects, independent_variances(tally, influence)))
+    shared = max(variance(cases, influence) / apart, 1.0) if apart else 1.0
+    return tally.positives / effects[0] / shared, tally.negatives / effects[1] / shared
 
 
 def covariance_effect(

@@ -1,16 +1,20 @@
 """An estimate with its interval, as every method reports it."""
 
 import math
+import sys
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from functools import lru_cache
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import MaxLen, MinLen
-from scipy.special import expit, logit, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import betaincinv, chdtrc, expit, logit, ndtr, ndtri, stdtr, stdtrit
 
 Interval: TypeAlias = Annotated[
     tuple[float | None, ...], MinLen(2), MaxLen(2), "Lower and upper limit; null if unbounded."
 ]
 Alternative: TypeAlias = Literal["two_sided", "greater", "less"]
+
+LEAST_P = sys.float_info.min  # no p-value is 0
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,29 @@ class Estimate:
         return cls(finite(value), interval(low, high), math.isinf(value))
 
 
+class Level(NamedTuple):
+    """The two-sided confidence at which each limit of an interval is taken."""
+
+    lower: float
+    upper: float
+
+    @classmethod
+    def of(cls, confidence: float, *, optimistic: bool = False) -> "Level":
+        """An estimate is optimistic if it was the best of many, as at a cutoff chosen for it.
+
+        Its lower limit then uses √(−2 ln α) in place of z. That is how far, in its greatest
+        standard errors, a Brownian bridge rises with the chance α: the best that a useless marker
+        does at any cutoff.
+        """
+        if not optimistic:
+            return cls(confidence, confidence)
+        return cls(math.erf(math.sqrt(-math.log(1 - confidence))), confidence)
+
+    def swapped(self) -> "Level":
+        """For a figure that falls as the other rises."""
+        return Level(self.upper, self.lower)
+
+
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
@@ -34,6 +61,7 @@ def interval(low: float, high: float) -> Interval | None:
     return None if math.isnan(low) or math.isnan(high) else (finite(low), finite(high))
 
 
+@lru_cache(maxsize=256)
 def critical_value(confidence: float, df: float | None = None) -> float:
     """The two-sided quantile of the normal distribution, or of Student's t."""
     tail = (1 - confidence) / 2
@@ -46,7 +74,21 @@ def p_value(
     """The tail area of a normal or t statistic, accurate however small it is."""
     edge = {"two_sided": -abs(statistic), "greater": -statistic, "less": statistic}[alternative]
     tail = float(ndtr(edge) if df is None else stdtr(df, edge))
-    return 2 * tail if alternative == "two_sided" else tail
+    return max(2 * tail if alternative == "two_sided" else tail, LEAST_P)
+
+
+def chi_square_p_value(statistic: float, df: float) -> float:
+    return max(float(chdtrc(df, statistic)), LEAST_P)
+
+
+def beta_limits(
+    estimate: float, mean: float, variance: float, confidence: float
+) -> tuple[float, float]:
+    """Equal tails of the beta distribution with these moments, stretched to hold the estimate."""
+    size, tail = mean * (1 - mean) / variance - 1, (1 - confidence) / 2
+    low = float(betaincinv(mean * size, (1 - mean) * size, tail))
+    high = 1 - float(betaincinv((1 - mean) * size, mean * size, tail))
+    return min(low, estimate), max(high, estimate)
 
 
 def logit_limits(value: float, se: float, confidence: float) -> tuple[float, float]:

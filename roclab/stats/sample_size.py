@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from roclab.stats.accuracy.proportions import wilson
-from roclab.stats.estimates import critical_value
+from roclab.stats.estimates import Level, critical_value
 
 
 def auc_variance(auc: float, ratio: float) -> float:
@@ -54,7 +54,7 @@ def auc_width(auc: float, positives: float, ratio: float, confidence: float) -> 
 
 
 def proportion_width(share: float, size: float, confidence: float) -> float:
-    low, high = wilson(share * size, size, confidence)
+    low, high = wilson(share * size, size, Level.of(confidence))
     return high - low
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import orjson
 import pytest
 
-from roclab.analysis.cases import prepare
+from roclab.analysis.prepare import prepare
 from roclab.analysis.spec import Spec
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError

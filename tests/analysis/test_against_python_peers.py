@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, norm
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import NormalIndPower
@@ -13,6 +13,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from roclab.analysis.planning import PlanSpec, plan
 from roclab.stats.comparisons.holm import holm
 from roclab.stats.curve.tally import Cases
+from roclab.stats.models.cross_fit import cross_fitted
 from roclab.stats.models.logistic import content_key
 from roclab.stats.resampling.generator import stream_key
 from roclab.stats.resampling.units import draw, draw_together
@@ -84,8 +85,67 @@ def test_clustered_coefficients_have_the_sandwich_errors():
     result = run(data=DATA, markers=higher("a"), models=[PANEL], cluster="subject", compare={})
     errors = peer.bse * np.sqrt(count / (count - 1))
     assert [c["se"] for c in result["curves"][1]["model"]["coefficients"]] == pytest.approx(errors)
-    assert result["comparisons"][0]["method"] == "robust_wald"
-    assert result["comparisons"][0]["statistic"] == pytest.approx((peer.params[2] / errors[2]) ** 2)
+
+    # The generalized score test, which for GEE with independent errors statsmodels also has.
+    full, reduced = (
+        sm.GEE(DATA["y"], terms, DATA["subject"], family=sm.families.Binomial())
+        for terms in (design(DATA), design(DATA)[:, :2])
+    )
+    wanted = full.compare_score_test(reduced.fit(ctol=1e-12))["statistic"]
+    assert result["comparisons"][0]["method"] == "score"
+    assert result["comparisons"][0]["statistic"] == pytest.approx(wanted)
+
+
+def test_few_cases_get_the_score_test_of_nested_models():
+    data = synthetic(40, seed=2)
+    (pair,) = run(data=data, markers=higher("a"), models=[PANEL], compare={})["comparisons"]
+    wanted = glm(data["y"], design(data)[:, :2]).score_test(exog_extra=data["b"][:, None], observed=False)
+    assert pair["method"] == "score"
+    assert pair["statistic"] == pytest.approx(np.ravel(wanted[0])[0])
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_cross_fitted_scores_are_those_of_fits_that_leave_each_out(clustered):
+    data = synthetic(150, digits=6)
+    y, terms = data["y"], design(data)
+    subjects = data["subject"] if clustered else np.arange(150)
+    whole = glm(y, terms)
+    own, risk = terms @ whole.params, whole.predict(terms)
+    centred, wanted = terms - np.average(terms, axis=0, weights=risk * (1 - risk)), own.copy()
+    for left_out in (subjects == subject for subject in np.unique(subjects)):
+        refit = glm(y[~left_out], terms[~left_out])
+        wanted[left_out] += centred[left_out] @ (refit.params - whole.params)
+    cases = Cases(own, y == 1, np.arange(150), clusters=subjects if clustered else None)
+    found = cross_fitted(cases, terms.T[1:])
+    assert np.abs(found - wanted).mean() < 0.1 * np.abs(own - wanted).mean()
+
+
+@pytest.mark.parametrize("outlier", [5e8, -5e8, 3.7e14])
+def test_an_outlier_is_no_separation(outlier):
+    """It is on its class's side, so it adds nothing to the likelihood."""
+    row = np.flatnonzero(DATA["y"] == (outlier > 0))[0]
+    data = DATA | {"a": np.where(np.arange(400) == row, outlier, DATA["a"])}
+    others = rows_of(DATA, np.arange(400) != row)
+    ours = curve_of(data=data, models=[PANEL])["model"]["coefficients"]
+    assert [c["estimate"] for c in ours] == pytest.approx(glm(others["y"], design(others)).params)
+
+
+def test_a_model_of_one_predictor_ranks_as_that_does_where_probabilities_round_to_one():
+    data = DATA | {"a": np.where(DATA["a"] > 2, 1000 * DATA["a"], DATA["a"]), "y": DATA["y"].copy()}
+    data["y"][data["a"] > 2] = 1
+    models = [{"name": "m", "predictors": ["a"]}]
+    cutoffs = [{"method": "fixed", "marker": "m", "threshold": 1}]
+    marker, model = run(data=data, markers=higher("a"), models=models, cutoffs=cutoffs)["curves"]
+    assert model["points"]["total"] == marker["points"]["total"]
+    assert model["auc"]["estimate"] == marker["auc"]["estimate"]
+    assert model["cutoffs"][0]["tp"] == np.count_nonzero(data["a"] > 2)
+
+
+def test_a_models_chosen_threshold_gives_the_same_table_when_it_is_fixed():
+    (chosen,) = curve_of(data=DATA, models=[PANEL])["cutoffs"]
+    rule = {"method": "fixed", "threshold": chosen["threshold"]}
+    (fixed,) = curve_of(data=DATA, models=[PANEL], cutoffs=[rule])["cutoffs"]
+    assert (fixed["tp"], fixed["fp"]) == (chosen["tp"], chosen["fp"])
 
 
 def test_a_split_fits_and_chooses_on_one_part_and_judges_on_the_other():
@@ -113,11 +173,11 @@ def test_a_split_fits_and_chooses_on_one_part_and_judges_on_the_other():
 def test_harrells_optimism_equals_a_loop_over_statsmodels():
     y, terms = DATA["y"], design(DATA)
     cases = Cases(DATA["a"], y == 1, np.arange(len(y)))
-    units = draw_together([cases], [content_key(terms.T[1:], cases.positive)])
-    times, gaps = np.empty(len(y), np.uint8), []
+    (units,) = draw_together([cases], [content_key(terms.T[1:], cases.positive)])
+    times, gaps = np.empty(len(y), np.uint16), []
     for replicate in range(20):
         draw(stream_key(5), replicate, units.strata, times)
-        rows = np.arange(len(y)).repeat(times[units.of_cases[0]])
+        rows = np.arange(len(y)).repeat(times[units.of_cases])
         risk = expit(terms @ glm(y[rows], terms[rows]).params).round(12)
         gaps.append(metrics.roc_auc_score(y[rows], risk[rows]) - metrics.roc_auc_score(y, risk))
     curve = curve_of(data=DATA, models=[PANEL], bootstrap={"replicates": 20, "seed": 5})
@@ -126,9 +186,11 @@ def test_harrells_optimism_equals_a_loop_over_statsmodels():
 
 @pytest.mark.parametrize(("ours", "theirs"), [("wilson", "wilson"), ("clopper_pearson", "beta")])
 def test_intervals_at_a_cutoff_equal_statsmodels(ours, theirs):
-    (cutoff,) = curve_of(data=DATA, markers=higher("a"), proportion_interval=ours, confidence=0.9)[
-        "cutoffs"
-    ]
+    spec = {"data": DATA, "markers": higher("a"), "proportion_interval": ours, "confidence": 0.9}
+    (chosen,) = curve_of(**spec)["cutoffs"]
+    rule = {"method": "fixed", "threshold": chosen["threshold"]}
+    (cutoff,) = curve_of(**spec, cutoffs=[rule])["cutoffs"]
+    stricter = 2 * norm.sf(np.sqrt(-2 * np.log(0.1)))
     tp, fp, tn, fn = (cutoff[cell] for cell in ("tp", "fp", "tn", "fn"))
     for name, hits, misses in (
         ("sensitivity", tp, fn),
@@ -139,18 +201,34 @@ def test_intervals_at_a_cutoff_equal_statsmodels(ours, theirs):
         assert cutoff[name]["ci"] == pytest.approx(
             proportion_confint(hits, hits + misses, 0.1, theirs)
         )
+        lower = proportion_confint(hits, hits + misses, stricter, theirs)[0]
+        assert chosen[name]["ci"] == pytest.approx([lower, cutoff[name]["ci"][1]])
+    assert chosen["lr_positive"]["ci"][0] < cutoff["lr_positive"]["ci"][0]
+    assert chosen["lr_negative"]["ci"][1] > cutoff["lr_negative"]["ci"][1]
     score = confint_proportions_2indep(
         tp, tp + fn, fp, fp + tn, "score", "ratio", 0.1, correction=False
     )
     assert cutoff["lr_positive"]["ci"] == pytest.approx(score)
 
 
-def test_separated_classes_get_the_exact_mann_whitney_p_value():
-    auc = curve_of(data={"y": [0] * 7 + [1] * 4, "a": list(range(11))}, markers=higher("a"))["auc"]
-    assert auc["method"] == "score"
-    assert auc["p_value"] == pytest.approx(
-        mannwhitneyu(range(7), range(7, 11), method="exact").pvalue
-    )
+@pytest.mark.parametrize(
+    ("positives", "negatives", "shift", "digits"),
+    [(4, 7, 20, 9), (11, 27, 1, 9), (49, 49, 3, 9), (49, 50, 1, 9), (12, 9, 1, 0), (300, 90, 2, 1)],
+)
+def test_the_p_value_is_mann_and_whitneys(positives, negatives, shift, digits):
+    y = np.repeat([1, 0], [positives, negatives])
+    a = np.random.default_rng(0).normal(shift * y).round(digits)
+    method = "exact" if digits == 9 and negatives < 50 else "asymptotic"
+    wanted = mannwhitneyu(a[y == 1], a[y == 0], method=method).pvalue
+    auc = curve_of(data={"y": y, "a": a}, markers=higher("a"))["auc"]
+    assert auc["p_value"] == pytest.approx(wanted, rel=1e-9, abs=0)
+
+
+def test_no_p_value_is_zero():
+    data = {"y": [1, 0, 1, 0], "a": [2, 1, 1, 2], "n": [10**6, 10**6, 1, 1]}
+    auc = curve_of(data=data, markers=higher("a"), count="n")["auc"]
+    assert 0 < auc["p_value"] < 1e-300
+    assert 0 < auc["wald_p_value"] < 1e-300
 
 
 def test_holm_equals_statsmodels_and_skips_missing_tests():

@@ -15,7 +15,7 @@ MARKERS = {
     name: {"column": name, "direction": "lower" if name == "low" else "higher"}
     for name in R["curves"]["first"]
 }
-MANY = {"replicates": 10_000, "seed": 1}
+MANY = {"method": "percentile", "replicates": 10_000, "seed": 1}
 RANGE = {"specificity": [0.7, 0.95]}
 
 
@@ -107,10 +107,6 @@ def test_bootstrap_limits_agree_with_procs_and_cutpointrs():
     assert curve["auc"]["bootstrap"]["ci"] == approx(R["auc_bootstrap"], abs=0.004)
     assert curve["partial_auc"]["ci"] == approx(R["partial_bootstrap"], abs=0.003)
     (cutoff,) = curve["cutoffs"]
-    corrected = cutoff["optimism_corrected"]
-    assert [corrected["sensitivity"], corrected["specificity"]] == approx(
-        R["out_of_bag"], abs=0.008
-    )
     assert cutoff["bootstrap"]["threshold"]["ci"] == approx(R["threshold_bootstrap"], abs=0.08)
 
 

@@ -184,14 +184,37 @@ def test_curves_that_differ_by_chance_alone_do_not_cross():
     assert sum(pair["curves_cross"] for pair in comparisons) <= 2
 
 
-def test_the_bootstrap_interval_of_a_targeted_measure_comes_with_a_warning():
-    result = run(data=DATA, markers=higher("a"), grey_zone={}, bootstrap={"replicates": 20})
-    assert "target_met_by_construction" in codes(result)
+def test_the_interval_of_a_targeted_measure_allows_that_new_cases_miss_the_target():
+    rules = [{"method": "min_sensitivity", "target": 0.9}]
+    curve = curve_of(data=DATA, markers=higher("a"), cutoffs=rules, bootstrap={"seed": 1})
+    assert curve["cutoffs"][0]["bootstrap"]["sensitivity"]["ci"][0] < 0.88
+
+
+@pytest.mark.parametrize(
+    ("threshold", "far"), [(0.014, True), (9, False), (40, False), (650, True)]
+)
+def test_a_fixed_cutoff_far_outside_the_data_is_called_out(threshold, far):
+    data, rules = (
+        {"y": [0, 0, 1, 1], "a": [10, 14, 20, 38]},
+        [{"method": "fixed", "threshold": threshold}],
+    )
+    assert (
+        "cutoff_outside_data" in codes(run(data=data, markers=higher("a"), cutoffs=rules))
+    ) == far
+
+
+def test_a_warning_appears_once_with_its_curves():
+    data = DATA | {"a": [None, *DATA["a"][1:].tolist()], "b": [None, None, *DATA["b"][2:].tolist()]}
+    excluded, optimistic = run(data=data, markers=higher(*"abc"))["warnings"]
+    assert (excluded["curve"], excluded["curves"]) == (None, ["a", "b"])
+    assert excluded["message"].endswith('"a" lost 1 of 300. "b" lost 2 of 300.')
+    assert optimistic["curves"] == ["a", "b", "c"]
 
 
 def test_a_subject_alone_in_its_stratum_still_varies():
     data = {"y": [1, 1, 1, 0, 0, 0, 0], "a": [9, 8, 1, 2, 3, 4, 5], "s": [1, 1, 2, 2, 3, 4, 5]}
-    curve = curve_of(data=data, markers=higher("a"), cluster="s", bootstrap={"seed": 1})
+    plan = {"seed": 1, "method": "percentile"}
+    curve = curve_of(data=data, markers=higher("a"), cluster="s", bootstrap=plan)
     assert curve["auc"]["bootstrap"]["ci"] == [0, 1]
 
 

@@ -93,9 +93,9 @@ def test_the_order_of_curves_changes_no_p_value(spec):
 def test_the_split_of_the_work_changes_nothing(spec, monkeypatch):
     spec = spec | {"bootstrap": {"replicates": 90, "seed": 3}}
     whole = run(data=DATA, **spec)
-    monkeypatch.setattr(work, "PIECE_SECONDS", 0.003)
-    study = study_of(data=DATA, **spec)
+    monkeypatch.setattr(work, "PIECE_SECONDS", 0.001)
     monkeypatch.setattr(work, "WORTH_SHARING", 0)
+    study = study_of(data=DATA, **spec)
     assert work.piece_count(study) > 1
     assert result_of(study) == whole
 
@@ -109,7 +109,7 @@ def test_lower_is_higher_turned_round(spec):
     for low, high in zip(turned["curves"], plain["curves"], strict=True):
         assert (low["auc"], low["band"]) == (high["auc"], high["band"])
         limits = [curve["cutoffs"][0]["bootstrap"]["threshold"]["ci"] for curve in (low, high)]
-        assert limits[0] == pytest.approx([-limit for limit in reversed(limits[1])])
+        assert limits[0] == pytest.approx([limit and -limit for limit in reversed(limits[1])])
 
 
 def test_censoring_the_ends_equals_tying_them(spec):

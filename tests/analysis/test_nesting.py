@@ -38,11 +38,10 @@ def test_categories_are_not_nested_in_a_straight_line():
     result = compared(
         {"predictors": ["grade"], "categorical": ["grade"]}, {"predictors": ["grade", "b"]}
     )
-    assert (result["comparisons"][0]["method"], result["comparisons"][0]["non_inferiority"]) == (
-        "delong",
-        None,
-    )
-    assert "in_sample_comparison" in codes(result)
+    (pair,) = result["comparisons"]
+    assert (pair["method"], pair["cross_fitted"]) == ("delong", True)
+    assert pair["auc_b"] < result["curves"][1]["auc"]["estimate"]
+    assert "nested_models" not in codes(result)
 
 
 def test_a_predictor_is_its_marker_however_it_is_spelt():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from roclab.stats.accuracy.proportions import Share, clopper_pearson, ratio, wilson
+from roclab.stats.accuracy.proportions import Proportion, clopper_pearson, koopman, wilson
+from roclab.stats.estimates import Level
 from tests.analysis.running import curve_of, higher
 
 
@@ -19,8 +20,8 @@ def test_hanley_and_mcneils_ratings():
 
 def test_koopmans_example():
     """Biometrics 1984;40:513."""
-    found = ratio(Share(36, 40), Share(16, 80), confidence=0.95)
-    assert (round(found.low, 2), round(found.high, 2)) == (2.94, 7.15)
+    low, high = koopman(Proportion(36, 40), Proportion(16, 80), Level.of(0.95))
+    assert (round(low, 2), round(high, 2)) == (2.94, 7.15)
 
 
 @pytest.mark.parametrize(
@@ -33,5 +34,5 @@ def test_koopmans_example():
 )
 def test_newcombes_proportions(hits, total, score, exact):
     """Stat Med 1998;17:857."""
-    assert wilson(hits, total, 0.95) == pytest.approx(score, abs=5e-5)
-    assert clopper_pearson(hits, total, 0.95) == pytest.approx(exact, abs=5e-5)
+    assert wilson(hits, total, Level.of(0.95)) == pytest.approx(score, abs=5e-5)
+    assert clopper_pearson(hits, total, Level.of(0.95)) == pytest.approx(exact, abs=5e-5)

@@ -83,7 +83,6 @@ values <- list(
     partial_auc = boot_test(one$smooth, one$graded, method = "bootstrap", reuse.auc = FALSE,
                             partial.auc = c(0.95, 0.7)),
     sensitivity = boot_test(one$smooth, one$graded, method = "specificity", specificity = 0.83)),
-  out_of_bag = c(mean(bagged$sensitivity_oob), mean(bagged$specificity_oob)),
   threshold_bootstrap = unname(quantile(bagged$optimal_cutpoint, c(0.025, 0.975))),
   venkatraman = boot_test(one$smooth, turned, method = "venkatraman"),
   glm = list(estimate = unname(coef(full)), se = unname(sqrt(diag(vcov(full)))),

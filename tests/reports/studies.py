@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from roclab.analysis.runner import analyse
+from roclab.analysis.figures import analyse
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.reports.orders import Order
 from roclab.reports.render import read_result, render

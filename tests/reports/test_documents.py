@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from roclab.document import wording
+from roclab.document.blocks import Table
 from roclab.errors import InputError
-from roclab.reports import wording
-from roclab.reports.content.document import Table
-from roclab.reports.content.report import compose
+from roclab.reports.compose import compose
 from roclab.reports.orders import Order
 from roclab.reports.render import render
 from tests.reports.readers import Html, csv_rows, pdf_text, sheet_rows, workbook
@@ -39,7 +39,7 @@ def test_a_published_table_comes_out_with_fractions_intervals_and_each_cutoffs_s
     text = READERS[format_](render(result_of(RATINGS), Order("report", format_)))
     for expected in (
         "the AUC was 0.893",
-        "86.3% (44/51) (74.3% to 93.2%)",
+        "86.3% (44/51) (70.7% to 93.2%)",
         "77.6% (45/58)",
         "≥ 5 fixed; prespecified",
         "≥ 4 Youden’s index; exploratory",
@@ -66,7 +66,7 @@ def test_each_method_has_its_table():
     assert set(workbook(rendered("everything", "report", "xlsx")).sheetnames) >= {
         *("Exclusions", "Partial AUC", "Operating points", "Average precision", "Post-test"),
         *("Optimism", "Grey zone", "Intervals", "Coefficients", "Calibration", "Differences"),
-        *("Omnibus", "Non-inferiority", "McNemar", "Other AUCs", "Scales"),
+        *("Binormal", "Non-inferiority", "McNemar", "Corrected AUC", "Scales"),
     }
     set_aside = sheet_rows(rendered("samples", "report", "xlsx"), "Input")
     assert set_aside == [{"Sample": "South", "Reason": "repeated", "Test": "x", "Rows": 1}]
@@ -78,7 +78,7 @@ def test_each_method_has_its_table():
     [
         ("one", ["Wilson", "200 replicates", "DeLong"], ["Holm", "Obuchowski", "logistic"]),
         ("split", ["Clopper-Pearson", "90% confidence", "Venkatraman"], ["Wilson", "Harrell"]),
-        ("clustered", ["Obuchowski", "Whole subjects"], ["DeLong", "Each class was"]),
+        ("clustered", ["Obuchowski", "rows of a subject"], ["DeLong", "replacement"]),
         ("everything", ["Harrell", "McClish", "likelihood-ratio test"], ["Venkatraman"]),
         ("samples", ["In “South”", "the highest was used", "Welch"], ["same cases were", "Holm"]),
         ("hostile", ["Holm", "The reference was “=1+1”"], ["replicates"]),

@@ -3,14 +3,17 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given
-from scipy.stats import chisquare
+from scipy.stats import beta, chisquare, kstest
 
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.geometry import as_fractions
-from roclab.stats.resampling.bootstrap import Questions, Resampler
+from roclab.stats.curve.tally import Cut
+from roclab.stats.resampling.bootstrap import Resampler
+from roclab.stats.resampling.dirichlet import GammaWeights
 from roclab.stats.resampling.generator import advance, stream_key
-from roclab.stats.resampling.limits import band_limits, bootstrap_interval, extremes
+from roclab.stats.resampling.limits import Replicated, least, tail_size
 from roclab.stats.resampling.units import draw, draw_together
+from tests.analysis.running import curve_of, higher
 from tests.stats import brute_force
 from tests.stats.brute_force import cases_of, seeded, values
 
@@ -23,9 +26,16 @@ RULES = {
 
 
 def times_drawn(strata, replicate):
-    times = np.empty(strata[-1], np.uint8)
-    draw(stream_key(1), replicate, np.array(strata), times)
+    times = np.empty(strata[-1], np.uint16)
+    draw(stream_key(1), replicate, np.array(strata, np.int64), times)
     return times.astype(int)
+
+
+def drawn_scores(classes, replicate):
+    """What the percentile method draws from each class, whose scores are in descending order."""
+    sizes = np.cumsum([0, *map(len, classes)])
+    times = np.split(times_drawn(sizes, replicate), sizes[1:2])
+    return [scores.repeat(counts).tolist() for scores, counts in zip(classes, times, strict=True)]
 
 
 @seeded
@@ -33,25 +43,95 @@ def times_drawn(strata, replicate):
 def test_a_replicate_is_the_analysis_of_the_cases_drawn(positives, negatives):
     classes = [np.sort(scores)[::-1] for scores in (positives, negatives)]
     cases = cases_of(*classes)
-    questions = Questions(as_fractions([0.8, 0.5]), criteria=list(RULES.values()))
-    answers = Resampler.of(cases, questions).run(stream_key(1), range(3, 7))
+    curves = Resampler.of(cases, "percentile").draw(stream_key(1), range(3, 7)).drawn
     for place in range(4):
-        times = np.split(times_drawn([0, len(positives), cases.size], 3 + place), [len(positives)])
-        drawn = [
-            scores.repeat(counts).tolist() for scores, counts in zip(classes, times, strict=True)
-        ]
-        left = [scores[counts == 0] for scores, counts in zip(classes, times, strict=True)]
-        assert answers.auc[place] == float(brute_force.auc(*drawn))
+        drawn = drawn_scores(classes, 3 + place)
+        assert curves.area()[place] == pytest.approx(float(brute_force.auc(*drawn)))
         heights = [float(brute_force.sensitivity_at(*drawn, Fraction(k, 10))) for k in (8, 5)]
-        assert answers.sensitivities[:, place] == pytest.approx(heights)
-        for rule, table, out_of_bag in zip(RULES, answers.tables, answers.out_of_bag, strict=True):
+        assert curves.sensitivity_at(as_fractions([0.8, 0.5]))[:, place] == pytest.approx(heights)
+        for rule, criterion in RULES.items():
             threshold, sensitivity, specificity = brute_force.best(*drawn, *rule)
-            point, tp, fp, tn, fn = table[:, place].tolist()
+            edges = cutoffs.best_edges(curves, criterion)
+            point, table = curves.blocks.points[edges[place]], curves.table_at(edges).measures()
             assert (cases.tally.scores[point - 1] if point else None) == threshold
-            assert (Fraction(tp, tp + fn), Fraction(tn, tn + fp)) == (sensitivity, specificity)
-            if threshold is not None and all(map(len, left)):
-                shares = np.mean(left[0] >= threshold), np.mean(left[1] < threshold)
-                assert out_of_bag[:, place] == pytest.approx(shares)
+            assert table["sensitivity"][place] == float(sensitivity)
+            assert table["specificity"][place] == float(specificity)
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.05])
+def test_the_limits_of_every_measure_of_a_cutoff_equal_a_loop_over_replicates(prevalence):
+    rng = np.random.default_rng(4)
+    classes = [np.sort(rng.normal(shift, size=size))[::-1] for shift, size in ((1, 60), (0, 90))]
+    found = {}
+    for replicate in range(200):
+        positives, negatives = map(np.array, drawn_scores(classes, replicate))
+        true, false, before = (
+            (positives >= 0.5).mean(),
+            (negatives >= 0.5).mean(),
+            prevalence or 0.4,
+        )
+        measures = {
+            "sensitivity": true,
+            "specificity": 1 - false,
+            "youden": true - false,
+            "lr_positive": true / false,
+            "lr_negative": (1 - true) / (1 - false),
+            "ppv": before * true / (before * true + (1 - before) * false),
+            "npv": (1 - before) * (1 - false) / (1 - before * true - (1 - before) * false),
+        }
+        for name, value in measures.items():
+            found.setdefault(name, []).append(value)
+    (cutoff,) = curve_of(
+        data={"y": np.repeat([1, 0], [60, 90]), "a": np.concatenate(classes)},
+        markers=higher("a"),
+        cutoffs=[{"method": "fixed", "threshold": 0.5}],
+        prevalence=prevalence,
+        bootstrap={"method": "percentile", "replicates": 200, "seed": 1},
+    )["cutoffs"]
+    for name, each in found.items():
+        assert cutoff["bootstrap"][name]["ci"] == pytest.approx(np.quantile(each, [0.025, 0.975]))
+
+
+@seeded
+@given(values, values)
+def test_half_cases_are_cases_at_the_ends_of_the_scale(positives, negatives):
+    drawn, *sides = Resampler.of(cases_of(positives, negatives), "bayesian").draw(
+        stream_key(2), range(1)
+    )
+    places = as_fractions([0.97, 0.61, 0.13])
+    for curves, favourable in zip(sides, (False, True), strict=True):
+        ahead = (curves.totals - drawn.totals)[:, 0] * [favourable, not favourable]
+        true, false = (
+            np.array([0, *(ahead[k] + passed[0]), curves.totals[k, 0]]) / curves.totals[k, 0]
+            for k, passed in enumerate((drawn.tp, drawn.fp))
+        )
+        assert curves.area().item() == pytest.approx(np.trapezoid(true, false))
+        assert curves.area(of_sensitivity=True).item() == pytest.approx(np.trapezoid(true, false))
+        heights = np.interp([0.03, 0.39, 0.87], false, true)
+        assert curves.sensitivity_at(places)[:, 0] == pytest.approx(heights, abs=1e-12)
+        widths = 1 - np.interp([0.97, 0.61, 0.13], true, false)
+        assert curves.specificity_at(places)[:, 0] == pytest.approx(widths, abs=1e-12)
+
+
+@pytest.mark.parametrize("shape", [0.5, 1, 3, 12, 13, 5000])
+def test_the_weights_are_gamma_variables(shape):
+    weights = GammaWeights.of(np.array([shape]), np.array([shape]))
+    first, second = (x[:, -1] for x in weights.running_totals(stream_key(3), range(100_000)))
+    assert kstest(first, "gamma", (shape,)).pvalue > 0.001
+    assert kstest(second, "gamma", (shape,)).pvalue > 0.001
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.01
+
+
+@pytest.mark.parametrize("by_case", [False, True])
+def test_at_a_fixed_cutoff_the_replicates_are_beta_variables(by_case):
+    cases = cases_of(range(20), range(-9, 9))
+    units = draw_together([cases], [cases.ranks])[0] if by_case else None
+    _, worst, best = Resampler.of(cases, "bayesian", [Cut(3)], units).draw(
+        stream_key(4), range(20_000)
+    )
+    for curves, wanted in ((worst, beta(17, 3.5)), (best, beta(17.5, 3))):
+        sensitivities = curves.table_at(curves.edge_of(Cut(3))).measures()["sensitivity"]
+        assert kstest(sensitivities, wanted.cdf).pvalue > 0.001
 
 
 def test_the_generator_is_numpys_sfc64():
@@ -74,34 +154,26 @@ def test_draws_are_uniform_stratified_and_independent_between_replicates():
 def test_clusters_are_drawn_whole():
     clusters = np.array([4, 4, 0, 2, 0, 7, 7, 9])
     cases = cases_of([5, 3, 8, 1], [2, 4, 0, 6], clusters=clusters)
-    units, answers = (
-        draw_together([cases], []),
-        Resampler.of(cases, Questions()).run(stream_key(1), range(30)),
-    )
-    assert len(set(zip(clusters, units.of_cases[0], strict=True))) == units.strata[-1] == 5
-    for replicate, auc in enumerate(answers.auc):
-        times = times_drawn(units.strata, replicate)[units.of_cases[0]]
-        assert auc == float(
-            brute_force.auc(cases.scores[:4].repeat(times[:4]), cases.scores[4:].repeat(times[4:]))
-        )
+    (units,) = draw_together([cases], [])
+    aucs = Resampler.of(cases, "percentile").draw(stream_key(1), range(30)).drawn.area()
+    assert len(set(zip(clusters, units.of_cases, strict=True))) == units.strata[-1] == 5
+    for replicate, auc in enumerate(aucs):
+        times = times_drawn(units.strata, replicate)[units.of_cases]
+        drawn = cases.scores[:4].repeat(times[:4]), cases.scores[4:].repeat(times[4:])
+        assert auc == pytest.approx(float(brute_force.auc(*drawn)))
 
 
 @pytest.mark.parametrize(("total", "confidence"), [(2, 0.95), (41, 0.95), (2000, 0.95), (999, 0.5)])
 def test_limits_are_numpys_quantiles_even_from_each_parts_extremes(total, confidence):
     replicates = np.random.default_rng(total).normal(size=(3, total))
     wanted = np.quantile(replicates, [(1 - confidence) / 2, (1 + confidence) / 2], axis=1)
-    parts = [
-        extremes(part, total, confidence=confidence)
-        for part in np.array_split(replicates, 3, axis=1)
-    ]
-    assert np.array(band_limits(np.hstack(parts), total, confidence=confidence)) == pytest.approx(
-        wanted
-    )
-    assert bootstrap_interval(replicates[0], confidence=confidence).ci == pytest.approx(
-        wanted[:, 0]
-    )
+    parts, keep = np.array_split(replicates, 3, axis=1), tail_size(total, confidence)
+    lesser, greater = (np.hstack([sign * least(sign * p, keep) for p in parts]) for sign in (1, -1))
+    found = Replicated(lesser, greater, np.zeros(3, int), total, False).limits(0, confidence)
+    assert np.array(found) == pytest.approx(wanted)
 
 
 def test_infinite_replicates_leave_a_limit_open_and_undefined_ones_are_counted():
-    found = bootstrap_interval(np.array([1.0] * 80 + [np.inf] * 17 + [np.nan] * 3), confidence=0.95)
+    replicates = np.array([[1.0] * 80 + [np.inf] * 17 + [np.nan] * 3])
+    (found,) = Replicated(replicates, replicates, np.array([3]), 100, False).intervals(1, 0.95)
     assert (found.ci, found.undefined) == ((1.0, None), 3)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_curve
 
 from roclab.stats.comparisons.delong import covariance_matrix
 from roclab.stats.curve import cutoffs
-from roclab.stats.curve.auc import estimate_auc
-from roclab.stats.curve.geometry import BAND_FRACTIONS, area, sensitivities_at
-from roclab.stats.curve.partial_auc import Span, partial_auc
-from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.auc import estimate_auc, jeffreys_moments
+from roclab.stats.curve.geometry import BAND_FRACTIONS, Curves, area
+from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.curve.thinning import thin
 from tests.stats import brute_force
 from tests.stats.brute_force import cases_of, seeded, values
@@ -39,9 +39,42 @@ def test_each_criterion_finds_the_cutoff_that_a_full_search_does(positives, nega
         (cutoffs.min_sensitivity(float(target)), "min_sensitivity", target),
         (cutoffs.min_specificity(float(target)), "min_specificity", target),
     ):
-        point = cutoffs.best_points(tally.tp, tally.fp, *criterion)[-1]
+        point = cutoffs.best_points(tally, criterion)[-1]
         threshold = tally.scores[point - 1] if point else None
         assert threshold == brute_force.best(positives, negatives, *rule)[0], rule
+
+
+@seeded
+@given(values, values)
+def test_jeffreys_moments_follow_their_definition(positives, negatives):
+    scores = np.array(
+        [
+            [float(brute_force.win(p, n)) for n in (99, *negatives, -99)]
+            for p in (99, *positives, -99)
+        ]
+    )
+    across, down = (
+        np.array([0.5, *[1] * len(c), 0.5]) / (len(c) + 1) for c in (negatives, positives)
+    )
+    mean, p, n = down @ scores @ across, len(positives), len(negatives)
+    spread = (n + 1) * down @ (scores @ across - mean) ** 2
+    spread += (p + 1) * (down @ scores - mean) ** 2 @ across + down @ (scores - mean) ** 2 @ across
+    found = jeffreys_moments(cases_of(positives, negatives).tally)
+    assert found == pytest.approx((mean, spread / (p + 2) / (n + 2)))
+
+
+@seeded
+@given(values, values, st.integers(0, 99))
+def test_a_tally_takes_real_weights(positives, negatives, seed):
+    cases = cases_of(positives, negatives)
+    weights = np.random.default_rng(seed).exponential(size=cases.size)
+    tally = cases.weighted_tally(weights)
+    false, true, _ = roc_curve(cases.positive, cases.scores, sample_weight=weights)
+    assert area(tally.tp, tally.fp) == pytest.approx(np.trapezoid(true, false))
+    best = cutoffs.best_points(tally, cutoffs.YOUDEN)[-1]
+    youden = tally.tp[best] / tally.positives - tally.fp[best] / tally.negatives
+    assert youden == pytest.approx((true - false).max())
+    assert cases.weighted_tally(np.ones(cases.size, np.int64)).tp.dtype == np.int64
 
 
 def test_losses_too_close_for_doubles_are_still_told_apart():
@@ -50,7 +83,9 @@ def test_losses_too_close_for_doubles_are_still_told_apart():
     misses, alarms = [2 * step + 2, 2 * step + 1], [step, step + 2]
     assert misses[1] ** 2 + alarms[1] ** 2 - misses[0] ** 2 - alarms[0] ** 2 == 1
     tp, fp = np.array([0, *(size - m for m in misses), size]), np.array([0, *alarms, size])
-    assert cutoffs.best_points(tp, fp, *cutoffs.CLOSEST_TO_CORNER).tolist() == [1]
+    assert cutoffs.best_points(Tally(np.zeros(3), tp, fp), cutoffs.CLOSEST_TO_CORNER).tolist() == [
+        1
+    ]
 
 
 @seeded
@@ -61,7 +96,7 @@ def test_the_band_takes_the_top_of_a_step_and_the_line_between_points(positives,
         float(brute_force.sensitivity_at(positives, negatives, Fraction(k, 100)))
         for k in range(0, 101, 5)
     ]
-    assert sensitivities_at(tally.tp, tally.fp, BAND_FRACTIONS)[::5] == pytest.approx(wanted)
+    assert Curves.of(tally).sensitivity_at(BAND_FRACTIONS)[::5, 0] == pytest.approx(wanted)
 
 
 @seeded
@@ -69,8 +104,7 @@ def test_the_band_takes_the_top_of_a_step_and_the_line_between_points(positives,
 def test_partial_areas_add_up_to_the_whole(positives, negatives, bound, of_sensitivity):
     tally = cases_of(positives, negatives).tally
     parts = (
-        partial_auc(tally.tp, tally.fp, Span(*ends, of_sensitivity))
-        for ends in ((0.0, bound), (bound, 1.0))
+        Curves.of(tally).area(*ends, of_sensitivity).item() for ends in ((0.0, bound), (bound, 1.0))
     )
     assert sum(parts) == pytest.approx(float(brute_force.auc(positives, negatives)))
 

@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 from numba.core import event
-from roclab.analysis.work import warm_up
+from roclab.stats.warm_up import warm_up
 from tests.analysis.test_invariance import DATA, EVERYTHING, LAYOUTS, run
 
 warm_up()

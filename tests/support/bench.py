@@ -4,13 +4,13 @@ from functools import partial
 
 import orjson
 
+from roclab.intake import study_from
 from roclab.jobs import Jobs, Worker, leases
 from roclab.jobs.records import LEASES
 from roclab.jobs.studies import RecentStudies
 from roclab.limits import Limits
 from roclab.schemas.derive import to_json
 from roclab.settings import Settings
-from roclab_service.intake import study_from
 from tests.support.studies import synthetic_spec
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import roclab
 from roclab import logs
-from roclab.analysis.work import warm_up
 from roclab.jobs import Jobs, StoreUnavailableError, callbacks
 from roclab.jobs.stores.base import Store
 from roclab.jobs.stores.redis import RedisStore
 from roclab.jobs.stores.sqlite import SqliteStore
 from roclab.settings import Settings
+from roclab.stats.warm_up import warm_up
 from roclab_worker.broker import create_app, wake
 from roclab_worker.sweeper import start_housekeeping
 

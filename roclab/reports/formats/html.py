@@ -4,13 +4,13 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from roclab.analysis.results import Result
-from roclab.reports.content.document import LONGEST_TEXT
-from roclab.reports.content.report import compose
+from roclab.document.blocks import LONGEST_TEXT
+from roclab.document.wording import ABSENT
+from roclab.reports.compose import compose
 from roclab.reports.drawing.svg import svg
 from roclab.reports.formats.policy import POLICY, STYLE
 from roclab.reports.lettering import shortened, visible
 from roclab.reports.plots.catalogue import draw_plot
-from roclab.reports.wording import ABSENT
 
 MOST_ROWS = 1_000
 

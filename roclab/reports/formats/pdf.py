@@ -11,8 +11,8 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas as Page
 
 from roclab.analysis.results import Result
-from roclab.reports.content.document import LONGEST_TEXT, Block, Figure, Table
-from roclab.reports.content.report import compose
+from roclab.document.blocks import LONGEST_TEXT, Block, Figure, Table
+from roclab.reports.compose import compose
 from roclab.reports.drawing.canvas import MUTED, Canvas
 from roclab.reports.drawing.pdf import paint
 from roclab.reports.formats.pdf_table import paged_table

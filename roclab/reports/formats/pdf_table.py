@@ -7,11 +7,11 @@ import numpy as np
 from reportlab.platypus import Flowable
 
 from roclab.arrays import FloatArray
-from roclab.reports.content.document import LONGEST_TEXT, Cell, Table
+from roclab.document.blocks import LONGEST_TEXT, Cell, Table
+from roclab.document.wording import ABSENT
 from roclab.reports.drawing.canvas import FAINT, INK, LEADING, MUTED, Canvas, Font, Pen
 from roclab.reports.drawing.pdf import paint
 from roclab.reports.lettering import printable, shortened, width_of
-from roclab.reports.wording import ABSENT
 
 TEXT, DETAIL, HEADING = Font(7.2), Font(6.6, MUTED), Font(7.2, bold=True)
 PADDING = 5.0

@@ -4,8 +4,9 @@ import csv
 import io
 from itertools import repeat
 
+from roclab.analysis.measures.cutoffs.thresholds import operator
+from roclab.analysis.measures.points import Options
 from roclab.analysis.results import Result
-from roclab.analysis.thresholds import operator
 from roclab.errors import Fault, InputError
 from roclab.spreadsheets import inert
 
@@ -15,7 +16,7 @@ MOST_NAME_BYTES = 2**28
 
 def points_csv(result: Result) -> bytes:
     curves = [(curve, curve.points) for curve in result.curves if curve.points]
-    if result.provenance.spec.points == "none":
+    if isinstance(result.spec, Options) and result.spec.points == "none":
         message = 'The result has no points, since its spec says "points": "none".'
         raise InputError("points_unavailable", Fault(message))
     if sum(len(c.name.encode()) * len(p.threshold) for c, p in curves) > MOST_NAME_BYTES:

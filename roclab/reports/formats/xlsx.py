@@ -6,8 +6,8 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from roclab.analysis.results import Result
-from roclab.reports.content.document import Document, Paragraph, Table
-from roclab.reports.content.report import compose
+from roclab.document.blocks import Document, Paragraph, Table
+from roclab.reports.compose import compose
 from roclab.reports.lettering import shortened
 from roclab.tables import Label
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from roclab.document.wording import decimals, stated_percent
 from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import ASIDE, LEADING, Canvas, Pen
 from roclab.reports.plots.layout import Selection, grid
 from roclab.reports.plots.style import REFERENCE, footnote, look
-from roclab.reports.wording import decimals, stated_percent
 
 AXES = unit_axis("Predicted probability"), unit_axis("Observed proportion")
 

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from roclab.analysis.curve_results import Curve
 from roclab.analysis.results import Result
 from roclab.errors import Fault, InputError
 from roclab.reports.drawing.canvas import Canvas
 from roclab.reports.lettering import Spelling
-from roclab.reports.orders import PlotKind
 from roclab.reports.plots import (
     calibration,
     distribution,
@@ -20,6 +18,7 @@ from roclab.reports.plots import (
     threshold,
 )
 from roclab.reports.plots.layout import Selection
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, footnote
 
 POINTS = 'an estimable curve, and a spec without "points": "none"'
@@ -29,12 +28,12 @@ POINTS = 'an estimable curve, and a spec without "points": "none"'
 class Plot:
     title: str
     draw: Callable[[Canvas, Selection], None]
-    can_show: Callable[[Curve], object] = lambda _: True
+    can_show: Callable[[PlottedCurve], object] = lambda _: True
     needs: str = ""
     most: int = 12
 
 
-PLOTS: dict[PlotKind, Plot] = {
+PLOTS: dict[str, Plot] = {
     "roc": Plot("ROC curves", roc.draw, lambda c: c.points or not c.estimable, POINTS),
     "threshold": Plot(
         "Sensitivity and specificity by threshold", threshold.draw, lambda c: c.points, POINTS
@@ -59,9 +58,11 @@ PLOTS: dict[PlotKind, Plot] = {
 }
 
 
-def draw_plot(
-    result: Result, kind: PlotKind, spell: Spelling, numbers: Sequence[int] = ()
-) -> Canvas:
+def can_draw(result: Result, kind: str) -> bool:
+    return any(map(PLOTS[kind].can_show, result.curves))
+
+
+def draw_plot(result: Result, kind: str, spell: Spelling, numbers: Sequence[int] = ()) -> Canvas:
     """Of the curves with these numbers, counted from 1; by default of the first that fit."""
     plot = PLOTS[kind]
     wanted = _numbered(result, numbers, plot.most) if numbers else result.curves
@@ -76,7 +77,7 @@ def draw_plot(
     return canvas
 
 
-def _numbered(result: Result, numbers: Sequence[int], most: int) -> list[Curve]:
+def _numbered(result: Result, numbers: Sequence[int], most: int) -> list[PlottedCurve]:
     count, distinct = len(result.curves), dict.fromkeys(numbers)
     if len(distinct) > most or not all(1 <= number <= count for number in distinct):
         message = f"Query curves: give up to {most} numbers, each from 1 to {count}."

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from roclab.analysis.curve_results import Curve
 from roclab.arrays import FloatArray
+from roclab.document.wording import counted
 from roclab.reports.drawing.axes import Axis, Panel, linear_axis, round_ticks
 from roclab.reports.drawing.canvas import INK, LEADING, Canvas, Pen
 from roclab.reports.plots.layout import GUTTER, Selection, grid
@@ -14,8 +14,8 @@ from roclab.reports.plots.marker_axis import (
     marker_axis,
     values_of,
 )
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import footnote, look
-from roclab.reports.wording import counted
 
 FILLS = "#d55e00", "#cfe6f5"  # dark and light, to differ in grey as well
 CLASSES = "With the condition", "Without the condition"
@@ -50,7 +50,7 @@ def draw(canvas: Canvas, shown: Selection) -> None:
     footnote(canvas, BOX_NOTE * boxed, CUTOFF_NOTE * cut)
 
 
-def _shares_by_level(curve: Curve) -> FloatArray | None:
+def _shares_by_level(curve: PlottedCurve) -> FloatArray | None:
     """Each class's share at each level of an ordinal marker, if the points tell them all."""
     levels, points = curve.scale.levels, curve.points
     if not levels or not points or points.thinned or len(levels) > 30:
@@ -76,7 +76,7 @@ def _bars(panel: Panel, shares: FloatArray) -> None:
             panel.canvas.box(left, top, right, bottom, fill, Pen(width=0.4))
 
 
-def _boxes(panel: Panel, curve: Curve) -> None:
+def _boxes(panel: Panel, curve: PlottedCurve) -> None:
     canvas, spread, pen = panel.canvas, curve.distribution, Pen()
     assert spread
     circle = 0.55 * look(0).symbol

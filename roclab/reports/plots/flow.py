@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from roclab.analysis.curve_results import Curve
+from roclab.analysis.measures.cutoffs.wording import brief_condition
 from roclab.analysis.results import Intake
+from roclab.document.wording import counted, reason_text
 from roclab.reports.drawing.canvas import INK, LEADING, STRONG, WHITE, Canvas, Pen
 from roclab.reports.plots.layout import WIDE, Selection
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, footnote
-from roclab.reports.wording import brief_condition, counted, reason_text
 from roclab.tables import SetAside
 
 BOX, GAP = 138.0, 14.0
@@ -55,7 +56,7 @@ def _commonest(parts: list[tuple[int, str]]) -> list[str]:
     return lines
 
 
-def _diagram(canvas: Canvas, curve: Curve, top: float) -> None:
+def _diagram(canvas: Canvas, curve: PlottedCurve, top: float) -> None:
     """From left to right, with exclusions branching off below the first box."""
     cases, pen = curve.cases, Pen()
     first, second, third = MARGIN, (WIDE - BOX) / 2, WIDE - MARGIN - BOX

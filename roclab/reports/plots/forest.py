@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roclab.analysis.comparison_results import Comparison
-from roclab.reports import wording
+from roclab.analysis.comparisons.difference import measure_text
+from roclab.analysis.comparisons.non_inferiority import margin_of
+from roclab.analysis.comparisons.results import PairResult
+from roclab.document import wording
 from roclab.reports.drawing.axes import Axis, Panel, linear_axis
 from roclab.reports.drawing.canvas import INK, LEADING, SIZE, STRONG, Canvas, Pen
 from roclab.reports.lettering import runs_leftward, width_of
@@ -54,7 +56,7 @@ def draw(canvas: Canvas, shown: Selection) -> None:
 
 
 def _differences(
-    canvas: Canvas, names: Sequence[str], pairs: Sequence[Comparison], shown: Selection
+    canvas: Canvas, names: Sequence[str], pairs: Sequence[PairResult], shown: Selection
 ) -> None:
     rows = [
         Row(name, pair.difference.estimate, pair.difference.ci)
@@ -62,9 +64,9 @@ def _differences(
     ]
     compare = shown.result.provenance.spec.compare
     assert compare
-    margin = compare.margin
+    margin = margin_of(compare)
     reach = 1.05 * max([margin or 0, *map(abs, _values(rows))]) or 0.1
-    axis = linear_axis(f"Difference in {wording.measure_text(compare)}", -reach, reach)
+    axis = linear_axis(f"Difference in {measure_text(compare)}", -reach, reach)
     panel = _block(canvas, "Comparison", rows, axis, shown.confidence)
     panel.upright(0, REFERENCE)
     if margin:

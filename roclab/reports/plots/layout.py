@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roclab.analysis.curve_results import Curve
 from roclab.analysis.results import Result
 from roclab.arrays import FloatArray, IntArray
 from roclab.reports.drawing.axes import Axis, Panel, unit_axis
 from roclab.reports.drawing.canvas import LEADING, STRONG, Canvas
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN
 
 NARROW, WIDE = 300.0, 490.0
@@ -22,16 +22,16 @@ class Selection:
     """The curves that a plot shows."""
 
     result: Result
-    curves: Sequence[Curve]
+    curves: Sequence[PlottedCurve]
 
     @property
     def confidence(self) -> float:
         return self.result.provenance.spec.confidence
 
-    def number(self, curve: Curve) -> int:
+    def number(self, curve: PlottedCurve) -> int:
         return next(n for n, other in enumerate(self.result.curves, 1) if other is curve)
 
-    def name(self, curve: Curve) -> str:
+    def name(self, curve: PlottedCurve) -> str:
         """A long name may be shortened, so it leads with its number in the result."""
         numbered = len(self.curves) > 1 and any(len(each.name) > 40 for each in self.curves)
         return f"{self.number(curve)}. {curve.name}" if numbered else curve.name

@@ -6,20 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from roclab.analysis.curve_results import Curve
+from roclab.analysis.measures.cutoffs.wording import brief_condition
 from roclab.arrays import FloatArray
+from roclab.document.wording import label_text
 from roclab.reports.drawing.axes import Axis, Panel, Tick, linear_axis, power_ticks, tick_text
 from roclab.reports.drawing.canvas import ASIDE, LEADING, Pen
 from roclab.reports.lettering import width_of
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import CUTOFF_PENS, is_prespecified
-from roclab.reports.wording import brief_condition, label_text
 from roclab.tables import Label
 
 SLOT = 0.12  # the share of the axis that a censored group takes
 CUTOFF_NOTE = "Upright lines: cutoffs, solid if prespecified and dashed if exploratory."
 
 
-def values_of(curve: Curve, labels: Iterable[Label | None]) -> FloatArray:
+def values_of(curve: PlottedCurve, labels: Iterable[Label | None]) -> FloatArray:
     """A level's place, a number itself, or an infinity for a censored group."""
     scale = curve.scale
     places: dict[Label | None, float] = {
@@ -30,7 +31,7 @@ def values_of(curve: Curve, labels: Iterable[Label | None]) -> FloatArray:
     return np.array([places.get(label, label) for label in labels] if places else labels, float)
 
 
-def marker_axis(curve: Curve, title: str) -> Axis:
+def marker_axis(curve: PlottedCurve, title: str) -> Axis:
     scale, spread = curve.scale, curve.distribution
     assert spread
     if scale.levels:
@@ -56,7 +57,7 @@ def marker_axis(curve: Curve, title: str) -> Axis:
     return Axis(inner.title, share, [*censored, *inner.ticks])
 
 
-def draw_cutoffs(panel: Panel, curve: Curve, *, between_levels: bool = False) -> None:
+def draw_cutoffs(panel: Panel, curve: PlottedCurve, *, between_levels: bool = False) -> None:
     """Upright lines, each with its rule beside it where there is room."""
     canvas, lines = panel.canvas, []
     for index, value in _cutoff_values(curve).items():
@@ -77,7 +78,7 @@ def draw_cutoffs(panel: Panel, curve: Curve, *, between_levels: bool = False) ->
                 break
 
 
-def draw_breaks(panel: Panel, curve: Curve) -> None:
+def draw_breaks(panel: Panel, curve: PlottedCurve) -> None:
     """Slashes on the axis, between a censored group and the measured values."""
     for limit, share in ((curve.scale.below, 0.75 * SLOT), (curve.scale.above, 1 - 0.75 * SLOT)):
         for shift in (-1, 1) if limit else ():
@@ -85,7 +86,7 @@ def draw_breaks(panel: Panel, curve: Curve) -> None:
             panel.canvas.line([x - 1, x + 1], [panel.bottom + 2.5, panel.bottom - 2.5], Pen())
 
 
-def _cutoff_values(curve: Curve) -> dict[int, float]:
+def _cutoff_values(curve: PlottedCurve) -> dict[int, float]:
     return {
         index: curve.scale.position(cutoff.threshold, cutoff.operator, pointer="")
         for index, cutoff in enumerate(curve.cutoffs)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from roclab.analysis.curve_results import Curve
+from roclab.document.wording import percent, with_interval
 from roclab.reports.drawing.canvas import Canvas, Pen
 from roclab.reports.plots.layout import Selection, drawn_points, square
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, REFERENCE, Entry, footnote, legend, look
-from roclab.reports.wording import percent, with_interval
 
 
 def draw(canvas: Canvas, shown: Selection) -> None:
@@ -30,7 +30,7 @@ def draw(canvas: Canvas, shown: Selection) -> None:
     footnote(canvas, "Level lines: the prevalence, which is the precision of a useless test.")
 
 
-def _figures(curve: Curve, prevalence: float, shown: Selection) -> str:
+def _figures(curve: PlottedCurve, prevalence: float, shown: Selection) -> str:
     where = f"at {percent(prevalence)} prevalence"
     average = curve.precision_recall.average_precision if curve.precision_recall else None
     if average is None or average.estimate is None:

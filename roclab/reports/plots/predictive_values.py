@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from roclab.analysis.measures.cutoffs.wording import STATUS, brief_condition
 from roclab.arrays import FloatArray
+from roclab.document.wording import stated_percent
 from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import Canvas
 from roclab.reports.plots.layout import GUTTER, Selection, grid
 from roclab.reports.plots.style import Entry, footnote, legend, look
-from roclab.reports.wording import STATUS, brief_condition, stated_percent
 from roclab.stats.estimates import Estimate
 
 # Closer together at the ends, where the lines bend fastest.

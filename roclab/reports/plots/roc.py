@@ -1,11 +1,12 @@
 """ROC curves with their bands and cutoffs."""
 
-from roclab.analysis.curve_results import Curve
-from roclab.reports import wording
+from roclab.analysis.measures.cutoffs.wording import brief_condition
+from roclab.document import wording
 from roclab.reports.drawing.axes import Panel
 from roclab.reports.drawing.canvas import LEADING, SIZE, Canvas, Pen
 from roclab.reports.lettering import width_of
 from roclab.reports.plots.layout import Selection, drawn_points, square
+from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import (
     MARGIN,
     REFERENCE,
@@ -48,7 +49,7 @@ def draw(canvas: Canvas, shown: Selection) -> None:
     footnote(canvas, *_notes(shown, banded))
 
 
-def _band(panel: Panel, curve: Curve, own: Look) -> None:
+def _band(panel: Panel, curve: PlottedCurve, own: Look) -> None:
     if not (band := curve.band):
         return
     x, colour = 1 - band.specificity, own.pen.colour
@@ -57,10 +58,10 @@ def _band(panel: Panel, curve: Curve, own: Look) -> None:
     panel.band(x, band.lower, band.upper, colour, 0.14)
 
 
-def _label_cutoffs(panel: Panel, curve: Curve) -> None:
+def _label_cutoffs(panel: Panel, curve: PlottedCurve) -> None:
     """Below and to the right of each point, where a rising curve leaves room."""
     canvas, floor = panel.canvas, panel.top
-    marks = {(-cut.tp, cut.fp, wording.brief_condition(curve, cut)) for cut in curve.cutoffs}
+    marks = {(-cut.tp, cut.fp, brief_condition(curve, cut)) for cut in curve.cutoffs}
     for place, (tp, fp, text) in enumerate(sorted(marks) if len(marks) <= MOST_LABELS else ()):
         x = float(panel.x(fp / curve.cases.negative))
         y = float(panel.y(-tp / curve.cases.positive))
@@ -73,13 +74,13 @@ def _label_cutoffs(panel: Panel, curve: Curve) -> None:
         canvas.write(left, floor, label)
 
 
-def _figures(curve: Curve, shown: Selection) -> str:
+def _figures(curve: PlottedCurve, shown: Selection) -> str:
     if not (auc := curve.auc):
         return "not estimable"
     text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, places=2)
     text += ", in-sample" if curve.model and curve.model.in_sample else ""
     if 1 < len(shown.curves) <= MOST_BANDS and len(curve.cutoffs) == 1:
-        text += f"; cutoff {wording.brief_condition(curve, curve.cutoffs[0])}"
+        text += f"; cutoff {brief_condition(curve, curve.cutoffs[0])}"
     return f"AUC {text}"
 
 

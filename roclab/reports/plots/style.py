@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roclab.analysis.cutoff_results import Cutoff
+from roclab.analysis.measures.cutoffs.results import Cutoff
 from roclab.arrays import FloatArray
 from roclab.reports.drawing.axes import Panel
 from roclab.reports.drawing.canvas import ASIDE, LEADING, MUTED, SIZE, WHITE, Canvas, Pen

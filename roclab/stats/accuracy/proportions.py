@@ -8,80 +8,66 @@ import numpy as np
 from scipy.special import betaincinv
 
 from roclab.stats.compiled import kernel
-from roclab.stats.estimates import Estimate, critical_value
+from roclab.stats.estimates import Estimate, Level, critical_value
 
 ProportionMethod: TypeAlias = Literal["wilson", "clopper_pearson"]
 
 
 @dataclass(frozen=True)
-class Share:
+class Proportion:
     """So many out of so many. Clustered cases count for less, by their design effect."""
 
-    hits: int
-    total: int
+    hits: float
+    total: float
     design_effect: float = 1.0
 
     @property
     def effective(self) -> tuple[float, float]:
         return self.hits / self.design_effect, self.total / self.design_effect
 
-    def complement(self) -> "Share":
-        return Share(self.total - self.hits, self.total, self.design_effect)
+    def complement(self) -> "Proportion":
+        return Proportion(self.total - self.hits, self.total, self.design_effect)
+
+    def limits(self, level: Level, method: ProportionMethod = "wilson") -> tuple[float, float]:
+        if not self.total:
+            return math.nan, math.nan
+        return (wilson if method == "wilson" else clopper_pearson)(*self.effective, level)
+
+    def estimate(self, level: Level, method: ProportionMethod = "wilson") -> Estimate:
+        share = self.hits / self.total if self.total else math.nan
+        return Estimate.of(share, *self.limits(level, method))
 
 
-def proportion(share: Share, *, confidence: float, method: ProportionMethod = "wilson") -> Estimate:
-    if not share.total:
-        return Estimate(None, None)
-    limits = wilson if method == "wilson" else clopper_pearson
-    return Estimate(share.hits / share.total, limits(*share.effective, confidence))
-
-
-def wilson(hits: float, total: float, confidence: float) -> tuple[float, float]:
+def wilson(hits: float, total: float, level: Level) -> tuple[float, float]:
     """The score interval, without continuity correction (Wilson 1927)."""
-    z = critical_value(confidence)
-    centre = (hits + z * z / 2) / (total + z * z)
-    reach = z * math.sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
-    return centre - reach if hits else 0.0, centre + reach if hits < total else 1.0
 
+    def limit(z: float) -> float:
+        reach = z * math.sqrt(hits * (total - hits) / total + z * z / 4)
+        return (hits + z * z / 2 + reach) / (total + z * z)
 
-def clopper_pearson(hits: float, total: float, confidence: float) -> tuple[float, float]:
-    """The exact binomial interval (Clopper and Pearson 1934)."""
-    tail, misses = (1 - confidence) / 2, total - hits
     return (
-        float(betaincinv(hits, misses + 1, tail)) if hits else 0.0,
-        1 - float(betaincinv(misses, hits + 1, tail)) if misses else 1.0,
+        limit(-critical_value(level.lower)) if hits else 0.0,
+        limit(critical_value(level.upper)) if hits < total else 1.0,
     )
 
 
-@dataclass(frozen=True)
-class Ratio:
-    """A likelihood ratio and its limits, any of which may be infinite."""
-
-    value: float
-    low: float
-    high: float
-
-    def estimate(self) -> Estimate:
-        return Estimate.of(self.value, self.low, self.high)
-
-    def inverse(self) -> "Ratio":
-        return Ratio(*(1 / x if x else math.inf for x in (self.value, self.high, self.low)))
-
-    def post_test(self, pre_test: float) -> Estimate:
-        """Bayes' rule, applied to the ratio and to its limits."""
-        odds = (pre_test / (1 - pre_test) * x for x in (self.value, self.low, self.high))
-        return Estimate.of(*(1.0 if math.isinf(x) else x / (1 + x) for x in odds))
-
-
-def ratio(top: Share, bottom: Share, *, confidence: float) -> Ratio:
-    """The ratio of two proportions with Koopman's score limits (1984)."""
-    z = critical_value(confidence)
-    above, below = top.hits * bottom.total, bottom.hits * top.total
-    return Ratio(
-        above / below if below else math.inf if above else math.nan,
-        _koopman_lower(*top.effective, *bottom.effective, z) if above else 0.0,
-        1 / _koopman_lower(*bottom.effective, *top.effective, z) if below else math.inf,
+def clopper_pearson(hits: float, total: float, level: Level) -> tuple[float, float]:
+    """The exact binomial interval (Clopper and Pearson 1934)."""
+    misses = total - hits
+    return (
+        float(betaincinv(hits, misses + 1, (1 - level.lower) / 2)) if hits else 0.0,
+        1 - float(betaincinv(misses, hits + 1, (1 - level.upper) / 2)) if misses else 1.0,
     )
+
+
+def koopman(top: Proportion, bottom: Proportion, level: Level) -> tuple[float, float]:
+    """Score limits of the ratio of two proportions (Koopman 1984). The upper may be infinite."""
+    low, high = 0.0, math.inf
+    if top.hits:
+        low = _koopman_lower(*top.effective, *bottom.effective, critical_value(level.lower))
+    if bottom.hits:
+        high = 1 / _koopman_lower(*bottom.effective, *top.effective, critical_value(level.upper))
+    return low, high
 
 
 @kernel

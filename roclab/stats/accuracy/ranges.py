@@ -1,4 +1,4 @@
-"""What a result in one stretch of the scale tells: shares of each class, ratios and chances."""
+"""The accuracy of a cutoff, and interval likelihood ratios, with their confidence intervals."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -6,10 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from roclab.arrays import BoolArray
-from roclab.stats.accuracy.proportions import ProportionMethod, Ratio, Share, proportion, ratio
+from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, koopman
+from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.clusters import covariance_effect, design_effect
 from roclab.stats.curve.tally import Cases
-from roclab.stats.estimates import Estimate
+from roclab.stats.estimates import Estimate, Level
 
 
 @dataclass(frozen=True)
@@ -19,30 +20,6 @@ class Inference:
     confidence: float = 0.95
     proportion_method: ProportionMethod = "wilson"
     prevalence: float | None = None
-
-    def proportion(self, share: Share) -> Estimate:
-        return proportion(share, confidence=self.confidence, method=self.proportion_method)
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """The cases whose scores lie between two points of the curve."""
-
-    of_positives: Share
-    of_negatives: Share
-    of_all: Share
-    positive_within: Share
-    likelihood_ratio: Ratio
-
-    def chance_of_positive(self, inference: Inference) -> Estimate:
-        if inference.prevalence is None:
-            return inference.proportion(self.positive_within)
-        return self.likelihood_ratio.post_test(inference.prevalence)
-
-    def chance_of_negative(self, inference: Inference) -> Estimate:
-        if inference.prevalence is None:
-            return inference.proportion(self.positive_within.complement())
-        return self.likelihood_ratio.inverse().post_test(1 - inference.prevalence)
 
 
 @dataclass(frozen=True)
@@ -62,30 +39,75 @@ class Accuracy:
     npv: Annotated[Estimate, "The negative predictive value at `prevalence`."]
 
 
-def stretch(cases: Cases, start: int, stop: int, *, confidence: float) -> Stretch:
+@dataclass(frozen=True)
+class ScoreRange:
+    """The cases whose scores lie between two points of the curve."""
+
+    of_positives: Proportion
+    of_negatives: Proportion
+    of_all: Proportion
+    positive_within: Proportion
+    ratio_limits: tuple[float, float]  # of the likelihood ratio
+    level: Level  # of the figures that rise with the likelihood ratio
+    inference: Inference
+
+    @property
+    def table(self) -> TwoByTwo:
+        """That of the test which calls this range positive."""
+        ill, well = self.of_positives, self.of_negatives
+        return TwoByTwo(ill.hits, well.hits, well.total - well.hits, ill.total - ill.hits)
+
+    def share(self) -> Estimate:
+        level = Level.of(self.inference.confidence)
+        return self.of_all.estimate(level, self.inference.proportion_method)
+
+    def likelihood_ratio(self) -> Estimate:
+        return Estimate.of(self.table.measures()["lr_positive"], *self.ratio_limits)
+
+    def probability(self, pre_test: float | None) -> Estimate:
+        """Of the condition, from a pre-test probability or else from the sample's prevalence."""
+        return Estimate.of(self.table.measures(pre_test)["ppv"], *self.probability_limits(pre_test))
+
+    def probability_limits(self, pre_test: float | None) -> tuple[float, float]:
+        if pre_test is None:
+            return self.positive_within.limits(self.level, self.inference.proportion_method)
+        low, high = post_test(pre_test, self.ratio_limits).tolist()
+        return low, high
+
+
+def score_range(
+    cases: Cases, start: int, stop: int, inference: Inference, *, chosen: bool = False
+) -> ScoreRange:
+    """The cases between two points of their curve.
+
+    Args:
+        cases: All cases of the curve.
+        start: The point where the range begins, 0 for the most suspicious score.
+        stop: The point where it ends.
+        inference: The confidence level and the method for proportions.
+        chosen: Whether these very cases chose the points. A range at either end of the scale then
+            looks more decisive than it is, and its limits allow for that.
+    """
     tally = cases.tally
-    positives, negatives = (
-        int(tally.tp[stop] - tally.tp[start]),
-        int(tally.fp[stop] - tally.fp[start]),
-    )
+    positives, negatives = (passed[stop] - passed[start] for passed in (tally.tp, tally.fp))
+    positives, negatives = positives.item(), negatives.item()
     shares = [
-        Share(positives, tally.positives),
-        Share(negatives, tally.negatives),
-        Share(positives + negatives, tally.positives + tally.negatives),
-        Share(positives, positives + negatives),
+        Proportion(positives, tally.positives),
+        Proportion(negatives, tally.negatives),
+        Proportion(positives + negatives, tally.positives + tally.negatives),
+        Proportion(positives, positives + negatives),
     ]
     extra = 1.0
     if (clusters := cases.subjects) is not None:
-        inside, positive, weights = (
-            (cases.ranks >= start) & (cases.ranks < stop),
-            cases.positive,
-            cases.weights,
-        )
+        inside = (cases.ranks >= start) & (cases.ranks < stop)
+        positive, weights = cases.positive, cases.weights
 
         def effect(hit: BoolArray, among: BoolArray) -> float:
             rows = np.flatnonzero(among)
             values = hit[rows].astype(float)
-            return design_effect(values, clusters[rows], weights[rows], confidence=confidence)
+            return design_effect(
+                values, clusters[rows], weights[rows], confidence=inference.confidence
+            )
 
         parts = (
             (inside, positive),
@@ -97,33 +119,39 @@ def stretch(cases: Cases, start: int, stop: int, *, confidence: float) -> Stretc
             replace(s, design_effect=effect(*part)) for s, part in zip(shares, parts, strict=True)
         ]
         extra = covariance_effect(inside, positive, clusters, weights)
-    top, bottom = (Share(s.hits, s.total, s.design_effect * extra) for s in shares[:2])
-    return Stretch(
-        shares[0], shares[1], shares[2], shares[3], ratio(top, bottom, confidence=confidence)
+    level = Level(
+        Level.of(inference.confidence, optimistic=chosen and start == 0).lower,
+        Level.of(inference.confidence, optimistic=chosen and stop == len(tally.scores)).lower,
     )
+    top, bottom = (Proportion(s.hits, s.total, s.design_effect * extra) for s in shares[:2])
+    of_positives, of_negatives, of_all, within = shares
+    limits = koopman(top, bottom, level)
+    return ScoreRange(of_positives, of_negatives, of_all, within, limits, level, inference)
 
 
-def sides(cases: Cases, point: int, *, confidence: float) -> tuple[Stretch, Stretch]:
-    """Those that a cutoff calls positive, and those that it calls negative."""
+def sides(
+    cases: Cases, point: int, inference: Inference, *, chosen: bool = False
+) -> tuple[ScoreRange, ScoreRange]:
+    """The cases that a cutoff calls positive, and those that it calls negative."""
     return (
-        stretch(cases, 0, point, confidence=confidence),
-        stretch(cases, point, len(cases.tally.scores), confidence=confidence),
+        score_range(cases, 0, point, inference, chosen=chosen),
+        score_range(cases, point, len(cases.tally.scores), inference, chosen=chosen),
     )
 
 
-def accuracy(called: Stretch, cleared: Stretch, inference: Inference) -> Accuracy:
-    tp, fp = called.of_positives.hits, called.of_negatives.hits
-    fn, tn = cleared.of_positives.hits, cleared.of_negatives.hits
-    return Accuracy(
-        tp=tp,
-        fp=fp,
-        tn=tn,
-        fn=fn,
-        youden=(tp * tn - fp * fn) / ((tp + fn) * (tn + fp)),
-        sensitivity=inference.proportion(called.of_positives),
-        specificity=inference.proportion(cleared.of_negatives),
-        lr_positive=called.likelihood_ratio.estimate(),
-        lr_negative=cleared.likelihood_ratio.estimate(),
-        ppv=called.chance_of_positive(inference),
-        npv=cleared.chance_of_negative(inference),
-    )
+def accuracy(called: ScoreRange, cleared: ScoreRange) -> Accuracy:
+    """The measures of a cutoff, from its two `sides`."""
+    inference, table = called.inference, called.table
+    method, prevalence = inference.proportion_method, inference.prevalence
+    values = table.measures(prevalence)
+    least_missed, most_missed = cleared.probability_limits(prevalence)
+    limits = {
+        "sensitivity": called.of_positives.limits(called.level, method),
+        "specificity": cleared.of_negatives.limits(cleared.level.swapped(), method),
+        "lr_positive": called.ratio_limits,
+        "lr_negative": cleared.ratio_limits,
+        "ppv": called.probability_limits(prevalence),
+        "npv": (1 - most_missed, 1 - least_missed),
+    }
+    estimates = {name: Estimate.of(values[name], *limits[name]) for name in limits}
+    return Accuracy(table.tp, table.fp, table.tn, table.fn, float(values["youden"]), **estimates)

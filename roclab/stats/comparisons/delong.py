@@ -7,8 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from roclab.arrays import FloatArray
-from roclab.stats.curve.auc import auc_influence
-from roclab.stats.curve.influence import deviations, independent_units, squared_length, variance
+from roclab.stats.curve.influence import (
+    auc_influence,
+    deviations,
+    independent_units,
+    squared_length,
+    variance,
+)
 from roclab.stats.curve.tally import Cases
 
 _known: WeakKeyDictionary[Cases, FloatArray] = WeakKeyDictionary()  # a curve is in many pairs

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.special import betainc
@@ -10,7 +10,7 @@ from scipy.special import betainc
 from roclab.arrays import BoolArray
 from roclab.stats.clusters import design_effect
 from roclab.stats.curve.tally import Cases
-from roclab.stats.estimates import Alternative, Estimate, critical_value
+from roclab.stats.estimates import LEAST_P, Alternative, Estimate, critical_value
 
 
 @dataclass(frozen=True)
@@ -24,21 +24,30 @@ class McNemar:
     p_value: Annotated[float, "Not adjusted."]
 
 
-def mcnemar(
-    right_a: BoolArray,
-    right_b: BoolArray,
-    cases: Cases,
-    *,
-    confidence: float,
-    alternative: Alternative,
-) -> McNemar:
-    """`cases` are those of one class. Clustered counts shrink by their design effect."""
+class Discordance(NamedTuple):
+    """What McNemar's test needs to know of one class."""
+
+    n: float
+    only_a: float
+    only_b: float
+    design_effect: float
+
+
+def discordance(
+    right_a: BoolArray, right_b: BoolArray, cases: Cases, *, confidence: float
+) -> Discordance:
+    """Count the cases of one class that only one of two tests gets right."""
     weights, lead = cases.weights, right_a.astype(np.float64) - right_b
-    only_a, only_b = int(weights[lead > 0].sum()), int(weights[lead < 0].sum())
     effect = 1.0
     if cases.subjects is not None:
         effect = design_effect(lead, cases.subjects, weights, confidence=confidence)
-    a, b, n = only_a / effect, only_b / effect, cases.size / effect
+    return Discordance(cases.size, weights[lead > 0].sum(), weights[lead < 0].sum(), effect)
+
+
+def mcnemar(counts: Discordance, *, confidence: float, alternative: Alternative) -> McNemar:
+    """The exact test, with Bonett and Price's interval. Clustered counts shrink by their effect."""
+    size, only_a, only_b, effect = counts
+    a, b, n = only_a / effect, only_b / effect, size / effect
 
     greater, less = (float(betainc(x, y + 1, 0.5)) if x else 1.0 for x, y in ((a, b), (b, a)))
     p_values = {"greater": greater, "less": less, "two_sided": min(2 * greater, 2 * less, 1.0)}
@@ -47,5 +56,7 @@ def mcnemar(
     centre = share_a - share_b
     reach = critical_value(confidence) * math.sqrt((share_a + share_b - centre**2) / (n + 2))
     limits = max(centre - reach, -1.0), min(centre + reach, 1.0)
-    difference = Estimate((only_a - only_b) / cases.size, limits)
-    return McNemar(cases.size, only_a, only_b, difference, p_values[alternative])
+    difference = Estimate((only_a - only_b) / size, limits)
+    return McNemar(
+        int(size), int(only_a), int(only_b), difference, max(p_values[alternative], LEAST_P)
+    )

@@ -35,7 +35,7 @@ class PairedPermuter:
     @classmethod
     def of(cls, a: Cases, b: Cases) -> "PairedPermuter":
         rows = a.row_of_each_case()
-        units = draw_together([a, b], [a.ranks, b.ranks]).of_cases[0]
+        units = draw_together([a, b], [a.ranks, b.ranks])[0].of_cases
         order = np.lexsort([a.positive[rows], b.ranks[rows], a.ranks[rows], units])
         rows = rows[order]
         return cls(a.ranks[rows], b.ranks[rows], a.positive[rows], units[order])

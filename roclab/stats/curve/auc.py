@@ -4,14 +4,24 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from scipy.optimize import brentq
-from scipy.special import betaln, logit
+import numpy as np
 
+from roclab.stats.clusters import effective_sizes
 from roclab.stats.curve.geometry import area
-from roclab.stats.curve.influence import Influence, has_variance, independent_units, variance
+from roclab.stats.curve.influence import (
+    Influence,
+    auc_influence,
+    has_variance,
+    independent_units,
+    independent_variances,
+    variance,
+)
+from roclab.stats.curve.mann_whitney import mann_whitney
 from roclab.stats.curve.tally import Cases, Tally
-from roclab.stats.estimates import Interval, critical_value, logit_limits, p_value
+from roclab.stats.estimates import Interval, beta_limits, critical_value, logit_limits, p_value
 from roclab.stats.resampling.limits import BootstrapInterval
+
+LEAST_MISORDERED = 5  # cases' worth in the smaller class, for a symmetric interval
 
 
 @dataclass(frozen=True)
@@ -21,75 +31,99 @@ class Auc:
     estimate: Annotated[float, "The chance that a positive case outranks a negative one."]
     se: Annotated[float | None, "DeLong's standard error; Obuchowski's with clusters."] = None
     ci: Annotated[Interval | None, "The interval to report, made as `method` says."] = None
-    p_value: Annotated[float | None, "Two-sided, against 0.5."] = None
-    method: Annotated[
-        Literal["delong", "delong_logit", "score"] | None,
-        "Symmetric; on the logit scale where that would touch 0 or 1; or Newcombe's score "
-        "interval and the Mann-Whitney test where the standard error is 0.",
+    p_value: Annotated[
+        float | None,
+        "Mann and Whitney's, two-sided. For a model on its own rows, that of all its terms.",
     ] = None
-    wald_ci: Annotated[Interval | None, "The symmetric interval, clipped to [0, 1]."] = None
+    method: Annotated[
+        Literal["delong", "jeffreys", "delong_logit", "score"] | None,
+        "`delong` is the symmetric interval, and `jeffreys` replaces it where cases are few or "
+        "the AUC is near 0 or 1. The other two occur only in results stored by version 0.1.",
+    ] = None
+    wald_ci: Annotated[Interval | None, "DeLong's symmetric interval, clipped to [0, 1]."] = None
     logit_ci: Annotated[Interval | None, "The interval on the logit scale."] = None
+    wald_p_value: Annotated[float | None, "DeLong's z test against 0.5, two-sided."] = None
+    test: Annotated[
+        Literal["mann_whitney", "model"] | None, "What `p_value` is from. Null in version 0.1."
+    ] = None
     bootstrap: BootstrapInterval | None = None
 
 
-def auc_influence(tally: Tally) -> Influence:
-    """DeLong's placements, centred in integers so that a variance of zero is exactly zero."""
-    positives, negatives = tally.positives, tally.negatives
-    positives_ahead, negatives_ahead = tally.tp[1:] + tally.tp[:-1], tally.fp[1:] + tally.fp[:-1]
-    doubled_pairs = 2 * positives * negatives
-    in_order = int(positives_ahead @ tally.negatives_by_score)
-    negatives_ahead *= -positives
-    negatives_ahead += doubled_pairs - in_order
-    positives_ahead *= negatives
-    positives_ahead -= in_order
-    return Influence(
-        negatives_ahead / float(doubled_pairs * positives),
-        positives_ahead / float(doubled_pairs * negatives),
-    )
-
-
 def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
-    auc = area(cases.tally.tp, cases.tally.fp)
+    """Estimate the AUC.
+
+    The standard error is that of DeLong, DeLong and Clarke-Pearson (Biometrics 1988;44:837).
+
+    Args:
+        cases: The scores and classes, with their counts and clusters.
+        confidence: The level of the intervals.
+
+    Example:
+        >>> positive = np.array([True, False, True, False])
+        >>> cases = Cases(np.array([4.0, 3, 2, 1]), positive, rows=np.arange(4))
+        >>> estimate_auc(cases, confidence=0.95).estimate
+        0.75
+    """
+    tally = cases.tally
+    auc = area(tally.tp, tally.fp)
     if not has_variance(cases):
         return Auc(auc)
-    se = math.sqrt(variance(cases, auc_influence(cases.tally)))
+    influence = auc_influence(tally)
+    se = math.sqrt(variance(cases, influence))
     reach = critical_value(confidence) * se
     wald = max(auc - reach, 0.0), min(auc + reach, 1.0)
-    if se == 0:
-        positives, negatives, _ = independent_units(cases)
-        limits = _score_limits(auc, positives, negatives, confidence)
-        return Auc(auc, se, limits, _mann_whitney(auc, positives, negatives), "score", wald)
-    on_logit = logit_limits(auc, se, confidence)
-    if wald[0] > 0 and wald[1] < 1:
-        return Auc(auc, se, wald, p_value((auc - 0.5) / se), "delong", wald, on_logit)
-    statistic = float(logit(auc)) * auc * (1 - auc) / se
-    return Auc(auc, se, on_logit, p_value(statistic), "delong_logit", wald, on_logit)
-
-
-def _score_variance(auc: float, positives: int, negatives: int) -> float:
-    shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    return (
-        auc * (1 - auc) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
+    positives, negatives = effective_sizes(cases, confidence=confidence)
+    misordered = min(positives, negatives) * min(auc, 1 - auc)
+    # The margin keeps an exact 5, such as 50 × (1 − 0.9), from rounding to less.
+    symmetric = misordered >= LEAST_MISORDERED - 1e-9 and se > 0 and wald[0] > 0 and wald[1] < 1
+    ci = wald
+    if not symmetric:
+        effective = tally.scaled(positives / tally.positives, negatives / tally.negatives)
+        ci = beta_limits(auc, *jeffreys_moments(effective), confidence)
+    return Auc(
+        estimate=auc,
+        se=se,
+        ci=ci,
+        p_value=_against_one_half(cases, auc, influence, se),
+        method="delong" if symmetric else "jeffreys",
+        test="mann_whitney",
+        wald_ci=wald,
+        logit_ci=logit_limits(auc, se, confidence) if se else None,
+        wald_p_value=p_value((auc - 0.5) / se) if se else None,
     )
 
 
-def _score_limits(auc: float, positives: int, negatives: int, confidence: float) -> Interval:
-    """Newcombe's method 5 (2006)."""
-    z = critical_value(confidence)
+def jeffreys_moments(tally: Tally) -> tuple[float, float]:
+    """The AUC's mean and variance under Dirichlet weights, with half cases at both ends."""
+    positive, negative = (
+        np.concatenate([[0.5], counts, [0.5]]) / (size + 1)
+        for counts, size in (
+            (tally.positives_by_score, tally.positives),
+            (tally.negatives_by_score, tally.negatives),
+        )
+    )
+    of_positive = 1 - np.cumsum(negative) + negative / 2
+    of_negative = np.cumsum(positive) - positive / 2
+    mean = float(positive @ of_positive)
+    spread = (
+        (tally.negatives + 1) * float(positive @ (of_positive - mean) ** 2)
+        + (tally.positives + 1) * float(negative @ (of_negative - mean) ** 2)
+        + mean * (1 - mean)
+        - float(positive @ negative) / 4  # a tied pair scores one half
+    )
+    return mean, spread / ((tally.positives + 2) * (tally.negatives + 2))
 
-    def lower_limit(observed: float) -> float:
-        def excess(true: float) -> float:
-            return observed - true - z * math.sqrt(_score_variance(true, positives, negatives))
 
-        inside = min(observed, 1 - 1e-15)
-        return float(brentq(excess, 0, inside, xtol=1e-14)) if excess(inside) < 0 else observed
-
-    return lower_limit(auc), 1 - lower_limit(1 - auc)
-
-
-def _mann_whitney(auc: float, positives: int, negatives: int) -> float:
-    if auc not in (0, 1):
-        return p_value((auc - 0.5) / math.sqrt(_score_variance(0.5, positives, negatives)))
-    # Exact: of all the ways to deal out the labels, two separate the classes.
-    log_ways = -math.log(positives + negatives + 1) - betaln(positives + 1, negatives + 1)
-    return min(2 * math.exp(-log_ways), 1.0)
+def _against_one_half(cases: Cases, auc: float, influence: Influence, se: float) -> float:
+    tally = cases.tally
+    if cases.subjects is None:
+        return mann_whitney(tally, auc)
+    positives, negatives, _ = independent_units(cases)
+    # Where nothing varies, the rows of a subject are taken to be fully correlated.
+    effect = (1 / positives + 1 / negatives) / (1 / tally.positives + 1 / tally.negatives)
+    if se:
+        effect = se**2 / sum(independent_variances(tally, influence))
+    df = (1 / positives + 1 / negatives) ** 2 / sum(
+        1 / (size**2 * (size - 1)) for size in (positives, negatives)
+    )
+    return mann_whitney(tally, auc, effect, df)

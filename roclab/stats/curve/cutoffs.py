@@ -1,19 +1,20 @@
-"""Choosing a point of the curve by a criterion. Criteria are compared in integers."""
+"""Choosing a point of the curve by a criterion."""
 
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from roclab.arrays import IntArray
+from roclab.arrays import FloatArray, IntArray, WeightArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve.geometry import as_fraction
+from roclab.stats.curve.geometry import Curves, as_fraction
+from roclab.stats.curve.tally import Tally
 
-FIXED, MIN_SENSITIVITY, MIN_SPECIFICITY, LEAST_COST, CLOSEST = range(5)
+MIN_SENSITIVITY, MIN_SPECIFICITY, LEAST_COST, CLOSEST = range(4)
 
 
 class Criterion(NamedTuple):
-    """A rule as kernels take it: a kind and two integers."""
+    """A kind of rule, and its target as a fraction or its costs of a miss and of an alarm."""
 
     kind: int
     first: int
@@ -22,10 +23,6 @@ class Criterion(NamedTuple):
 
 YOUDEN = Criterion(LEAST_COST, 1, 1)
 CLOSEST_TO_CORNER = Criterion(CLOSEST, 1, 1)
-
-
-def fixed(point: int) -> Criterion:
-    return Criterion(FIXED, point, 0)
 
 
 def min_sensitivity(target: float) -> Criterion:
@@ -45,72 +42,90 @@ def least_cost(cost_ratio: float, prevalence: Fraction) -> Criterion:
     )
 
 
-@kernel
-def best_points(tp: IntArray, fp: IntArray, kind: int, first: int, second: int) -> IntArray:
+def best_points(tally: Tally, criterion: Criterion) -> IntArray:
     """The points that meet a criterion equally well, the most sensitive last.
 
     Point 0, which calls nobody positive, is chosen only where no real cutoff does as well.
+    Counts are compared exactly.
+
+    Example:
+        >>> tally = Tally(np.array([3.0, 2, 1]), np.array([0, 2, 3, 3]), np.array([0, 0, 2, 4]))
+        >>> best_points(tally, YOUDEN).tolist()
+        [1]
     """
+    points = _contenders(tally.tp, tally.fp, *criterion)
+    if len(points) == 1 or tally.tp.dtype.kind == "f":
+        return points
+    # The losses may wrap around 64 bits, but so close together their differences are still exact.
+    misses = (tally.tp[-1] - tally.tp[points]) * tally.fp[-1] * criterion.first
+    alarms = tally.fp[points] * tally.tp[-1] * criterion.second
+    losses = misses * misses + alarms * alarms if criterion.kind == CLOSEST else misses + alarms
+    losses -= losses[0]
+    return np.asarray(points[losses == losses.min()])
+
+
+def best_edges(curves: Curves, criterion: Criterion) -> IntArray:
+    """For each of the curves, the first edge that is as good as its best."""
+    return _best_in_each(curves.tp, curves.fp, *criterion)
+
+
+@kernel
+def _best_in_each(tp: FloatArray, fp: FloatArray, kind: int, first: int, second: int) -> IntArray:
+    found = np.empty(len(tp), np.int64)
+    for r in range(len(tp)):
+        k = _contenders(tp[r], fp[r], kind, first, second)[-1]
+        while k and tp[r, k - 1] == tp[r, k] and fp[r, k - 1] == fp[r, k]:
+            k -= 1  # a threshold is a value that was drawn
+        found[r] = k
+    return found
+
+
+@kernel
+def _contenders(tp: WeightArray, fp: WeightArray, kind: int, first: int, second: int) -> IntArray:
     if kind in (LEAST_COST, CLOSEST):
         return _least_loss(tp, fp, first, second, kind == CLOSEST)
-    point = first
     if kind == MIN_SENSITIVITY:
-        needed = _at_least(tp[-1], first, second)
-        point = _last_within(fp, fp[_last_within(tp, needed - 1) + 1])
-    elif kind == MIN_SPECIFICITY:
-        point = _last_within(fp, fp[-1] - _at_least(fp[-1], first, second))
+        reached = _count_below(tp, min(tp[-1] * first / second, tp[-1]), False)
+        point = _count_below(fp, fp[reached], True) - 1
+    else:
+        point = _count_below(fp, fp[-1] * (second - first) / second, True) - 1
         if tp[point]:
-            point = _last_within(tp, tp[point] - 1) + 1
+            point = _count_below(tp, tp[point], False)
         else:
-            point = min(point, _last_within(fp, fp[0]) + 1)
+            point = min(point, _count_below(fp, 0, True))
     points = np.empty(1, np.int64)
     points[0] = point
     return points
 
 
 @kernel
-def _at_least(size: int, numerator: int, denominator: int) -> int:
-    return (size * numerator + denominator - 1) // denominator
-
-
-@kernel
-def _last_within(ascending: IntArray, most: int) -> int:
+def _count_below(ascending: WeightArray, bound: float, inclusive: bool) -> int:
     low, high = 0, len(ascending)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] <= most else (low, middle)
-    return low - 1
+        below = ascending[middle] <= bound if inclusive else ascending[middle] < bound
+        low, high = (middle + 1, high) if below else (low, middle)
+    return low
 
 
 @kernel
-def _least_loss(tp: IntArray, fp: IntArray, miss: int, alarm: int, squared: bool) -> IntArray:
-    """Minimise miss·(1 − sensitivity) + alarm·(1 − specificity), or the sum of their squares.
+def _least_loss(tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared: bool) -> IntArray:
+    """The points whose loss is the least, but for rounding.
 
-    Doubles find the few contenders. Among them the integer losses decide: those may wrap around
-    64 bits, but so close together their differences are still exact.
+    The loss is miss·(1 − sensitivity) + alarm·(1 − specificity), or the sum of their squares.
     """
-    positives, negatives = tp[-1], fp[-1]
-    per_miss, per_alarm = float(miss) * negatives, float(alarm) * positives
-    rough = np.empty(len(tp))
+    per_miss, per_alarm = float(miss) * fp[-1], float(alarm) * tp[-1]
+    positives, losses = tp[-1], np.empty(len(tp))
     for k in range(len(tp)):
         x, y = (positives - tp[k]) * per_miss, fp[k] * per_alarm
-        rough[k] = x * x + y * y if squared else x + y
+        losses[k] = x * x + y * y if squared else x + y
     # Non-negative doubles are ordered as their bits are, and a minimum of integers vectorises.
-    bits = rough.view(np.int64)
-    lowest = bits[0]
+    bits = losses.view(np.int64)
+    lowest, found = bits[0], 0
     for k in range(len(bits)):
         lowest = min(lowest, bits[k])
-    points = np.empty(len(tp), np.int64)
-    found, least = 0, np.uint64(0)
     for k in range(len(bits)):
-        if bits[k] > lowest + 16:
-            continue
-        misses = np.uint64((positives - tp[k]) * negatives) * np.uint64(miss)
-        alarms = np.uint64(fp[k] * positives) * np.uint64(alarm)
-        loss = misses * misses + alarms * alarms if squared else misses + alarms
-        if not found or np.int64(loss - least) < 0:
-            found, least = 0, loss
-        if loss == least:
-            points[found] = k
+        if bits[k] <= lowest + 16:
+            bits[found] = k
             found += 1
-    return points[:found]
+    return bits[:found]

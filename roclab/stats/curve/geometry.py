@@ -1,15 +1,22 @@
-"""Areas and heights of a curve given in whole cases, for the data and for each replicate alike."""
+"""Areas and heights of ROC curves, for the data and for bootstrap replicates alike."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from roclab.arrays import FloatArray, IntArray
+from roclab.arrays import FloatArray, IntArray, WeightArray
+from roclab.stats.accuracy.table import TwoByTwo
 from roclab.stats.compiled import kernel
+from roclab.stats.curve.tally import Cut, Tally
 
 BAND_SPECIFICITIES = np.arange(101) / 100
 BAND_FRACTIONS = np.array([(hundredths, 100) for hundredths in range(101)])
+ONE = np.uint64(1)  # with unsigned places, kernels need not check for negative ones
 
 
 def as_fraction(value: float) -> Fraction:
@@ -23,58 +30,218 @@ def as_fractions(values: Iterable[float]) -> IntArray:
 
 
 @kernel
-def area(tp: IntArray, fp: IntArray) -> float:
-    """The trapezoidal area, summed in integers: the share of pairs in order, ties counting half."""
-    doubled = 0
+def area(tp: WeightArray, fp: WeightArray) -> float:
+    """The AUC: the share of pairs in order, ties counting half. Counts are summed exactly."""
+    doubled = 0 * tp[0]
     for k in range(len(tp) - 1):
         doubled += (fp[k + 1] - fp[k]) * (tp[k + 1] + tp[k])
     return float(doubled / (2 * tp[-1] * fp[-1]))
 
 
-@kernel
-def mirror(tp: IntArray, fp: IntArray) -> tuple[IntArray, IntArray]:
-    """The curve with the classes' roles swapped, so that sensitivity and specificity swap too."""
-    tn, fn = np.empty_like(tp), np.empty_like(tp)
-    for k in range(len(tp)):
-        tn[k], fn[k] = fp[-1] - fp[-1 - k], tp[-1] - tp[-1 - k]
-    return tn, fn
+class Shape(NamedTuple):
+    """The data's own curve, cut into blocks. A replicate stretches each block along both axes."""
+
+    tp: FloatArray
+    fp: FloatArray
+    areas: FloatArray  # under the curve up to each point
+    edges: IntArray  # the points between the blocks
+    filled: FloatArray  # the share of each block's rectangle that lies under the curve
+    starts: NDArray[np.uint32]  # if blocks pool points: the last point within each count of `fp`
+
+    @classmethod
+    def of(cls, tp: WeightArray, fp: WeightArray, edges: IntArray) -> "Shape":
+        tp, fp = tp.astype(float), fp.astype(float)
+        areas = np.concatenate([[0], np.cumsum(np.diff(fp) * (tp[1:] + tp[:-1]) / 2)])
+        width, height = np.diff(fp[edges]), np.diff(tp[edges])
+        inside = np.diff(areas[edges]) - width * tp[edges[:-1]]
+        filled = np.divide(inside, width * height, np.zeros_like(inside), where=width * height > 0)
+        starts = np.empty(0, np.uint32)
+        if len(edges) < len(tp):
+            steps = np.diff(fp, append=fp[-1] + 1).astype(np.int64)
+            starts = np.arange(len(fp), dtype=np.uint32).repeat(steps)
+        return cls(tp, fp, areas, edges, filled, starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """The points of a tally at which curves are known exactly, and the shape between them."""
+
+    tally: Tally
+    points: IntArray
+    shape: Shape
+
+    @cached_property
+    def mirrored_shape(self) -> Shape:
+        tp, fp, edges = self.shape.tp, self.shape.fp, self.shape.edges
+        return Shape.of(fp[-1] - fp[::-1], tp[-1] - tp[::-1], edges[-1] - edges[::-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One set of scores under many sets of weights. The last axis of a result runs over them."""
+
+    blocks: Blocks
+    tp: FloatArray  # weightings × the blocks' edges
+    fp: FloatArray
+    ahead: FloatArray  # 2 × weightings: the positive and the negative weight above every score
+    totals: FloatArray  # likewise: all the weight of each class, that below every score too
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Curves":
+        """The data's own curve alone."""
+        points = np.arange(len(tally.tp))
+        shape = Shape.of(tally.tp, tally.fp, points)
+        return cls.weighted(Blocks(tally, points, shape), shape.tp[None], shape.fp[None])
+
+    @classmethod
+    def weighted(cls, blocks: Blocks, tp: FloatArray, fp: FloatArray) -> "Curves":
+        return cls(blocks, tp, fp, np.zeros((2, len(tp))), np.stack([tp[:, -1], fp[:, -1]]))
+
+    def with_extremes(self, weights: FloatArray, *, favourable: bool) -> "Curves":
+        """With this much more of each class, at the end of the scale that helps or that hurts."""
+        ahead = weights * [[favourable], [not favourable]]
+        return replace(self, ahead=ahead, totals=self.totals + weights)
+
+    def sensitivity_at(self, specificities: IntArray) -> FloatArray:
+        """The top of the step where a curve hits a specificity exactly, else the line to the next.
+
+        The specificities are fractions.
+        """
+        return _heights(*self._arrays, specificities).T
+
+    def specificity_at(self, sensitivities: IntArray) -> FloatArray:
+        return _heights(*self._mirrored(), sensitivities).T
+
+    def area(self, low: float = 0.0, high: float = 1.0, of_sensitivity: bool = False) -> FloatArray:
+        """The area between two specificities, or between two sensitivities."""
+        return _areas(*(self._mirrored() if of_sensitivity else self._arrays), low, high)
+
+    def edge_of(self, cut: Cut) -> int:
+        """The cut must fall on an edge of the blocks."""
+        return int(np.searchsorted(self.blocks.points, self.blocks.tally.point_of(cut)))
+
+    def table_at(self, edges: IntArray | int) -> TwoByTwo:
+        """At one edge, or at edges whose last axis runs over the weightings."""
+        each = np.arange(len(self.tp))
+        tp, fp = self.ahead[0] + self.tp[each, edges], self.ahead[1] + self.fp[each, edges]
+        return TwoByTwo(tp, fp, self.totals[1] - fp, self.totals[0] - tp)
+
+    @property
+    def _arrays(self) -> tuple[Shape, FloatArray, FloatArray, FloatArray, FloatArray]:
+        return self.blocks.shape, self.tp, self.fp, self.ahead, self.totals
+
+    def _mirrored(self) -> tuple[Shape, FloatArray, FloatArray, FloatArray, FloatArray]:
+        """With the classes' roles swapped, so that sensitivity and specificity swap too."""
+        tn, fn = (passed[:, -1:] - passed[:, ::-1] for passed in (self.fp, self.tp))
+        behind = self.totals - (self.ahead + np.stack([self.tp[:, -1], self.fp[:, -1]]))
+        return self.blocks.mirrored_shape, tn, fn, behind[::-1].copy(), self.totals[::-1].copy()
 
 
 @kernel
-def sensitivities_at(tp: IntArray, fp: IntArray, specificities: IntArray) -> FloatArray:
-    """The top of the step where the curve hits a specificity exactly; else the line between points.
-
-    Ascending specificities take one pass along the curve.
-    """
-    found = np.empty(len(specificities))
-    k, last = 0, len(fp) - 1
-    for i in range(len(specificities) - 1, -1, -1):
-        numerator, denominator = specificities[i, 0], specificities[i, 1]
-        reach = (denominator - numerator) * fp[last]  # false positives, times the denominator
-        if fp[k] * denominator > reach:
-            k = 0
-        while k + 16 <= last and fp[k + 16] * denominator <= reach:
-            k += 16
-        while k < last and fp[k + 1] * denominator <= reach:
-            k += 1
-        height = float(tp[k])
-        if k < last and tp[k + 1] > tp[k]:
-            along = (reach - fp[k] * denominator) / ((fp[k + 1] - fp[k]) * denominator)
-            height += along * (tp[k + 1] - tp[k])
-        found[i] = height / tp[last]
+def _heights(
+    shape: Shape,
+    tp: FloatArray,
+    fp: FloatArray,
+    ahead: FloatArray,
+    totals: FloatArray,
+    specificities: IntArray,
+) -> FloatArray:
+    # This is most of a bootstrap's time, so it is done in short loops with hardly a branch, and
+    # tables stand in for searches.
+    count, last = len(specificities), np.uint64(tp.shape[1] - 1)
+    found, reach, along = np.empty((len(tp), count)), np.empty(count), np.empty(count)
+    blocks, block_at = np.empty(count, np.uint64), np.empty(102, np.uint64)
+    out_of, false_alarms, hundredths = np.empty(count), np.empty(count), np.empty(count, np.uint64)
+    for i, (numerator, denominator) in enumerate(specificities):
+        out_of[i], false_alarms[i] = denominator, denominator - numerator
+        hundredths[i] = 100 * (denominator - numerator) // denominator
+    for r in range(len(tp)):
+        true, false, negatives, before = tp[r], fp[r], totals[1, r], ahead[1, r]
+        scale, block = (100 + 1e-9) / negatives, np.uint64(0)
+        block_at[:] = 0  # the last block that starts before each hundredth of the negative weight
+        for k in range(len(false)):
+            block_at[np.uint32(np.int32((false[k] + before) * scale) + 1)] = k
+        for j in range(101):
+            block_at[j] = block = max(block, block_at[j])
+        for i in range(count):
+            # Divided last, so that a whole number of false positives is hit exactly.
+            reach[i] = false_alarms[i] * negatives / out_of[i] - before
+        for i in range(count):
+            block = block_at[hundredths[i]]
+            while false[min(block + ONE, last)] <= reach[i] and block < last:
+                block += ONE
+            blocks[i] = block
+            along[i] = _share(reach[i], false[block], false[min(block + ONE, last)])
+        if len(shape.starts):
+            _follow_inner_shapes(shape, blocks, along)
+        heights, lead, positives = found[r], ahead[0, r], totals[0, r]
+        for i in range(count):
+            low = true[blocks[i]]
+            heights[i] = low + along[i] * (true[min(blocks[i] + ONE, last)] - low)
+        for i in range(count):
+            height = (lead + heights[i]) / positives if reach[i] >= 0 else 0.0
+            heights[i] = height if false_alarms[i] < out_of[i] else 1.0
     return found
 
 
 @kernel
-def partial_area(tp: IntArray, fp: IntArray, low: float, high: float) -> float:
-    """The area between two specificities, interpolated at both."""
-    start, stop = (1 - high) * fp[-1], (1 - low) * fp[-1]
-    total = 0.0
-    for k in range(len(tp) - 1):
-        if fp[k] >= stop:
-            break
-        left, right = max(start, float(fp[k])), min(stop, float(fp[k + 1]))
-        if right > left:
-            slope = (tp[k + 1] - tp[k]) / (fp[k + 1] - fp[k])
-            total += (right - left) * (tp[k] + slope * ((left + right) / 2 - fp[k]))
-    return float(total / (tp[-1] * fp[-1]))
+def _follow_inner_shapes(shape: Shape, blocks: NDArray[np.uint64], shares: FloatArray) -> None:
+    """Turn shares of the blocks' widths into the curve's shares of their heights there."""
+    tp, fp, edges = shape.tp, shape.fp, shape.edges.view(np.uint64)
+    last_edge, last_point = np.uint64(len(edges) - 1), np.uint64(len(fp) - 1)
+    for i in range(len(blocks)):
+        first, end = edges[blocks[i]], edges[min(blocks[i] + ONE, last_edge)]
+        reach = max(fp[first] + shares[i] * (fp[end] - fp[first]), 0)
+        point = np.uint64(shape.starts[np.uint32(np.int32(reach))])
+        after = min(point + ONE, last_point)
+        height = tp[point] + _share(reach, fp[point], fp[after]) * (tp[after] - tp[point])
+        shares[i] = _share(height, tp[first], tp[end])
+
+
+@kernel
+def _share(value: float, start: float, stop: float) -> float:
+    """How far a value lies from one bound towards another. It stays finite if the two are equal."""
+    return (value - start) / (stop - start + 1e-200)
+
+
+@kernel
+def _areas(
+    shape: Shape,
+    tp: FloatArray,
+    fp: FloatArray,
+    ahead: FloatArray,
+    totals: FloatArray,
+    low: float,
+    high: float,
+) -> FloatArray:
+    found, filled = np.empty(len(tp)), shape.filled
+    for r in range(len(tp)):
+        true, false = tp[r], fp[r]
+        start, stop = (1 - high) * totals[1, r], (1 - low) * totals[1, r]
+        under = ahead[0, r] * (stop - start)
+        start, stop = start - ahead[1, r], stop - ahead[1, r]
+        under += max(stop - max(start, false[-1]), 0) * true[-1]
+        for k in range(len(filled)):
+            left, right, rise = false[k], false[k + 1], true[k + 1] - true[k]
+            if start <= left and right <= stop:
+                under += (right - left) * (true[k] + filled[k] * rise)
+            elif start < right and left < stop and left < right:
+                first, last = max(_share(start, left, right), 0), min(_share(stop, left, right), 1)
+                inside = _filled_up_to(shape, k, last) - _filled_up_to(shape, k, first)
+                under += (right - left) * ((last - first) * true[k] + inside * rise)
+        found[r] = min(under / (totals[0, r] * totals[1, r]), high - low)
+    return found
+
+
+@kernel
+def _filled_up_to(shape: Shape, block: int, along: float) -> float:
+    """The share of a block's rectangle that lies under the curve, up to a share of its width."""
+    first, end = shape.edges[block], shape.edges[block + 1]
+    width, height = shape.fp[end] - shape.fp[first], shape.tp[end] - shape.tp[first]
+    reach = shape.fp[first] + along * width
+    k = first
+    while k + 1 < end and shape.fp[k + 1] <= reach:
+        k += 1
+    rise = _share(reach, shape.fp[k], shape.fp[k + 1]) * (shape.tp[k + 1] - shape.tp[k])
+    under = shape.areas[k] - shape.areas[first] + (reach - shape.fp[k]) * (shape.tp[k] + rise / 2)
+    return (under - along * width * shape.tp[first]) / (width * height) if height else 0.0

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray
-from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.tally import Cases, Tally
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,26 @@ class Influence:
     of_negative: FloatArray
 
 
+def auc_influence(tally: Tally) -> Influence:
+    """DeLong's placements. Counts are centred in integers, so that a variance of 0 is exact."""
+    positives, negatives = tally.positives, tally.negatives
+    positives_ahead, negatives_ahead = tally.tp[1:] + tally.tp[:-1], tally.fp[1:] + tally.fp[:-1]
+    doubled_pairs = 2 * positives * negatives
+    in_order = (positives_ahead @ tally.negatives_by_score).item()
+    negatives_ahead *= -positives
+    negatives_ahead += doubled_pairs - in_order
+    positives_ahead *= negatives
+    positives_ahead -= in_order
+    return Influence(
+        negatives_ahead / float(doubled_pairs * positives),
+        positives_ahead / float(doubled_pairs * negatives),
+    )
+
+
 def independent_units(cases: Cases) -> tuple[int, int, int]:
     """How many independent units hold a positive case, a negative case, and any case."""
     if cases.subjects is None:
-        return cases.tally.positives, cases.tally.negatives, cases.size
+        return int(cases.tally.positives), int(cases.tally.negatives), cases.size
     positive, negative, either = (
         int(np.count_nonzero(np.bincount(clusters)))
         for clusters in (
@@ -44,14 +60,19 @@ def has_variance(cases: Cases) -> bool:
 def variance(cases: Cases, influence: Influence) -> float:
     if cases.subjects is not None:
         return squared_length(deviations(cases, influence))
-    tally = cases.tally
-    return sum(
+    return sum(independent_variances(cases.tally, influence))
+
+
+def independent_variances(tally: Tally, influence: Influence) -> tuple[float, float]:
+    """What the positives and the negatives add to the variance, if all cases are independent."""
+    positive, negative = (
         float(np.einsum("i,i,i", values, values, counts)) * size / (size - 1)
         for values, counts, size in (
             (influence.of_positive, tally.positives_by_score, tally.positives),
             (influence.of_negative, tally.negatives_by_score, tally.negatives),
         )
     )
+    return positive, negative
 
 
 def deviations(cases: Cases, influence: Influence) -> FloatArray:

@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from roclab.arrays import IntArray
-from roclab.stats.compiled import kernel
-from roclab.stats.curve.geometry import mirror, partial_area
-
 
 class Span(NamedTuple):
     """A range of specificity, or of sensitivity."""
@@ -13,13 +9,6 @@ class Span(NamedTuple):
     low: float
     high: float
     of_sensitivity: bool
-
-
-@kernel
-def partial_auc(tp: IntArray, fp: IntArray, span: Span) -> float:
-    if span.of_sensitivity:
-        tp, fp = mirror(tp, fp)
-    return partial_area(tp, fp, span.low, span.high)
 
 
 def standardize(area: float, span: Span) -> float | None:

@@ -6,7 +6,7 @@ from roclab.arrays import FloatArray
 from roclab.stats.accuracy.proportions import wilson
 from roclab.stats.curve.influence import Influence, has_variance, independent_units, variance
 from roclab.stats.curve.tally import Cases, Tally
-from roclab.stats.estimates import Estimate
+from roclab.stats.estimates import Estimate, Level
 
 
 def precisions(tally: Tally, prevalence: float) -> FloatArray:
@@ -41,7 +41,7 @@ def average_precision(cases: Cases, prevalence: float, *, confidence: float) -> 
     size = float(independent_units(cases)[2])
     if spread * size > average * (1 - average) > 0:
         size = average * (1 - average) / spread
-    return Estimate(average, wilson(average * size, size, confidence))
+    return Estimate(average, wilson(average * size, size, Level.of(confidence)))
 
 
 def _rates(tally: Tally, prevalence: float) -> tuple[FloatArray, FloatArray]:

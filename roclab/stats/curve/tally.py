@@ -2,44 +2,71 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
 from roclab.stats.compiled import kernel
+
+
+class Cut(NamedTuple):
+    """The rule that calls every score from this one up positive."""
+
+    score: float
+    inclusive: bool = True
+
+    def calls_positive(self, scores: FloatArray) -> BoolArray:
+        return scores >= self.score if self.inclusive else scores > self.score
+
+
+NOBODY = Cut(np.inf, inclusive=False)
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The distinct scores, most suspicious first, and the curve in whole cases.
+    """The distinct scores, most suspicious first, and the true and false positives at each.
 
     Point k of the curve calls the first k scores positive, so point 0 calls nobody positive.
+    Counts are integers and stay exact. Real-valued weights give a tally of floats.
     """
 
     scores: FloatArray
-    tp: IntArray
-    fp: IntArray
+    tp: WeightArray
+    fp: WeightArray
 
     @property
-    def positives(self) -> int:
-        return int(self.tp[-1])
+    def positives(self) -> float:
+        return cast(float, self.tp[-1].item())
 
     @property
-    def negatives(self) -> int:
-        return int(self.fp[-1])
+    def negatives(self) -> float:
+        return cast(float, self.fp[-1].item())
 
     @property
-    def positives_by_score(self) -> IntArray:
+    def positives_by_score(self) -> WeightArray:
         return self.tp[1:] - self.tp[:-1]
 
     @property
-    def negatives_by_score(self) -> IntArray:
+    def negatives_by_score(self) -> WeightArray:
         return self.fp[1:] - self.fp[:-1]
 
-    def point_of(self, score: float, *, inclusive: bool = True) -> int:
-        """The point that calls everything from this score up positive."""
-        below = np.searchsorted(self.scores[::-1], score, side="left" if inclusive else "right")
+    def point_of(self, cut: Cut) -> int:
+        below = np.searchsorted(self.scores[::-1], cut.score, "left" if cut.inclusive else "right")
         return len(self.scores) - int(below)
+
+    def cut_at(self, point: int) -> Cut:
+        return Cut(float(self.scores[point - 1])) if point else NOBODY
+
+    def scaled(self, per_positive: float, per_negative: float) -> "Tally":
+        """The same curve with each class's cases weighted alike."""
+        return Tally(self.scores, self.tp * per_positive, self.fp * per_negative)
+
+    def corners(self) -> BoolArray:
+        """The points where the curve turns. Inside a run of one class it goes straight on."""
+        turns = np.ones(len(self.tp), bool)
+        turns[1:-1] = (self.tp[2:] > self.tp[:-2]) & (self.fp[2:] > self.fp[:-2])
+        return turns
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +109,12 @@ class Cases:
     def count(self, members: BoolArray) -> int:
         return int(np.count_nonzero(members) if self.counts is None else self.counts @ members)
 
-    def weighted_tally(self, weights: IntArray) -> Tally:
-        """The tally of the same scores with each row counted that often, perhaps not at all."""
+    def weighted_tally(self, weights: WeightArray) -> Tally:
+        """The tally of the same scores with these weights, which may be zero, on the rows."""
         scores = self._row_tally.scores
         tp, fp = (
             np.bincount(self.ranks + 1, weights * members, len(scores) + 1)
-            .astype(np.int64)
+            .astype(weights.dtype)
             .cumsum()
             for members in (self.positive, ~self.positive)
         )

@@ -9,11 +9,10 @@ import numpy as np
 from scipy.special import logit
 
 from roclab.arrays import FloatArray
-from roclab.stats.accuracy.proportions import wilson
-from roclab.stats.accuracy.ranges import Inference, stretch
+from roclab.stats.accuracy.ranges import Inference, score_range
 from roclab.stats.clusters import design_effect
 from roclab.stats.curve.tally import Cases
-from roclab.stats.estimates import Estimate, critical_value
+from roclab.stats.estimates import Estimate, Level, beta_limits, critical_value
 from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic
 
 BINS = 10
@@ -52,7 +51,7 @@ def calibration(cases: Cases, inference: Inference, *, in_sample: bool) -> Calib
         intercept = _last_coefficient(
             uncertain, np.empty((0, len(log_odds))), log_odds, inference.confidence
         )
-    brier = _brier(cases, inference.confidence)
+    brier = brier_score(cases, inference.confidence)
     return Calibration(
         brier, slope, intercept, cases.size - uncertain.size, _bins(cases, inference)
     )
@@ -74,15 +73,17 @@ def _last_coefficient(
     return Estimate.of(value, value - reach, value + reach)
 
 
-def _brier(cases: Cases, confidence: float) -> Estimate:
-    """With Wilson's interval at the sample size that has the squared errors' variance."""
+def brier_score(cases: Cases, confidence: float) -> Estimate:
+    """With Jeffreys' interval: half a case is added with no error, and half with the greatest."""
     errors, weights = (cases.scores - cases.positive) ** 2, cases.weights
     mean = float(errors @ weights) / cases.size
-    spread = float((errors - mean) ** 2 @ weights) / (cases.size - 1)
-    size = cases.size * (mean * (1 - mean) / spread if spread > 1e-24 else 1)
+    size = float(cases.size)
     if cases.subjects is not None:
         size /= design_effect(errors, cases.subjects, weights, confidence=confidence)
-    return Estimate(mean, wilson(mean * size, size, confidence))
+    first, second = (
+        (size * float(x) + 0.5) / (size + 1) for x in (mean, errors**2 @ weights / cases.size)
+    )
+    return Estimate(mean, beta_limits(mean, first, (second - first**2) / (size + 2), confidence))
 
 
 def _bins(cases: Cases, inference: Inference) -> tuple[CalibrationBin, ...]:
@@ -91,7 +92,8 @@ def _bins(cases: Cases, inference: Inference) -> tuple[CalibrationBin, ...]:
     edges = np.unique(np.searchsorted(called * BINS, np.arange(BINS + 1) * called[-1]))
     bins = []
     for start, stop in pairwise(edges.tolist()):
-        within = stretch(cases, start, stop, confidence=inference.confidence).positive_within
+        within = score_range(cases, start, stop, inference).positive_within
         predicted = float(expected[start:stop].sum()) / within.total
-        bins.append(CalibrationBin(within.total, predicted, inference.proportion(within)))
+        observed = within.estimate(Level.of(inference.confidence), inference.proportion_method)
+        bins.append(CalibrationBin(int(within.total), predicted, observed))
     return tuple(reversed(bins))

@@ -1,25 +1,17 @@
-"""How much a model flatters itself: fit it again on each replicate, and try that fit elsewhere."""
+"""Harrell's optimism of a model: fit it again on each replicate, and try that fit on the data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from roclab.arrays import FloatArray, IntArray
-from roclab.stats.curve.cutoffs import FIXED, Criterion, best_points
+from roclab.stats.curve.cutoffs import Criterion, best_points
 from roclab.stats.curve.geometry import area
 from roclab.stats.curve.tally import Cases
-from roclab.stats.models.logistic import Regression, SeparationError, content_key, predict
+from roclab.stats.models.logistic import Basis, SeparationError, content_key, maximize, predict
 from roclab.stats.resampling.generator import Key
 from roclab.stats.resampling.units import Units, draw, draw_together
-
-
-class Refits(NamedTuple):
-    """The last axis runs over the replicates. One that could not be fitted is NaN."""
-
-    optimism: FloatArray  # Harrell's: the AUC in the replicate less that fit's AUC in the data
-    out_of_bag: FloatArray  # for each criterion: sensitivity and specificity in the undrawn cases
 
 
 @dataclass(frozen=True)
@@ -27,7 +19,7 @@ class Refitter:
     cases: Cases
     terms: FloatArray
     criteria: Sequence[Criterion]
-    regression: Regression
+    basis: Basis
     solution: FloatArray
     units: Units
 
@@ -36,45 +28,46 @@ class Refitter:
         keys = content_key(terms, cases.positive)
         order = np.argsort(keys)
         cases, terms = cases.take(order), terms[:, order]
-        regression = Regression.of(terms, cases.positive)
-        units = draw_together([cases], [keys[order]])
-        return cls(cases, terms, criteria, regression, regression.solve(cases.weights)[0], units)
+        basis = Basis.of(terms, cases.weights)
+        basis, solution, _, _ = maximize(basis, terms, cases.positive, cases.weights)
+        (units,) = draw_together([cases], [keys[order]])
+        return cls(cases, terms, criteria, basis, solution, units)
 
-    def run(self, key: Key, replicates: range) -> Refits:
-        count = len(replicates)
-        refits = Refits(np.full(count, np.nan), np.full((len(self.criteria), 2, count), np.nan))
+    def optimism(self, key: Key, replicates: range) -> FloatArray:
+        """Of the AUC, and then of each criterion's sensitivity and specificity, by replicate.
+
+        A replicate that cannot be fitted is NaN.
+        """
+        found = np.full((1 + 2 * len(self.criteria), len(replicates)), np.nan)
         rows = self.cases.row_of_each_case()
-        times = np.empty(self.units.strata[-1], np.uint8)
+        times = np.empty(self.units.strata[-1], np.uint16)
         for place, replicate in enumerate(replicates):
             draw(key, replicate, self.units.strata, times)
-            by_case = times[self.units.of_cases[0]]
-            drawn, undrawn = (
-                np.bincount(rows, x).astype(np.int64) for x in (by_case, by_case == 0)
-            )
+            drawn = np.bincount(rows, times[self.units.of_cases]).astype(np.int64)
             try:
                 refitted = self._refit(drawn)
             except SeparationError:
                 continue
-            inside, outside = refitted.weighted_tally(drawn), refitted.weighted_tally(undrawn)
-            whole = refitted.tally
-            refits.optimism[place] = area(inside.tp, inside.fp) - area(whole.tp, whole.fp)
-            for c, criterion in enumerate(self.criteria):
-                if criterion.kind == FIXED:
-                    continue
-                point = best_points(inside.tp, inside.fp, *criterion)[-1]
+            inside, whole = refitted.weighted_tally(drawn), refitted.tally
+            gains = [area(inside.tp, inside.fp) - area(whole.tp, whole.fp)]
+            for criterion in self.criteria:
                 called = inside.tp + inside.fp
-                point = np.searchsorted(called, called[point])  # a threshold is a drawn value
-                with np.errstate(invalid="ignore"):
-                    refits.out_of_bag[c, 0, place] = outside.tp[point] / outside.tp[-1]
-                    refits.out_of_bag[c, 1, place] = 1 - outside.fp[point] / outside.fp[-1]
-        return refits
+                # A threshold is a value that was drawn.
+                point = np.searchsorted(called, called[best_points(inside, criterion)[-1]])
+                gains += (
+                    inside.tp[point] / inside.positives - whole.tp[point] / whole.positives,
+                    whole.fp[point] / whole.negatives - inside.fp[point] / inside.negatives,
+                )
+            found[:, place] = gains
+        return found
 
     def _refit(self, drawn: IntArray) -> Cases:
-        regression, used = self.regression, np.flatnonzero(drawn)
-        part = replace(
-            regression,
-            basis=regression.basis.take(used, axis=1),
-            positive=regression.positive[used],
+        used = np.flatnonzero(drawn)
+        basis, solution, _, _ = maximize(
+            replace(self.basis, rows=self.basis.rows.take(used, axis=1)),
+            self.terms.take(used, axis=1),
+            self.cases.positive[used],
+            drawn[used],
+            self.solution,
         )
-        coefficients = regression.to_coefficients @ part.solve(drawn[used], self.solution)[0]
-        return replace(self.cases, scores=predict(coefficients, self.terms))
+        return replace(self.cases, scores=predict(basis.to_coefficients @ solution, self.terms))

@@ -1,218 +1,174 @@
-"""The one bootstrap engine. A replicate is the same curve with redrawn counts, never sorted."""
+"""The bootstrap. A replicate is the same curve with new weights, and is never sorted again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, IntArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve.cutoffs import FIXED, MIN_SPECIFICITY, Criterion, best_points, fixed
-from roclab.stats.curve.geometry import area, mirror, sensitivities_at
-from roclab.stats.curve.partial_auc import Span, partial_auc
-from roclab.stats.curve.tally import Cases, Tally
-from roclab.stats.resampling.generator import Key
-from roclab.stats.resampling.units import draw, draw_together
+from roclab.stats.curve.geometry import Blocks, Curves
+from roclab.stats.curve.influence import squared_length
+from roclab.stats.curve.tally import Cases, Cut
+from roclab.stats.resampling import pooling
+from roclab.stats.resampling.dirichlet import UNIT, GammaWeights, draw_unit_weights, exponentials
+from roclab.stats.resampling.generator import Key, substream
+from roclab.stats.resampling.units import Units, draw, draw_together
 
-Index = NDArray[np.uint32]  # unsigned, so that kernels need not check for negative indices
-NO_FRACTIONS = np.empty((0, 2), np.int64)
-NO_SPAN = Span(0.0, 0.0, False)
+BootstrapMethod: TypeAlias = Literal["bayesian", "percentile"]
+Index: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels need not check for negatives
 
-
-class Questions(NamedTuple):
-    """What is asked of each replicate besides its AUC."""
-
-    specificities: IntArray = NO_FRACTIONS
-    sensitivities: IntArray = NO_FRACTIONS
-    span: Span = NO_SPAN
-    criteria: Sequence[Criterion] = ()
+VALUES_AT_ONCE = 2**16  # of a class in one batch of replicates, which then stays in the cache
+EVERY_POINT_UP_TO = 2000
 
 
 class Replicates(NamedTuple):
-    """The answers. The last axis of each runs over the replicates."""
+    """Some replicates: as drawn, and with half a case of each class where it hurts and helps."""
 
-    auc: FloatArray
-    partial_auc: FloatArray
-    sensitivities: FloatArray
-    specificities: FloatArray
-    tables: IntArray  # for each criterion: the point on the data's own curve, tp, fp, tn, fn
-    out_of_bag: FloatArray  # for each criterion: sensitivity and specificity in the undrawn cases
+    drawn: Curves
+    worst: Curves
+    best: Curves
 
 
-class Lane(NamedTuple):
-    """One class: the unit of each case in the curve's order, and cases passed at each point."""
+class ClassIndex(NamedTuple):
+    """One class: the unit of each case in the curve's order, and the cases passed at each edge."""
 
     units: Index
-    at_points: IntArray
-    at_corners: Index
+    passed: Index
+
+
+class UnitWeights(NamedTuple):
+    """Weights that are drawn for each case or cluster, and then summed along the curve."""
+
+    strata: IntArray
+    positive: ClassIndex
+    negative: ClassIndex
+    table: NDArray[np.uint16]  # of exponential weights; empty, to draw units with replacement
+
+    def running_totals(self, key: Key, replicates: range) -> tuple[FloatArray, FloatArray]:
+        return _running_totals(key, replicates.start, len(replicates), *self)
 
 
 @dataclass(frozen=True)
 class Resampler:
-    """One curve, ready to be redrawn."""
+    """One curve, ready to be drawn again and again."""
 
-    strata: IntArray
-    positive: Lane
-    negative: Lane
-    corners: IntArray
-    questions: Questions
-
-    @classmethod
-    def of(cls, cases: Cases, questions: Questions) -> "Resampler":
-        """A curve on its own. Without clusters the tally decides, so counts and rows agree."""
-        if cases.clusters is not None:
-            clusters = draw_together([cases], [])
-            return cls.of_units(cases, clusters.strata, clusters.of_cases[0], questions)
-        tally = cases.tally
-        size = tally.positives + tally.negatives
-        units = np.arange(size)
-        strata = np.array([0, tally.positives, size])
-        return cls._of(tally, strata, units[: tally.positives], units[tally.positives :], questions)
+    blocks: Blocks
+    weights: GammaWeights | UnitWeights
+    half_cases: GammaWeights | None
+    case_sizes: FloatArray  # 2 × 1: what a half case of each class is half of
 
     @classmethod
-    def of_units(
-        cls, cases: Cases, strata: IntArray, units: IntArray, questions: Questions
+    def of(
+        cls,
+        cases: Cases,
+        method: BootstrapMethod,
+        cuts: Sequence[Cut] = (),
+        units: Units | None = None,
     ) -> "Resampler":
+        """Prepare a curve.
+
+        Args:
+            cases: The curve's cases. Without clusters or `units` only their tally matters, so rows
+                and counts give the same replicates.
+            method: Dirichlet weights with half cases, or cases drawn with replacement.
+            cuts: Where 2×2 tables will be read.
+            units: What to draw, if another curve must be drawn with this one.
+        """
+        tally, bayesian = cases.tally, method == "bayesian"
+        kept = tally.corners()
+        if not bayesian and len(kept) <= EVERY_POINT_UP_TO:
+            kept[:] = True  # so that a replicate's threshold is a value that it drew
+        blocks = pooling.blocks_of(tally, kept, cuts, pooling.SPAN if bayesian else 0)
+        if units is None and cases.clusters is not None:
+            (units,) = draw_together([cases], [])
+        weights: GammaWeights | UnitWeights
+        if bayesian and units is None:
+            weights = GammaWeights.of(*(np.diff(x[blocks.points]) for x in (tally.tp, tally.fp)))
+        else:
+            weights = _unit_weights(cases, blocks, units, bayesian)
+        half_cases = GammaWeights.of(np.array([0.5]), np.array([0.5])) if bayesian else None
+        return cls(blocks, weights, half_cases, _cluster_sizes(cases))
+
+    def batches(self, replicates: range) -> Iterator[range]:
+        size = max(VALUES_AT_ONCE // len(self.blocks.points), 1)
+        return (replicates[first : first + size] for first in range(0, len(replicates), size))
+
+    def draw(self, key: Key, replicates: range, stream: int = 0) -> Replicates:
+        """Curves drawn with one key share their weights. Each stream has its own half cases."""
+        drawn = Curves.weighted(self.blocks, *self.weights.running_totals(key, replicates))
+        if self.half_cases is None:
+            return Replicates(drawn, drawn, drawn)
+        totals = self.half_cases.running_totals(substream(key, 1 + stream), replicates)
+        halves = np.stack([total[:, -1] for total in totals]) * self.case_sizes
+        worst, best = (drawn.with_extremes(halves, favourable=side) for side in (False, True))
+        return Replicates(drawn, worst, best)
+
+
+def _unit_weights(cases: Cases, blocks: Blocks, units: Units | None, bayesian: bool) -> UnitWeights:
+    tally = cases.tally
+    if units is None:
+        strata = np.array([0, tally.positives, cases.size])
+        positive, negative = np.split(np.arange(cases.size), strata[1:2])
+    else:
         rows = cases.row_of_each_case()
         order = np.argsort(cases.ranks[rows])
-        units, positive = units[order], cases.positive[rows][order]
-        return cls._of(cases.tally, strata, units[positive], units[~positive], questions)
-
-    @classmethod
-    def _of(
-        cls,
-        tally: Tally,
-        strata: IntArray,
-        positive: IntArray,
-        negative: IntArray,
-        questions: Questions,
-    ) -> "Resampler":
-        # Inside a run of one class no area, height or best cutoff changes: only corners matter.
-        matters = np.ones(len(tally.tp), bool)
-        matters[1:-1] = (tally.tp[2:] > tally.tp[:-2]) & (tally.fp[2:] > tally.fp[:-2])
-        matters[[rule.first for rule in questions.criteria if rule.kind == FIXED]] = True
-        corners = np.flatnonzero(matters)
-        criteria = [
-            fixed(int(np.searchsorted(corners, rule.first))) if rule.kind == FIXED else rule
-            for rule in questions.criteria
-        ]
-        return cls(
-            strata,
-            Lane(positive.astype(np.uint32), tally.tp, tally.tp[corners].astype(np.uint32)),
-            Lane(negative.astype(np.uint32), tally.fp, tally.fp[corners].astype(np.uint32)),
-            corners,
-            questions._replace(criteria=criteria),
+        strata, in_order, is_positive = (
+            units.strata,
+            units.of_cases[order],
+            cases.positive[rows[order]],
         )
+        positive, negative = in_order[is_positive], in_order[~is_positive]
+    return UnitWeights(
+        strata,
+        ClassIndex(positive.astype(np.uint32), tally.tp[blocks.points].astype(np.uint32)),
+        ClassIndex(negative.astype(np.uint32), tally.fp[blocks.points].astype(np.uint32)),
+        exponentials() if bayesian else np.empty(0, np.uint16),
+    )
 
-    def run(self, key: Key, replicates: range) -> Replicates:
-        asked, count = self.questions, len(replicates)
-        criteria = np.array(asked.criteria, np.int64).reshape(-1, 3)
-        answers = Replicates(
-            np.empty(count),
-            np.zeros(count),
-            np.empty((len(asked.specificities), count)),
-            np.empty((len(asked.sensitivities), count)),
-            np.empty((len(criteria), 5, count), np.int64),
-            np.empty((len(criteria), 2, count)),
-        )
-        _resample(
-            key, replicates.start, self.strata, self.positive, self.negative, self.corners,
-            asked.specificities, asked.sensitivities, asked.span, criteria, answers,
-        )  # fmt: skip
-        return answers
+
+def _cluster_sizes(cases: Cases) -> FloatArray:
+    """For each class, the size of the cluster that the average case is in."""
+    if cases.subjects is None:
+        return np.ones((2, 1))
+    classes = cases.positive, ~cases.positive
+    sizes = (np.bincount(cases.subjects, cases.weights * members) for members in classes)
+    return np.array([[squared_length(each) / each.sum()] for each in sizes])
 
 
 @kernel
-def _resample(
+def _running_totals(
     key: Key,
     first: int,
+    count: int,
     strata: IntArray,
-    positive: Lane,
-    negative: Lane,
-    corners: IntArray,
-    specificities: IntArray,
-    sensitivities: IntArray,
-    span: Span,
-    criteria: IntArray,
-    answers: Replicates,
+    positive: ClassIndex,
+    negative: ClassIndex,
+    table: NDArray[np.uint16],
+) -> tuple[FloatArray, FloatArray]:
+    weights = np.empty(strata[-1] + -strata[-1] % 4, np.uint16)
+    sums = np.zeros(max(len(positive.units), len(negative.units)) + 1, np.int64)
+    tp, fp = np.empty((count, len(positive.passed))), np.empty((count, len(positive.passed)))
+    for r in range(count):
+        if len(table):
+            draw_unit_weights(key, first + r, table, weights)
+        else:
+            draw(key, first + r, strata, weights)
+        scale = 1 / UNIT if len(table) else 1.0
+        _accumulate(weights, positive, scale, sums, tp[r])
+        _accumulate(weights, negative, scale, sums, fp[r])
+    return tp, fp
+
+
+@kernel
+def _accumulate(
+    weights: NDArray[np.uint16], index: ClassIndex, scale: float, sums: IntArray, totals: FloatArray
 ) -> None:
-    times = np.empty(strata[-1], np.uint8)
-    # Running totals along each class: how often its first k cases were drawn.
-    positives = np.zeros(len(positive.units) + 1, np.uint32)
-    negatives = np.zeros(len(negative.units) + 1, np.uint32)
-    tp, fp = np.empty(len(corners), np.int64), np.empty(len(corners), np.int64)
-    for r in range(len(answers.auc)):
-        draw(key, first + r, strata, times)
-        _accumulate(times, positive, positives, tp)
-        _accumulate(times, negative, negatives, fp)
-
-        answers.auc[r] = area(tp, fp)
-        if span.high:
-            answers.partial_auc[r] = partial_auc(tp, fp, span)
-        _record(answers.sensitivities, r, sensitivities_at(tp, fp, specificities))
-        if len(sensitivities):
-            tn, fn = mirror(tp, fp)
-            _record(answers.specificities, r, sensitivities_at(tn, fn, sensitivities))
-
-        for c in range(len(criteria)):
-            kind, a, b = criteria[c, 0], criteria[c, 1], criteria[c, 2]
-            point = corners[best_points(tp, fp, kind, a, b)[-1]]
-            if kind == MIN_SPECIFICITY and not positives[positive.at_points[point]]:
-                # It catches no positive case, and so may lie inside a run: search every point.
-                every_tp = _totals_at(positives, positive.at_points)
-                every_fp = _totals_at(negatives, negative.at_points)
-                point = best_points(every_tp, every_fp, kind, a, b)[-1]
-            true, false = positives[positive.at_points[point]], negatives[negative.at_points[point]]
-            while (  # a threshold is a value that was drawn
-                kind != FIXED
-                and point
-                and positives[positive.at_points[point - 1]] == true
-                and negatives[negative.at_points[point - 1]] == false
-            ):
-                point -= 1
-            table = answers.tables[c]
-            table[0, r], table[1, r], table[2, r] = point, true, false
-            table[3, r], table[4, r] = fp[-1] - false, tp[-1] - true
-            answers.out_of_bag[c, 0, r] = _undrawn_share(positives, positive.at_points[point])
-            answers.out_of_bag[c, 1, r] = 1 - _undrawn_share(negatives, negative.at_points[point])
-
-
-@kernel
-def _accumulate(times: NDArray[np.uint8], lane: Lane, totals: Index, at_corners: IntArray) -> None:
     total = 0
-    for i in range(len(lane.units)):
-        total += times[lane.units[i]]
-        totals[i + 1] = total
-    for i in range(len(at_corners)):
-        at_corners[i] = totals[lane.at_corners[i]]
-
-
-@kernel
-def _totals_at(totals: Index, places: IntArray) -> IntArray:
-    found = np.empty_like(places)
-    for i in range(len(places)):
-        found[i] = totals[places[i]]
-    return found
-
-
-@kernel
-def _record(matrix: FloatArray, column: int, values: FloatArray) -> None:
-    for row in range(len(values)):
-        matrix[row, column] = values[row]
-
-
-@kernel
-def _undrawn_share(totals: Index, called: int) -> float:
-    """Of the cases that were not drawn, the share among the first `called`."""
-    before, after = _undrawn(totals[: called + 1]), _undrawn(totals[called:])
-    return before / (before + after)
-
-
-@kernel
-def _undrawn(totals: Index) -> int:
-    count = 0
-    for i in range(len(totals) - 1):
-        count += totals[i + 1] == totals[i]
-    return count
+    for i in range(len(index.units)):
+        total += weights[index.units[i]]
+        sums[i + 1] = total
+    for k in range(len(totals)):
+        totals[k] = sums[index.passed[k]] * scale

@@ -20,6 +20,10 @@ def stream_key(seed: int, stream: int = 0) -> Key:
     return np.random.SeedSequence([seed, stream]).generate_state(3, np.uint64).astype(np.uint64)
 
 
+def substream(key: Key, number: int) -> Key:
+    return key ^ np.array([number, 0, 0], np.uint64)
+
+
 @kernel
 def start(key: Key, replicate: int) -> State:
     state = key[0], key[1], key[2] ^ np.uint64(replicate), np.uint64(1)

@@ -2,62 +2,72 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from roclab.arrays import FloatArray
+from roclab.arrays import FloatArray, IntArray
 from roclab.stats.estimates import Interval, interval
+
+Confidence: TypeAlias = FloatArray | float  # for all figures, or for each
 
 
 @dataclass(frozen=True)
 class BootstrapInterval:
-    """Percentile limits from the bootstrap."""
+    """An interval from the bootstrap."""
 
     ci: Interval | None
     undefined: Annotated[int, "Replicates left out because the measure was 0/0 in them."] = 0
 
 
-def bootstrap_interval(replicates: FloatArray, *, confidence: float) -> BootstrapInterval:
-    ordered = np.sort(replicates)
-    defined = int(np.searchsorted(ordered, np.nan))
-    if not defined:
-        return BootstrapInterval(None, len(ordered))
-    (low, low_next), (high_next, high), weight = neighbours(ordered[:defined], defined, confidence)
-    limits = _between(low, low_next, weight), _between(high, high_next, weight)
-    return BootstrapInterval(interval(*limits), len(ordered) - defined)
+@dataclass(frozen=True)
+class Replicated:
+    """Some figures in every replicate, or in those that can become a limit.
+
+    The arrays are figures × replicates. With half cases each replicate gives a figure twice, and
+    the lower limit comes from the lesser values and the upper limit from the greater.
+    """
+
+    lesser: FloatArray
+    greater: FloatArray
+    undefined: IntArray  # for each figure, in how many replicates it is NaN
+    total: int
+    hold_estimates: bool
+
+    def limits(
+        self, estimates: FloatArray, lower: Confidence, upper: Confidence | None = None
+    ) -> tuple[FloatArray, FloatArray]:
+        """Each figure's limits, given the two-sided confidence at which to take one or each."""
+        upper = lower if upper is None else upper
+        defined = self.total - self.undefined
+        low = _quantiles(self.lesser, (defined - 1) * (1 - lower) / 2)
+        high = 0 - _quantiles(-self.greater, (defined - 1) * (1 - upper) / 2)
+        if self.hold_estimates:
+            return np.fmin(low, estimates), np.fmax(high, estimates)
+        return low, high
+
+    def intervals(
+        self, estimates: FloatArray, lower: Confidence, upper: Confidence | None = None
+    ) -> list[BootstrapInterval]:
+        low, high = self.limits(estimates, lower, upper)
+        intervals = map(interval, low.tolist(), high.tolist())
+        return list(map(BootstrapInterval, intervals, self.undefined.tolist()))
 
 
-def band_limits(
-    tails: FloatArray, total: int, *, confidence: float
-) -> tuple[FloatArray, FloatArray]:
-    """Limits for each row, which need hold only the `extremes` of each part of the replicates."""
-    (low, low_next), (high_next, high), weight = neighbours(np.sort(tails).T, total, confidence)
-    return low + weight * (low_next - low), high + weight * (high_next - high)
+def tail_size(total: int, confidence: float) -> int:
+    """How many replicates at each end decide the limits."""
+    return min(math.floor((total - 1) * (1 - confidence) / 2) + 2, total)
 
 
-def extremes(part: FloatArray, total: int, *, confidence: float) -> FloatArray:
-    """Of each row, only the values that can become a limit once all `total` are known."""
-    keep = math.floor(_position(total, confidence)) + 2
-    if part.shape[1] <= 2 * keep:
-        return part
-    ordered = np.sort(part)
-    return np.hstack([ordered[:, :keep], ordered[:, -keep:]])
+def least(values: FloatArray, count: int) -> FloatArray:
+    """Of each row, the least values in no particular order. NaN counts as the greatest."""
+    return values if values.shape[1] <= count else np.partition(values, count - 1)[:, :count]
 
 
-def neighbours(
-    ordered: FloatArray, total: int, confidence: float
-) -> tuple[FloatArray, FloatArray, float]:
-    """The two values around each limit, and how far a limit lies from the outer to the inner."""
-    weight, outer = math.modf(_position(total, confidence))
-    low, high = int(outer), len(ordered) - 1 - int(outer)
-    step = int(weight > 0)
-    return ordered[[low, low + step]], ordered[[high - step, high]], weight
-
-
-def _position(total: int, confidence: float) -> float:
-    return (total - 1) * (1 - confidence) / 2
-
-
-def _between(outer: float, inner: float, weight: float) -> float:
-    return outer if math.isinf(outer) else outer + weight * (inner - outer)
+def _quantiles(values: FloatArray, positions: FloatArray) -> FloatArray:
+    ordered, rows = np.sort(values), np.arange(len(values))
+    weights, places = np.modf(np.maximum(positions, 0))
+    outer = ordered[rows, places.astype(int)]
+    inner = ordered[rows, places.astype(int) + (weights > 0)]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(np.isinf(outer), outer, outer + weights * (inner - outer)))

@@ -8,10 +8,11 @@ from roclab.arrays import FloatArray
 from roclab.stats.curve.geometry import BAND_SPECIFICITIES
 from roclab.stats.curve.tally import Tally
 from roclab.stats.estimates import critical_value
+from roclab.stats.resampling.limits import Replicated
 
 
 def simultaneous_limits(
-    tally: Tally, replicates: FloatArray, units: tuple[int, int], *, confidence: float
+    tally: Tally, replicates: Replicated, units: tuple[int, int], *, confidence: float
 ) -> tuple[FloatArray, FloatArray]:
     """Shift the curve both ways until the stated share of replicates lies wholly between.
 
@@ -35,6 +36,8 @@ def simultaneous_limits(
     for _ in range(24):
         shift = (narrow + wide) / 2
         lower, upper = limits(shift)
-        inside = ((replicates >= lower[:, None]) & (replicates <= upper[:, None])).all(axis=0)
+        inside = (
+            (replicates.lesser >= lower[:, None]) & (replicates.greater <= upper[:, None])
+        ).all(axis=0)
         narrow, wide = (narrow, shift) if inside.mean() >= confidence else (shift, wide)
     return limits(wide)

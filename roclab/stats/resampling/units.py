@@ -17,11 +17,11 @@ class Units:
     """Units are numbered so that each stratum is a run of numbers."""
 
     strata: IntArray  # the bounds of the runs
-    of_cases: list[IntArray]  # for each curve, the unit of each case, counts expanded
+    of_cases: IntArray  # the unit of each case, counts expanded
 
 
-def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> Units:
-    """The units of curves on the same rows, or on clusters of one table.
+def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> list[Units]:
+    """The units of each of some curves on the same rows, or on clusters of one table.
 
     Cases are stratified by class and put in the order of the given keys. Clusters are stratified
     by the classes that they hold in each curve, so every replicate has both.
@@ -30,7 +30,7 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> Unit
         rows = curves[0].row_of_each_case()
         negative = ~curves[0].positive[rows]
         order = np.lexsort([*(key[rows] for key in reversed(order_by)), negative])
-        return Units(_bounds(negative[order]), [_inverse(order)] * len(curves))
+        return [Units(_bounds(negative[order]), _inverse(order))] * len(curves)
     labels = [cases.clusters for cases in curves if cases.clusters is not None]
     names, numbers = np.unique(np.concatenate(labels), return_inverse=True)
     of_rows = np.split(numbers, np.cumsum([len(own) for own in labels])[:-1])
@@ -41,10 +41,10 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> Unit
     _pool_lone_clusters(holdings)
     order = np.argsort(holdings, kind="stable")
     units = _inverse(order)
-    of_cases = [
-        units[own.repeat(cases.weights)] for cases, own in zip(curves, of_rows, strict=True)
+    return [
+        Units(_bounds(holdings[order]), units[own.repeat(cases.weights)])
+        for cases, own in zip(curves, of_rows, strict=True)
     ]
-    return Units(_bounds(holdings[order]), of_cases)
 
 
 def _pool_lone_clusters(holdings: IntArray) -> None:
@@ -60,8 +60,8 @@ def _pool_lone_clusters(holdings: IntArray) -> None:
 
 
 @kernel
-def draw(key: Key, replicate: int, strata: IntArray, times: NDArray[np.uint8]) -> None:
-    """Fill in how often each unit is drawn. A byte will do: 256 times has a chance below 1e-500."""
+def draw(key: Key, replicate: int, strata: IntArray, times: NDArray[np.uint16]) -> None:
+    """Fill in how often each unit is drawn."""
     times[:] = 0
     state = start(key, replicate)
     for k in range(len(strata) - 1):

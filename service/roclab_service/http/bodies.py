@@ -15,11 +15,11 @@ from gunicorn.http.errors import ParseException
 from werkzeug.sansio import multipart
 
 from roclab.errors import Fault
+from roclab.intake import Upload
 from roclab_service.http.context import current, key_share, request_state
 from roclab_service.http.outline import outline
 from roclab_service.http.problems import Refusal
 from roclab_service.http.room import memory_to_read, require_room
-from roclab_service.intake import Upload
 from roclab_service.process.sockets import SlowClientError
 
 STEP_BYTES = 2**18  # small enough for gunicorn's copies to stay in the processor's cache

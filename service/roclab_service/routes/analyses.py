@@ -2,12 +2,13 @@
 
 from flask import Response
 
-from roclab.analysis.case_list import cases_csv
-from roclab.analysis.cases import select_cases
+from roclab.analysis.cohort.case_list import cases_csv
+from roclab.analysis.figures import analyse
 from roclab.analysis.planning import Plan, PlanSpec, plan
+from roclab.analysis.prepare import select_cases
 from roclab.analysis.results import Result
-from roclab.analysis.runner import analyse
 from roclab.analysis.spec import Spec
+from roclab.intake import tables_from
 from roclab.schemas.derive import load
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import read_payload

@@ -12,6 +12,7 @@ from flask import Response
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.jobs import Batch, BatchItem
+from roclab.reports.summary import summary_csv
 from roclab.schemas.batches import BatchSpec, split_batch
 from roclab.schemas.derive import to_json
 from roclab_service.http import audit
@@ -30,7 +31,6 @@ from roclab_service.routes.submissions import (
     long_poll,
     report,
 )
-from roclab_service.routes.summary import summary_csv
 
 NDJSON = "application/x-ndjson"
 

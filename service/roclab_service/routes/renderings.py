@@ -9,7 +9,7 @@ from annotated_types import MaxLen
 from flask import Response, current_app
 from flask_smorest import Blueprint
 
-from roclab.analysis.runner import analyse
+from roclab.analysis.figures import analyse
 from roclab.analysis.spec import Spec
 from roclab.errors import Fault, InputError
 from roclab.jobs import Status

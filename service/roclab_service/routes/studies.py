@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from roclab.analysis.cases import prepare
 from roclab.analysis.cost import Cost, estimate
+from roclab.analysis.prepare import prepare
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
+from roclab.intake import Upload, tables_from
 from roclab.jobs import NotFoundError
 from roclab.tables import Table
 from roclab_service.http import audit
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.room import FILE_GROWTH, memory_to_read, require_room
-from roclab_service.intake import Upload, tables_from
 
 SMALL_SECONDS = 0.05  # a request that takes longer is a large one
 SECONDS_PER_KEY = 8e-6  # to validate one key or list item of a spec

@@ -5,13 +5,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from roclab.reports.summary import summary_csv
 from roclab_service.cli.submit.connection import Connection
 from roclab_service.cli.submit.display import Overview, plural, progress_bar, say
 from roclab_service.cli.submit.errors import INTERRUPTED, SOME_FAILED, UnfinishedError
 from roclab_service.cli.submit.folder import SUMMARY, Folder, write
 from roclab_service.cli.submit.run import Run
 from roclab_service.cli.submit.studies import Recipe, Study, common_root, find_files, read_spec
-from roclab_service.routes.summary import summary_csv
 
 RESUME = "Run the same command to resume."
 

@@ -1,0 +1,111 @@
+"""The report's account of who was analysed and who was not."""
+
+from collections.abc import Iterator
+
+from roclab.analysis.cohort import eligibility
+from roclab.analysis.results import Result
+from roclab.document import cells
+from roclab.document.blocks import Content, Draft, Figure, Row
+from roclab.document.wording import MOST_LISTED, label_text, reason_text
+
+
+def tables(result: Result) -> Content:
+    if any(intake.set_aside or intake.without_group for intake in result.inputs):
+        caption = "Rows of the input, or whole subjects, that reached no curve."
+        yield Draft("Input", caption, _intake(result))
+    yield Draft("Columns", "Columns that were used in reading the results.", _roles(result))
+    yield Draft("Cases", "Cases of each curve.", _cases(result))
+    yield Draft(
+        "Exclusions",
+        "Cases that were not analysed, by reason.",
+        _exclusions(result),
+        "A case in neither class has no usable outcome.",
+    )
+    yield Figure("flow", "Flow of cases.")
+
+
+def methods(result: Result) -> Iterator[str]:
+    samples = [sample for _, sample in result.spec.sources()]
+    designs = [" ".join(eligibility.sentences(sample)) for sample in samples]
+    if len(samples) > 1:
+        yield f"There were {len(samples):,} separate samples."
+    if len(set(designs)) == 1:
+        yield designs[0]
+    else:
+        for sample, design in zip(samples[:MOST_LISTED], designs, strict=False):
+            yield f"In “{sample.name}”: {design}"
+        if len(samples) > MOST_LISTED:
+            yield "The result’s provenance describes the other samples."
+    yield "Each curve used the cases with both an outcome and a result; nothing was imputed."
+    if any(curve.cases.censored for curve in result.curves):
+        yield "Results beyond a detection limit were kept, and ranked as one tied group."
+
+
+def scales(result: Result) -> Draft:
+    return Draft("Scales", "Ordinal levels and detection limits.", _scales(result))
+
+
+def _intake(result: Result) -> Iterator[Row]:
+    for intake in result.inputs:
+        lost = [(reason_text(rows.reason), rows.column, rows.count) for rows in intake.set_aside]
+        if intake.without_group:
+            lost.append(("missing group", None, intake.without_group))
+        for reason, test, count in lost:
+            yield {
+                "Sample": intake.sample,
+                "Reason": reason,
+                "Test": test,
+                "Rows": cells.count(count),
+            }
+
+
+def _roles(result: Result) -> Iterator[Row]:
+    for intake in result.inputs:
+        for one in intake.columns:
+            yield {
+                "Sample": intake.sample,
+                "Column": one.column,
+                "Role": one.role,
+                "For": one.marker,
+            }
+
+
+def _cases(result: Result) -> Iterator[Row]:
+    censoring = any(curve.cases.censored for curve in result.curves)
+    for curve in result.curves:
+        cases = curve.cases
+        yield {
+            "Curve": curve.name,
+            "Total": cells.count(cases.total),
+            "Not analysed": cells.count(cases.excluded),
+            "Analysed": cells.count(cases.analyzed),
+            "With the condition": cells.count(cases.positive),
+            "Without": cells.count(cases.negative),
+            "Beyond a limit": cells.count(cases.censored if censoring else None),
+            "Subjects": cells.count(cases.clusters),
+        }
+
+
+def _exclusions(result: Result) -> Iterator[Row]:
+    for curve in result.curves:
+        for part in curve.cases.exclusions:
+            yield {
+                "Curve": curve.name,
+                "Reason": reason_text(part.reason),
+                "Cases": cells.count(part.count),
+                "With the condition": cells.count(part.positive),
+                "Without": cells.count(part.negative),
+            }
+
+
+def _scales(result: Result) -> Iterator[Row]:
+    for curve in result.curves:
+        scale = curve.scale
+        for limit in filter(None, (scale.below, scale.above)) if not scale.levels else [None]:
+            yield {
+                "Curve": curve.name,
+                "Levels, lowest first": ", ".join(map(label_text, scale.levels or ())) or None,
+                "Tied group": limit.label if limit else None,
+                "Reported so": cells.count(limit.censored if limit else None),
+                "Exact results tied in": cells.count(limit.collapsed if limit else None),
+            }

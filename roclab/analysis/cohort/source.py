@@ -1,0 +1,103 @@
+"""A sample's table, and the scores that each of its markers and models gives the cohort."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from roclab.analysis.cohort.cohort import Selection
+from roclab.analysis.models.fitting import read_predictors, score
+from roclab.analysis.spec import Marker, Model, Sample, Spec
+from roclab.analysis.study import CurveData
+from roclab.arrays import FloatArray
+from roclab.errors import Fault, FaultCollector, InputError
+from roclab.limits import Limits
+from roclab.tables import Scale, Table
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The scores of one marker or model in one group. A higher score is more suspicious."""
+
+    selection: Selection
+    scores: FloatArray
+    scale: Scale
+    details: dict[str, Any]  # the other fields of its curve
+
+    def curve(self) -> CurveData:
+        cases, derivation, summary = self.selection.divide(self.scores, self.scale)
+        group, marker = self.selection.group, self.details["marker"]
+        within = ", ".join(
+            str(part) for part in (self.details["sample"], group) if part is not None
+        )
+        return CurveData(
+            name=f"{marker} ({within})" if within else marker,
+            group=group,
+            scale=self.scale,
+            summary=summary,
+            cases=cases,
+            derivation=derivation,
+            **self.details,
+        )
+
+
+@dataclass(frozen=True)
+class CohortSource:
+    """What a design makes one sample's curves from."""
+
+    table: Table
+    sample: Sample
+    spec: Spec
+    name: str | None  # of the sample, with `samples`
+    pointer: str
+    limits: Limits
+    faults: FaultCollector = field(default_factory=FaultCollector)
+
+    def scored(self, groups: Sequence[Selection]) -> Iterator[Scored]:
+        """Each marker in each group, and then each model. Their faults are collected."""
+        taken: list[str] = []
+        for pointer, test in self.sample.tests_by_pointer(self.pointer).items():
+            taken.append(unique(test.names[0], taken))
+            own = {"test": test, "pointer": pointer, "marker": taken[-1], "sample": self.name}
+            with self.faults.collecting():
+                if isinstance(test, Marker):
+                    yield from self._marker(test, pointer, groups, own)
+                else:
+                    yield from self._model(test, pointer, groups, own)
+
+    def _marker(
+        self, marker: Marker, pointer: str, groups: Sequence[Selection], own: dict[str, Any]
+    ) -> Iterator[Scored]:
+        table = self.table
+        results = table.measurements(marker, pointer=f"{pointer}/column")
+        results = results.as_probabilities() if marker.probability else results
+        for group in groups:
+            usable = group.with_results(results)
+            is_whole = len(usable.rows) == table.row_count
+            values, scale = results.rank(slice(None) if is_whole else usable.rows)
+            if marker.probability and len(outside := np.flatnonzero((values < 0) | (values > 1))):
+                message = "A probability is an exact number from 0 to 1. Divide percentages by 100."
+                rows = (table.row_number(int(row), marker.column) for row in usable.rows[outside])
+                faults = (
+                    Fault(message, f"{pointer}/probability", marker.column, row) for row in rows
+                )
+                raise InputError("not_a_probability", faults)
+            yield Scored(usable, values if marker.direction == "higher" else -values, scale, own)
+
+    def _model(
+        self, model: Model, pointer: str, groups: Sequence[Selection], own: dict[str, Any]
+    ) -> Iterator[Scored]:
+        predictors = read_predictors(self.table, self.sample, model, pointer)
+        for group in groups:
+            fit = score(self.table, predictors, group, self.spec.confidence, self.limits)
+            details = {"model": fit.model, "terms": fit.terms, "not_estimable": fit.not_estimable}
+            yield Scored(fit.selection, fit.scores, Scale(), own | details | {"log_odds": True})
+
+
+def unique(name: str, taken: Sequence[str | None]) -> str:
+    used, candidate, number = set(taken), name, 1
+    while candidate in used:
+        number += 1
+        candidate = f"{name} #{number}"
+    return candidate

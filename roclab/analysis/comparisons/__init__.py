@@ -1,0 +1,1 @@
+"""Comparisons: each turns several curves into a test."""

@@ -1,0 +1,55 @@
+"""DeLong's test of the difference between two AUCs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from roclab.analysis.comparisons.difference import Options, fitting_variance, tested
+from roclab.analysis.comparisons.pairs import Pair
+from roclab.analysis.comparisons.results import PairResult
+from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
+from roclab.analysis.results import Result
+from roclab.stats.comparisons.delong import auc_variance, difference_variance, welch_df
+from roclab.stats.estimates import critical_value, finite
+
+METHODS = {
+    "paired": "Curves from the same cases were compared by DeLong’s test.",
+    "unpaired": "Curves from different cases were compared by DeLong’s test, with Student’s t on "
+    "Welch’s degrees of freedom.",
+}
+
+
+class DeLongComparison(Comparison[PairResult]):
+    def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
+        if spec.compare and spec.compare.method == "delong" and not pair.nesting:
+            yield single_step(20 * STEP_COST + 2 * pair.size, partial(_variance, pair, spec))
+
+    def finish(
+        self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]
+    ) -> PairResult:
+        variance, df = outputs[0][0].tolist()
+        if (lead := found.difference.estimate) is None or math.isnan(variance):
+            return found
+        found, se = replace(found, df=finite(df)), math.sqrt(variance)
+        reach = critical_value(spec.confidence, found.df) * se
+        return tested(found, se, lead - reach, lead + reach)
+
+    def methods(self, result: Result) -> Iterator[str]:
+        return (METHODS[f.design] for f in result.comparisons if f.method == "delong")
+
+
+def _variance(pair: Pair, spec: Options) -> tuple[float, float]:
+    """That of the difference, and the degrees of freedom if the test is a t test."""
+    if not pair.is_testable():
+        return math.nan, math.nan
+    a, b = pair.cases()
+    fitting = sum(fitting_variance(curve, spec) for curve in pair)
+    if pair.paired:
+        return difference_variance(a, b) + fitting, math.nan
+    apart = auc_variance(a), auc_variance(b)
+    variance = difference_variance(a, b) if pair.dependent else sum(apart)
+    return variance + fitting, welch_df(a, b, *apart) or math.nan
+
+
+PART = DeLongComparison()

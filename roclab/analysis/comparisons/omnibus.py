@@ -1,0 +1,128 @@
+"""The test that all AUCs of a family of curves are equal."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+from typing import Annotated
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from roclab.analysis.comparisons.difference import Options, fitting_variance
+from roclab.analysis.comparisons.pairs import Pair, families
+from roclab.analysis.comparisons.results import PairResult
+from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
+from roclab.analysis.results import Concern, Result
+from roclab.analysis.study import CurveData, Study
+from roclab.document import cells
+from roclab.document.blocks import Content, Draft
+from roclab.document.wording import significant
+from roclab.stats.comparisons.delong import chi_square_of_equality, covariance_matrix
+from roclab.stats.curve.geometry import area
+from roclab.stats.curve.influence import has_variance
+from roclab.stats.curve.tally import Cases, shared_rows
+from roclab.stats.estimates import chi_square_p_value
+
+
+@dataclass(frozen=True)
+class Omnibus:
+    """DeLong's test that several AUCs are all equal."""
+
+    curves: Annotated[tuple[str, ...], "Their names."]
+    n: Annotated[int, "Cases, complete for all curves that share rows."]
+    statistic: Annotated[float | None, "Chi-square."] = None
+    df: Annotated[int | None, "One less than the number of distinct curves."] = None
+    p_value: Annotated[float | None, "Null, with a warning, if there is no valid test."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures(Result):
+    omnibus: Annotated[tuple[Omnibus, ...], "One for each family of three or more curves."] = ()
+
+
+class OmnibusComparison(Comparison[PairResult]):
+    keys = (Figures,)
+
+    def study_tasks(self, study: Study) -> Iterator[Task]:
+        assert isinstance(study.spec, Options)
+        for family in _families(study):
+            size = sum(curve.summary.analyzed for curve in family)
+            cost = 20 * STEP_COST * len(family) + size * (10 + len(family) // 50)
+            yield single_step(cost, partial(_test, family, study.spec))
+
+    def conclude(self, result: Figures, study: Study, outputs: Sequence[Arrays]) -> Figures:
+        if not outputs:
+            return result
+        tests = []
+        for family, [found] in zip(_families(study), outputs, strict=True):
+            n, statistic, df = found.tolist()
+            test = Omnibus(tuple(curve.name for curve in family), int(n))
+            if not math.isnan(statistic):
+                p = chi_square_p_value(statistic, df) if df else 1.0
+                test = replace(test, statistic=statistic, df=int(df), p_value=p)
+            tests.append(test)
+        return replace(result, omnibus=tuple(tests))
+
+    def study_warnings(self, result: Figures) -> Iterator[Concern]:
+        message = (
+            "No omnibus test is given for curves that have too few complete cases, do not vary, "
+            "or include nested models."
+        )
+        undefined = (test for test in result.omnibus if test.p_value is None)
+        return (Concern("omnibus_undefined", message, curves=test.curves) for test in undefined)
+
+    def tables(self, result: Figures) -> Content:
+        rows = (
+            {
+                "Curves": "; ".join(test.curves),
+                "Cases": cells.count(test.n),
+                "χ²": cells.number(test.statistic, significant),
+                "df": cells.count(test.df),
+                "p": cells.p_value(test.p_value),
+            }
+            for test in result.omnibus
+            if test.p_value is not None
+        )
+        yield Draft("Omnibus", "Tests that all AUCs are equal.", rows)
+
+    def methods(self, result: Figures) -> Iterator[str]:
+        if any(test.p_value is not None for test in result.omnibus):
+            yield "Three or more AUCs were tested together by DeLong’s chi-square test."
+
+
+def _families(study: Study) -> list[list[CurveData]]:
+    compare = study.spec.compare
+    if not compare or compare.measure != "auc" or compare.method == "venkatraman":
+        return []
+    return [family for family in families(study.estimable_curves) if len(family) > 2]
+
+
+def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, float]:
+    same_rows: dict[object, list[CurveData]] = defaultdict(list)
+    for curve in family:
+        same_rows[curve.sample, curve.group].append(curve)
+    dependent: dict[object, list[tuple[Cases, float]]] = defaultdict(list)
+    n = 0
+    for key, curves in same_rows.items():
+        rows = shared_rows(*(curve.cases for curve in curves))
+        complete = [(curve.cross_fitted or curve.cases).within(rows) for curve in curves]
+        n += complete[0].size
+        fitting = [fitting_variance(curve, spec) for curve in curves]
+        block = key if complete[0].clusters is None else curves[0].sample
+        dependent[block] += zip(complete, fitting, strict=True)
+
+    members = [member for block in dependent.values() for member in block]
+    nested = any(Pair(*two).nesting for two in combinations(family, 2))
+    if nested or not all(len(cases.rows) and has_variance(cases) for cases, _ in members):
+        return n, math.nan, math.nan
+    aucs = np.array([area(cases.tally.tp, cases.tally.fp) for cases, _ in members])
+    blocks = (covariance_matrix([cases for cases, _ in block]) for block in dependent.values())
+    covariance = block_diag(*blocks) + np.diag([fitting for _, fitting in members])
+    statistic, df = chi_square_of_equality(aucs, covariance) or (math.nan, math.nan)
+    return n, statistic, df
+
+
+PART = OmnibusComparison()

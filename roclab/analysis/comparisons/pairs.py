@@ -1,0 +1,149 @@
+"""Which curves are compared, and on which cases. It follows from the layout, never the values."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from roclab.analysis.options import refusal
+from roclab.analysis.spec import Spec
+from roclab.analysis.study import CurveData, Study
+from roclab.limits import Limits
+from roclab.stats.curve.influence import has_variance
+from roclab.stats.curve.tally import Cases, shared_rows
+from roclab.tables import Label
+from roclab.tables.spelling import label_key, listed, name_key, quoted
+
+
+class Pair(NamedTuple):
+    a: CurveData
+    b: CurveData
+
+    @property
+    def paired(self) -> bool:
+        return self.a.shares_rows_with(self.b)
+
+    @property
+    def dependent(self) -> bool:
+        """Groups have separate rows, but may still have subjects in common."""
+        return self.paired or (self.a.sample == self.b.sample and self.a.cases.clusters is not None)
+
+    @property
+    def nesting(self) -> "Pair | None":
+        """The smaller and the larger, if one is a model fitted here on the other's predictors."""
+        for small, large in (self, self[::-1]):
+            if self.paired and large.terms is not None and _is_within(small, large):
+                return Pair(small, large)
+        return None
+
+    @property
+    def cross_fitted(self) -> bool:
+        """Whether a model on its own rows is compared by the scores of fits that left each out."""
+        return (self.a.in_sample or self.b.in_sample) and not self.nesting
+
+    @property
+    def size(self) -> int:
+        return self.a.summary.analyzed + self.b.summary.analyzed
+
+    def cases(self) -> tuple[Cases, Cases]:
+        """The cases that are compared. They are kept while several comparisons ask for them."""
+        other, cases = self.a.memo.get(Pair, (None, None))
+        if other != self.b.name:
+            cases = self.shared(*((self.cross_fitted and c.cross_fitted) or c.cases for c in self))
+            self.a.memo[Pair] = self.b.name, cases
+        return cases  # type: ignore[no-any-return]
+
+    def shared(self, a: Cases, b: Cases) -> tuple[Cases, Cases]:
+        """The two curves' cases. If they are paired, only those that are complete for both."""
+        if not self.paired:
+            return a, b
+        rows = shared_rows(a, b)
+        return a.within(rows), b.within(rows)
+
+    def is_estimable(self) -> bool:
+        if self.a.not_estimable or self.b.not_estimable:
+            return False
+        return all(cases.positive.any() and not cases.positive.all() for cases in self.cases())
+
+    def is_testable(self) -> bool:
+        return self.is_estimable() and all(map(has_variance, self.cases()))
+
+    def outline(self, spec: Spec) -> dict[str, Any]:
+        """The keys of the pair's entry that belong to no comparison."""
+        assert spec.compare
+        asked = {key: getattr(spec.compare, key) for key in ("method", "measure", "alternative")}
+        design = "paired" if self.paired else "unpaired"
+        return asked | {"a": self.a.name, "b": self.b.name, "design": design, "n": 0}
+
+
+def families(curves: Sequence[CurveData]) -> list[list[CurveData]]:
+    """All curves; or with groups, the curves within each group and each marker between groups."""
+    members: dict[object, list[CurveData]] = defaultdict(list)
+    for curve in curves:
+        members[None if curve.group is None else label_key(curve.group)].append(curve)
+    for curve in curves:
+        if curve.group is not None:
+            members[curve.sample, curve.marker, "between groups"].append(curve)
+    return list(members.values())
+
+
+def pairs(study: Study) -> list[Pair]:
+    """In the curves' order. With a reference, it is b, and only its pairs are made."""
+    compare = study.spec.compare
+    if compare is None:
+        return []
+    order = {curve: place for place, curve in enumerate(study.curves)}
+    found = [Pair(*two) for family in families(study.curves) for two in combinations(family, 2)]
+    found.sort(key=lambda pair: (order[pair.a], order[pair.b]))
+    if compare.reference is None:
+        return found
+    references = _named(study.curves, compare.reference)
+    return [
+        Pair(a, b) if b in references else Pair(b, a)
+        for a, b in found
+        if (a in references) != (b in references)
+    ]
+
+
+def require_comparable(study: Study, limits: Limits) -> None:
+    compare = study.spec.compare
+    if compare is None:
+        return
+    if len({curve.group is None for curve in study.curves}) > 1:
+        raise refusal("/samples", 'To compare samples, give "group" to all of them or to none.')
+    found = pairs(study)
+    if not found and compare.reference is not None and len(study.curves) > 1:
+        message = (
+            f"{quoted(compare.reference)} must name one of several markers, models, groups or "
+            f"samples. The curves are {listed([curve.name for curve in study.curves])}."
+        )
+        raise refusal("/compare/reference", message)
+    if not found:
+        raise refusal("/compare", "A comparison needs two curves: add a marker, group or sample.")
+    limits.require("comparisons", len(found), pointer="/compare")
+
+
+def _is_within(small: CurveData, large: CurveData) -> bool:
+    """Categories can express any function of their column; a single term only a straight line."""
+    few, many = _terms_by_column(small), _terms_by_column(large)
+    spanned = all(column in many and (many[column] > 1 or few[column] == 1) for column in few)
+    return spanned and (len(few) < len(many) or few.total() < many.total())
+
+
+def _terms_by_column(curve: CurveData) -> Counter[str]:
+    if not curve.model:
+        return Counter(map(name_key, curve.test.columns))
+    return Counter(name_key(term.predictor or "") for term in curve.model.coefficients[1:])
+
+
+def _named(curves: Sequence[CurveData], reference: Label) -> set[CurveData]:
+    key = label_key(reference)
+    for naming in ("name", "marker", "group", "sample"):
+        labels = ((curve, getattr(curve, naming)) for curve in curves)
+        if named := {
+            curve for curve, label in labels if label is not None and label_key(label) == key
+        }:
+            return named
+    return {
+        c for c in curves if not c.model and name_key(c.test.columns[0]) == name_key(str(reference))
+    }

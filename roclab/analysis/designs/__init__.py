@@ -1,0 +1,1 @@
+"""Designs: each turns a cohort into curves."""

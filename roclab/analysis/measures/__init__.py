@@ -1,0 +1,1 @@
+"""Measures: each turns one curve into figures."""

@@ -1,0 +1,128 @@
+"""Which cutoff rules apply to a curve, and where each one falls."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from roclab.analysis.measures.cutoffs.options import CutoffRule, Options
+from roclab.analysis.measures.cutoffs.results import Operator, Origin, Role
+from roclab.analysis.measures.cutoffs.thresholds import (
+    Threshold,
+    condition,
+    observed,
+    operator,
+    place,
+)
+from roclab.analysis.options import refusal
+from roclab.analysis.spec import Marker, Model
+from roclab.analysis.study import CurveData
+from roclab.arrays import IntArray
+from roclab.stats.curve import cutoffs
+from roclab.stats.curve.cutoffs import Criterion
+from roclab.stats.curve.geometry import as_fraction
+from roclab.stats.curve.tally import Tally
+from roclab.tables.spelling import label_key, listed
+
+NO_TIES = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class CurveRule:
+    rule: CutoffRule
+    role: Role | None = None
+    fixed: Threshold | None = None
+
+
+@dataclass(frozen=True)
+class PlacedRule:
+    """A rule, and the threshold that it comes to on one curve."""
+
+    rule: CutoffRule
+    role: Role | None
+    origin: Origin
+    threshold: Threshold
+    operator: Operator
+    text: str
+    chosen_point: int  # on the curve of the cases that it is chosen on
+    tied_points: IntArray  # likewise
+    point: int  # on the curve of the cases that it is judged on
+    criterion: Criterion | None  # if those chose it
+
+
+def require_known_markers(spec: Options) -> None:
+    tests = [test for sample in spec.samples or [spec] for test in sample.tests]
+    for index, rule in enumerate(spec.cutoffs):
+        if rule.marker is not None and not any(applies(rule, test) for test in tests):
+            known = listed(list(dict.fromkeys(test.names[0] for test in tests)))
+            message = f"No such marker or model. There are {known}."
+            raise refusal(f"/cutoffs/{index}/marker", message)
+
+
+def of_curve(data: CurveData, spec: Options) -> list[CurveRule]:
+    """The rules that apply. Raises InputError for a fixed threshold that is not on the scale."""
+    if of_curve not in data.memo:
+        found = []
+        for index, rule in enumerate(spec.cutoffs):
+            if applies(rule, data.test):
+                fixed, pointer = None, f"/cutoffs/{index}/threshold"
+                if rule.threshold is not None:
+                    fixed = place(data, rule.threshold, pointer, inclusive=rule.inclusive)
+                found.append(CurveRule(rule, fixed=fixed))
+        if zone := spec.grey_zone:
+            found += (
+                CurveRule(
+                    CutoffRule(method="min_sensitivity", target=zone.sensitivity), "rule_out"
+                ),
+                CurveRule(CutoffRule(method="min_specificity", target=zone.specificity), "rule_in"),
+            )
+        data.memo[of_curve] = found
+    return list(data.memo[of_curve])
+
+
+def placed(data: CurveData, spec: Options) -> list[PlacedRule]:
+    if placed not in data.memo:
+        data.memo[placed] = [_place(data, own, spec.prevalence) for own in of_curve(data, spec)]
+    return list(data.memo[placed])
+
+
+def applies(rule: CutoffRule, test: Marker | Model) -> bool:
+    return rule.marker is None or label_key(rule.marker) in map(label_key, test.names)
+
+
+def _place(data: CurveData, own: CurveRule, prevalence: float | None) -> PlacedRule:
+    choosing, ties, criterion = data.choosing.tally, NO_TIES, None
+    origin: Origin = "prespecified"
+    if not (threshold := own.fixed):
+        origin = "derivation" if data.derivation else "data"
+        criterion = _criterion(own.rule, choosing, prevalence)
+        best = cutoffs.best_points(choosing, criterion)
+        threshold, ties = observed(data, int(best[-1])), best[:-1][best[:-1] > 0]
+    comparison = operator(data.direction, inclusive=own.rule.inclusive)
+    text = condition(data, comparison, threshold)
+    return PlacedRule(
+        rule=own.rule,
+        role=own.role,
+        origin=origin,
+        threshold=threshold,
+        operator=comparison,
+        text=f"{data.marker} {text}" if text[0] in "<>" else f"{data.marker}: {text}",
+        chosen_point=choosing.point_of(threshold.cut),
+        tied_points=ties,
+        point=data.cases.tally.point_of(threshold.cut),
+        criterion=criterion if origin == "data" else None,
+    )
+
+
+def _criterion(rule: CutoffRule, tally: Tally, prevalence: float | None) -> Criterion:
+    if rule.target is not None:
+        reaching = (
+            cutoffs.min_sensitivity if rule.method == "min_sensitivity" else cutoffs.min_specificity
+        )
+        return reaching(rule.target)
+    if rule.cost_ratio is not None:
+        own = Fraction(tally.positives) / Fraction(tally.positives + tally.negatives)
+        return cutoffs.least_cost(
+            rule.cost_ratio, own if prevalence is None else as_fraction(prevalence)
+        )
+    return cutoffs.YOUDEN if rule.method == "youden" else cutoffs.CLOSEST_TO_CORNER

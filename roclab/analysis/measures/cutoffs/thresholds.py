@@ -1,0 +1,95 @@
+"""Thresholds: from what a caller wrote to a cut among the scores, and from a cut to words."""
+
+import math
+import re
+from typing import NamedTuple, cast
+
+import numpy as np
+from scipy.special import expit
+
+from roclab.analysis.measures.cutoffs.results import Operator
+from roclab.analysis.spec import Direction
+from roclab.analysis.study import CurveData
+from roclab.errors import Fault, InputError
+from roclab.stats.curve.tally import Cut
+from roclab.tables import Label
+from roclab.tables.spelling import number_text, quoted
+
+OPPOSITES: dict[Operator, Operator] = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+
+
+class Threshold(NamedTuple):
+    label: Label | None  # as results show it; None calls nobody positive
+    cut: Cut
+
+
+def operator(direction: Direction, *, inclusive: bool = True) -> Operator:
+    if direction == "higher":
+        return ">=" if inclusive else ">"
+    return "<=" if inclusive else "<"
+
+
+def place(data: CurveData, label: Label, pointer: str, *, inclusive: bool = True) -> Threshold:
+    """A threshold that the caller gave."""
+    comparison = operator(data.direction, inclusive=inclusive)
+    value = data.scale.position(label, comparison, pointer=pointer)
+    shown = data.scale.spelling(label, pointer=pointer)
+    if np.isinf(value) and shown != data.scale.display(value):
+        message = f'{quoted(label)} points against the direction "{data.direction}". Give a number.'
+        raise InputError("invalid_threshold", Fault(message, pointer))
+    if data.log_odds:
+        return Threshold(shown, Cut(_least_log_odds(value, inclusive)))
+    return Threshold(shown, Cut(data.sign * value, inclusive))
+
+
+def observed(data: CurveData, point: int) -> Threshold:
+    """The threshold of a point of the curve on which cutoffs are chosen."""
+    cut = data.choosing.tally.cut_at(point)
+    return Threshold(data.display(cut.score) if point else None, cut)
+
+
+def midpoint(data: CurveData, point: int) -> float | None:
+    scores = data.choosing.tally.scores
+    if data.scale.levels or not 0 < point < len(scores):
+        return None
+    above, below = data.values(scores[point - 1 : point + 1]).tolist()
+    return halfway if math.isfinite(halfway := above / 2 + below / 2 + 0.0) else None
+
+
+def condition(data: CurveData, comparison: Operator, threshold: Threshold) -> str:
+    """A rule as a laboratory would write it: ">= 4.2 mg/L", "<0.6"."""
+    label, unit = threshold.label, f" {data.scale.unit}" if data.scale.unit else ""
+    if label is None:
+        return "any result" if comparison[0] == ("<" if data.sign > 0 else ">") else "no result"
+    if data.log_odds and _ties_with_lower(data, threshold):
+        return f"log odds {comparison} {number_text(threshold.cut.score)}"
+    # A threshold such as ">1000" is itself a range, whose edge the rule runs along.
+    beyond = not data.scale.levels and isinstance(label, str) and re.match("[<>]=?", label)
+    if beyond:
+        edge, outward = cast(Operator, beyond[0]), comparison[0] == beyond[0][0]
+        if outward != comparison.endswith("="):
+            return "any result" if comparison.endswith("=") else "no result"
+        comparison, label = edge if outward else OPPOSITES[edge], beyond.string[beyond.end() :]
+    return f"{comparison} {number_text(label) if isinstance(label, float) else label}{unit}"
+
+
+def _ties_with_lower(data: CurveData, threshold: Threshold) -> bool:
+    """Whether a probability is so near 1 that it cannot tell the cut from the next score down."""
+    tally = data.choosing.tally
+    point = tally.point_of(threshold.cut)
+    neighbours = data.values(tally.scores[max(point - 1, 0) : point + 1])
+    return len(neighbours) == 2 and point > 0 and neighbours[0] == neighbours[1]
+
+
+def _least_log_odds(probability: float, inclusive: bool) -> float:
+    """The least whose probability passes. A logit could round to either side of a score."""
+    low, high = -800.0, 800.0
+
+    def passes(log_odds: float) -> bool:
+        return bool(expit(log_odds) >= probability if inclusive else expit(log_odds) > probability)
+
+    if passes(low) or not passes(high):
+        return -math.inf if passes(low) else math.inf
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (low, middle) if passes(middle) else (middle, high)
+    return high

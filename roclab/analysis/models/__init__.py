@@ -1,0 +1,1 @@
+"""Logistic models: from their predictors to their scores."""

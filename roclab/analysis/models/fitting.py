@@ -1,0 +1,219 @@
+"""From a model's predictors to its terms, its fit and its log odds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roclab.analysis.cohort.cohort import Selection
+from roclab.analysis.models.results import Coefficient, FittedModel
+from roclab.analysis.results import Concern
+from roclab.analysis.spec import Model, Sample
+from roclab.arrays import FloatArray
+from roclab.errors import Fault, FaultCollector, InputError
+from roclab.limits import Limits
+from roclab.stats.curve.influence import independent_units
+from roclab.stats.estimates import Estimate, critical_value, finite, interval, p_value
+from roclab.stats.models.logistic import (
+    CollinearError,
+    Fit,
+    SeparationError,
+    content_key,
+    fit_logistic,
+    predict,
+)
+from roclab.tables import Label, Labels, Measurements, Reading, Table
+from roclab.tables.spelling import listed, name_key, quoted
+
+MOST_TERMS = 200
+
+
+@dataclass(frozen=True)
+class Predictor:
+    column: str
+    values: Measurements | Labels
+    pointer: str
+    reference: int | None = None
+
+
+@dataclass(frozen=True)
+class Term:
+    predictor: str | None = None
+    category: Label | None = None
+    reference: Label | None = None
+
+    @property
+    def name(self) -> str:
+        if self.predictor is None:
+            return "intercept"
+        return self.predictor if self.category is None else f"{self.predictor}={self.category}"
+
+
+@dataclass(frozen=True)
+class ModelScores:
+    """A model's log odds in one group. If it could not be fitted, they mean nothing."""
+
+    selection: Selection
+    scores: FloatArray
+    model: FittedModel | None = None
+    terms: FloatArray | None = None
+    not_estimable: Concern | None = None
+
+
+def read_predictors(table: Table, sample: Sample, model: Model, pointer: str) -> list[Predictor]:
+    """A predictor that is also a marker is read as that marker is."""
+    readings: dict[str, Reading] = {name_key(marker.column): marker for marker in sample.markers}
+    faults, predictors = FaultCollector(), []
+    for index, column in enumerate(model.predictors):
+        with faults.collecting():
+            reading = readings.get(name_key(column), Reading(column=column))
+            predictors.append(_read(table, model, column, reading, f"{pointer}/predictors/{index}"))
+    faults.raise_any()
+    return predictors
+
+
+def score(
+    table: Table,
+    predictors: list[Predictor],
+    selection: Selection,
+    confidence: float,
+    limits: Limits,
+) -> ModelScores:
+    for predictor in predictors:
+        if isinstance(predictor.values, Labels):
+            selection = selection.without(selection.of(predictor.values.codes) < 0, "missing")
+        else:
+            selection = selection.with_results(predictor.values)
+    for predictor in predictors:
+        if (
+            isinstance(predictor.values, Labels)
+            and (early := selection.in_derivation()) is not None
+        ):
+            codes = selection.of(predictor.values.codes)
+            selection = selection.without(~np.isin(codes, codes[early]), "unseen_category")
+
+    unfitted = ModelScores(selection, np.zeros(len(selection.rows)))
+    early = selection.in_derivation()
+    fitted = np.arange(len(selection.rows)) if early is None else np.flatnonzero(early)
+    cases = selection.cases(unfitted.scores)
+    if cases.positive[fitted].all() or not cases.positive[fitted].any():
+        return unfitted
+
+    names: list[Term] = []
+    columns: list[FloatArray] = []
+    for predictor in predictors:
+        for name, values in _terms(table, predictor, selection):
+            names.append(name)
+            columns.append(values)
+            limits.require("cells", len(names) * len(values), pointer=predictor.pointer)
+            if len(names) > MOST_TERMS:
+                message = f"A model may have {MOST_TERMS} terms. Merge categories, or leave it out."
+                raise InputError(
+                    "limit_exceeded", Fault(message, predictor.pointer, predictor.column)
+                )
+    terms = np.stack(columns)
+    # Sums round by the order of their rows, and so would the probabilities.
+    fitted = fitted[np.argsort(content_key(terms, cases.positive)[fitted])]
+    cases = cases.take(fitted)
+    try:
+        fit = fit_logistic(
+            terms.take(fitted, axis=1), cases.positive, cases.weights, clusters=cases.subjects
+        )
+    except CollinearError as error:
+        message = (
+            f'The term "{names[error.term].name}" is constant, or collinear with the terms before '
+            "it, so its effect cannot be told apart. Leave that predictor out."
+        )
+        return replace(unfitted, not_estimable=Concern("collinearity", message))
+    except SeparationError:
+        message = (
+            "The predictors tell some outcomes perfectly (separation), so a coefficient would be "
+            "infinite. Look for a category with only one class, use fewer predictors, or add cases."
+        )
+        return replace(unfitted, not_estimable=Concern("separation", message))
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = predict(fit.coefficients, terms)
+    if not np.isfinite(scores).all() or not np.isfinite(fit.coefficients).all():
+        message = "The predictors' values are too large or too small to compute with. Rescale them."
+        return replace(unfitted, not_estimable=Concern("extreme_values", message))
+    # With few subjects a sandwich error is itself uncertain.
+    df = None if cases.subjects is None else max(independent_units(cases)[2] - len(terms) - 1, 1)
+    coefficients, in_sample = _coefficients(fit, names, confidence, df), early is None
+    model = FittedModel(coefficients, fit.log_likelihood, in_sample, cross_fitted=in_sample)
+    return ModelScores(selection, scores, model, terms if in_sample else None)
+
+
+def _read(table: Table, model: Model, column: str, reading: Reading, pointer: str) -> Predictor:
+    reference = (model.reference or {}).get(column)
+    declared = column in model.categorical or reference is not None or reading.levels
+    if not declared and (reading.recode or table.is_numeric(column, pointer=pointer)):
+        return Predictor(column, table.measurements(reading, pointer=pointer), pointer)
+    labels = (
+        _levels(table.measurements(reading, pointer=pointer), reading.levels)
+        if reading.levels
+        else table.labels(column, pointer=pointer)
+    )
+    code = None if reference is None else labels.find(reference)
+    if reference is not None and code is None:
+        message = f"The reference {quoted(reference)} is not among {listed(labels.names)}."
+        raise InputError("label_not_found", Fault(message, pointer, column))
+    return Predictor(column, labels, pointer, code)
+
+
+def _levels(results: Measurements, levels: tuple[Label, ...]) -> Labels:
+    codes = np.full(len(results.present), -1)
+    rows = np.flatnonzero(results.present)
+    codes[rows] = results.rank(rows)[0]
+    return Labels(codes, levels)
+
+
+def _terms(
+    table: Table, predictor: Predictor, selection: Selection
+) -> Iterator[tuple[Term, FloatArray]]:
+    column, values = predictor.column, predictor.values
+    if isinstance(values, Labels):
+        codes = selection.of(values.codes)
+        present = np.flatnonzero(np.bincount(codes)).tolist()
+        base = predictor.reference if predictor.reference in present else present[0]
+        # A lone category keeps its term, which the fit then reports as constant.
+        for code in [code for code in present if code != base] or present:
+            yield (
+                Term(column, values.names[code], values.names[base]),
+                (codes == code).astype(float),
+            )
+        return
+    numbers = values.rank(selection.rows)[0]
+    if len(censored := np.flatnonzero(np.isinf(numbers))):
+        message = (
+            "A model needs exact numbers, and a result beyond a limit is never replaced by one. "
+            'Group the predictor into categories, or state a number with a marker\'s "recode".'
+        )
+        row = table.row_number(int(selection.rows[censored[0]]), column)
+        raise InputError("censored_predictor", Fault(message, predictor.pointer, column, row))
+    yield Term(column), numbers
+
+
+def _coefficients(
+    fit: Fit, names: list[Term], confidence: float, df: int | None
+) -> tuple[Coefficient, ...]:
+    with np.errstate(all="ignore"):
+        ses = np.sqrt(np.diag(fit.covariance))
+        reach = critical_value(confidence, df) * ses
+        logs = np.column_stack(
+            [fit.coefficients, fit.coefficients - reach, fit.coefficients + reach]
+        )
+        odds, statistics = np.exp(logs), fit.coefficients / ses
+    return tuple(
+        Coefficient(
+            term=term.name,
+            predictor=term.predictor,
+            category=term.category,
+            reference=term.reference,
+            estimate=float(logs[k, 0]),
+            se=finite(ses[k]),
+            ci=interval(*logs[k, 1:]),
+            p_value=finite(p_value(statistics[k], df=df)),
+            odds_ratio=Estimate.of(*odds[k]),
+        )
+        for k, term in enumerate([Term(), *names])
+    )

@@ -1,0 +1,83 @@
+"""A curve's bootstrap: one set of replicates, from which every measure takes its statistics."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roclab.analysis.parts import STEP_COST, Arrays, Runner, Statistic, Task
+from roclab.analysis.spec import Spec
+from roclab.analysis.study import CurveData
+from roclab.arrays import FloatArray
+from roclab.stats.resampling.bootstrap import Replicates, Resampler
+from roclab.stats.resampling.generator import stream_key
+from roclab.stats.resampling.limits import Replicated, least, tail_size
+from roclab.stats.resampling.units import draw_together
+
+MOST_BLOCKS = 1200  # about what pooling leaves of any curve
+
+
+def bootstrap_task(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Statistic]) -> Task:
+    assert spec.bootstrap
+    size, total = data.summary.analyzed, spec.bootstrap.replicates
+    points = min(size // 3, MOST_BLOCKS) if spec.bootstrap.method == "bayesian" else size // 2
+    by_case = spec.bootstrap.method != "bayesian" or data.summary.clusters or data.in_sample
+    cost = STEP_COST // 4 + points * (2 + len(wanted)) + (size if by_case else 0)
+    cost += 12 * sum(statistic.size for statistic in wanted)
+    share = tail_size(total, spec.confidence) / total
+    kept = sum(2 * s.size * (1 if s.whole else share) for s in wanted)
+    return Task(total, cost, lambda: _runner(data, spec, seed, wanted), round(kept))
+
+
+def replicated(spec: Spec, outputs: Arrays) -> list[Replicated]:
+    """What the task's outputs hold for each statistic."""
+    assert spec.bootstrap
+    total, bayesian = spec.bootstrap.replicates, spec.bootstrap.method == "bayesian"
+    return [
+        Replicated(lesser, greater, undefined.sum(axis=1), total, hold_estimates=bayesian)
+        for lesser, greater, undefined in zip(*[iter(outputs)] * 3, strict=True)
+    ]
+
+
+def _runner(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Statistic]) -> Runner:
+    assert spec.bootstrap
+    method, key = spec.bootstrap.method, stream_key(seed)
+    keep = tail_size(spec.bootstrap.replicates, spec.confidence)
+    cuts = [cut for statistic in wanted for cut in statistic.cuts]
+    units = unflattered = None
+    if data.cross_fitted and method == "bayesian":
+        # A model does better on its own rows than it will do again.
+        both = data.cases, data.cross_fitted
+        units, other_units = draw_together(both, [cases.ranks for cases in both])
+        unflattered = Resampler.of(data.cross_fitted, method, cuts, other_units)
+    resampler = Resampler.of(data.cases, method, cuts, units)
+
+    def batches(replicates: range) -> Iterator[Replicates]:
+        for batch in resampler.batches(replicates):
+            drawn = resampler.draw(key, batch)
+            yield drawn._replace(worst=unflattered.draw(key, batch).worst) if unflattered else drawn
+
+    def run(replicates: range) -> Arrays:
+        shapes = ((2, statistic.size, len(replicates)) for statistic in wanted)
+        values, done = [np.empty(shape) for shape in shapes], 0
+        for drawn in batches(replicates):
+            batch = slice(done, done := done + len(drawn.drawn.tp))
+            for statistic, (lesser, greater) in zip(wanted, values, strict=True):
+                _fill(statistic, drawn, lesser[:, batch], greater[:, batch])
+        outputs: list[np.ndarray] = []
+        for statistic, (lesser, greater) in zip(wanted, values, strict=True):
+            undefined = np.count_nonzero(np.isnan(lesser), axis=1, keepdims=True)
+            if not statistic.whole:
+                lesser, greater = least(lesser, keep), -least(np.negative(greater, greater), keep)
+            outputs += lesser, greater, undefined
+        return outputs
+
+    return run
+
+
+def _fill(statistic: Statistic, drawn: Replicates, lesser: FloatArray, greater: FloatArray) -> None:
+    if drawn.worst is drawn.best or not statistic.half_cases:
+        lesser[:] = greater[:] = statistic.of(drawn.drawn)
+    else:
+        worst, best = statistic.of(drawn.worst), statistic.of(drawn.best)
+        np.minimum(worst, best, out=lesser)
+        np.maximum(worst, best, out=greater)

@@ -1,0 +1,96 @@
+"""A document in no particular format."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeAlias
+
+from roclab.tables import Label
+
+LONGEST_TEXT = 4_000  # of a cell or paragraph on a page
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Pages show the text over its detail. A spreadsheet gives each of the values a column."""
+
+    text: str
+    detail: str = ""
+    values: Mapping[str, Label | None] = field(default_factory=dict)  # by the heading's suffix
+    numeric: bool = True
+
+
+Row: TypeAlias = Mapping[str, Cell | str | None]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # short enough for a sheet's tab
+    caption: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell | None]]
+    note: str
+
+    def numeric_columns(self) -> list[bool]:
+        columns = zip(*self.rows, strict=True)
+        return [all(cell.numeric for cell in column if cell) for column in columns]
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: str  # of plot
+    caption: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    lead: str = ""  # in bold, before the text
+
+
+Block: TypeAlias = Table | Figure | Paragraph
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A table whose rows are not yet made, so that a format pays only for those it shows."""
+
+    name: str
+    caption: str
+    rows: Iterable[Row]
+    note: str = ""
+
+    def table(self, most_rows: int, short_names: Mapping[str, str]) -> Table | None:
+        """Without the columns that no row fills; None if there is no row."""
+        rows = list(islice(self.rows, most_rows + 1))
+        if not rows:
+            return None
+        note = self.note
+        if len(rows) > most_rows:
+            rows.pop()
+            note = f"Only the first {most_rows:,} rows are shown: the XLSX file has all. {note}"
+        headings = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+        cells = [[_cell(row[heading], short_names) for heading in headings] for row in rows]
+        return Table(self.name, self.caption, headings, cells, note.strip())
+
+
+Content: TypeAlias = Iterable[Draft | Figure | Paragraph]
+
+
+def _cell(value: Cell | str | None, short_names: Mapping[str, str]) -> Cell | None:
+    if not isinstance(value, str):
+        return value
+    return Cell(short_names.get(value, value), values={"": value}, numeric=False)

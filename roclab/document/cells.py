@@ -1,0 +1,91 @@
+"""Figures as table cells: rounded for the eye, and in full for a spreadsheet."""
+
+from roclab.document import wording
+from roclab.document.blocks import Cell
+from roclab.document.wording import Writer, decimals
+from roclab.stats.estimates import Estimate, Interval
+from roclab.stats.resampling.limits import BootstrapInterval
+from roclab.tables import Label
+
+UNBOUNDED = "−∞", "∞"
+
+
+def count(value: int | None) -> Cell | None:
+    return None if value is None else Cell(f"{value:,}", values={"": value})
+
+
+def number(value: float | None, write: Writer = decimals) -> Cell | None:
+    return None if value is None else Cell(write(value), values={"": value})
+
+
+def label(value: Label, write: Writer = wording.label_text) -> Cell:
+    text = write(value) if isinstance(value, float) else wording.label_text(value)
+    return Cell(text, values={"": value})
+
+
+def p_value(p: float | None) -> Cell | None:
+    return number(p, wording.p_text)
+
+
+def described(text: str, detail: str, **values: Label | None) -> Cell:
+    return Cell(text, detail, {"": text, **values}, numeric=False)
+
+
+def with_limits(
+    value: float | str,
+    ci: Interval | None,
+    write: Writer = decimals,
+    unbounded: tuple[str, str] = UNBOUNDED,
+) -> Cell:
+    """`value` is a word where there is no number."""
+    text = value if isinstance(value, str) else write(value)
+    if ci is None:
+        return Cell(text, values={"": value})
+    detail = f"({wording.limits(ci, write, unbounded)})"
+    return Cell(text, detail, {"": value} | _limit_values(ci, unbounded))
+
+
+def estimate(figure: Estimate | None, write: Writer = decimals) -> Cell | None:
+    if figure is None:
+        return None
+    missing = "∞" if figure.infinite else "undefined"
+    return with_limits(missing if figure.estimate is None else figure.estimate, figure.ci, write)
+
+
+def fraction(figure: Estimate, hits: int, total: int) -> Cell | None:
+    """A percentage with the counts behind it."""
+    cell = estimate(figure, wording.percent)
+    if cell is None or not total:
+        return cell
+    values = {**cell.values, "numerator": hits, "denominator": total}
+    return Cell(f"{cell.text} ({hits:,}/{total:,})", cell.detail, values)
+
+
+def interval(ci: Interval | None) -> Cell | None:
+    return resampled(BootstrapInterval(ci))
+
+
+def resampled(found: BootstrapInterval | None, write: Writer = decimals) -> Cell | None:
+    if found is None or found.ci is None:
+        return None
+    # A percentile limit is null only when it is infinite, and no measure is below −1.
+    unbounded = "∞", "∞"
+    values = _limit_values(found.ci, unbounded)
+    detail = ""
+    if found.undefined:
+        detail, values["undefined replicates"] = f"{found.undefined:,} undefined", found.undefined
+    return Cell(wording.limits(found.ci, write, unbounded), detail, values)
+
+
+def summary_columns(name: str, path: str) -> dict[str, str]:
+    """The batch summary's columns for an estimate and its limits."""
+    return {name: f"{path}/estimate"} | summary_limits(name, path)
+
+
+def summary_limits(name: str, path: str) -> dict[str, str]:
+    return {f"{name}_low": f"{path}/ci/0", f"{name}_high": f"{path}/ci/1"}
+
+
+def _limit_values(ci: Interval, unbounded: tuple[str, str]) -> dict[str, Label | None]:
+    ends = zip(("lower", "upper"), ci, unbounded, strict=True)
+    return {side: word if limit is None else limit for side, limit, word in ends}

@@ -1,1 +1,0 @@
-"""What the report says, once for every format. `report` puts the sections in order."""
