@@ -52,7 +52,7 @@ class SubjectCells:
         The highest of ">100" and 250 is ">100": that much is certain, and 250 is not.
         """
         values, signs = (side * content[self.rivals] for content in _contents(results))
-        self._choose(-signs, -values, signs <= 0)
+        self._choose(signs <= 0, -values, -signs)
 
     def differing(self, read: Read | Times, cells: IntArray) -> IntArray:
         """Those of these cells that say something else than their subject's chosen cell."""
@@ -79,10 +79,14 @@ class SubjectCells:
         return is_left
 
     def _choose(self, *keys: FloatArray | IntArray | BoolArray) -> None:
-        """The rival with the lowest keys, of which the last counts most."""
-        ordered = self.rivals[np.lexsort((*keys, self._subjects[self.rivals]))]
-        firsts = ordered[np.diff(self._subjects[ordered], prepend=-1) != 0]
-        self.chosen[self._subjects[firsts]] = firsts
+        """The rival with the lowest first key; among equals, the next key and then the row."""
+        left, owners = np.arange(len(self.rivals)), self._subjects[self.rivals]
+        for key in (*keys, self.rivals):
+            values, lowest = key[left].astype(np.float64), np.full(len(self.chosen), np.inf)
+            np.minimum.at(lowest, owners, values)
+            is_lowest = values == lowest[owners]
+            left, owners = left[is_lowest], owners[is_lowest]
+        self.chosen[owners] = self.rivals[left]
 
     def _chosen_for(self, cells: IntArray) -> IntArray:
         return self.chosen[self._subjects[cells]]
