@@ -16,6 +16,7 @@ from typing import IO, Any, ParamSpec
 
 from flask import Flask, Response, abort, request
 
+from roclab.jobs import before_reading
 from roclab.logs import request_id
 from roclab_service.http import problems
 from roclab_service.http.bodies import receive_body
@@ -26,14 +27,16 @@ from roclab_service.http.context import (
     current_state,
     request_state,
 )
-from roclab_service.http.room import FILE_GROWTH, NeedsRoomError
+from roclab_service.http.room import FILE_GROWTH, NeedsRoomError, require_room
 from roclab_service.process import memory
 from roclab_service.process.forker import NICENESS, Forker
 from roclab_service.process.lifetime import when_closed
 
 Arguments = ParamSpec("Arguments")
 
-_views: list[Callable[..., Response]] = []  # a child process is told a view's place in this list
+Call = tuple[int, Any, Any]  # a view's place in _views, and its arguments
+
+_views: list[Callable[..., Response]] = []  # the same in a child process, since it is a fork
 
 
 def in_turn(
@@ -63,8 +66,8 @@ def in_turn(
     return decorate
 
 
-def _take_turn(state: RequestState, call: tuple[int, Any, Any]) -> Response:
-    service, (index, arguments, keywords) = current(), call
+def _take_turn(state: RequestState, call: Call) -> Response:
+    service = current()
     share, is_large = service.shares[state.owner], state.room > SMALL_BYTES
     turns = share.quick_turns if request.blueprint == "analyses" else share.store_turns
     turns = share.large_turns if is_large else turns
@@ -78,7 +81,7 @@ def _take_turn(state: RequestState, call: tuple[int, Any, Any]) -> Response:
             if is_large:
                 turn.callback(memory.tidy, state.room)
                 turn.callback(setattr, state, "payload", None)
-            response = _views[index](*arguments, **keywords)
+            response = _run(call)
         # An answer counts against its own key until it has been read, and against no other.
         size = response.content_length or 0
         if response.is_streamed:
@@ -93,7 +96,17 @@ def _take_turn(state: RequestState, call: tuple[int, Any, Any]) -> Response:
     return response
 
 
-def _ask_child(forker: Forker, call: tuple[int, Any, Any]) -> Response:
+def _run(call: Call) -> Response:
+    """Run a view, and let the store ask for room before it reads a large value."""
+    index, arguments, keywords = call
+    token = before_reading.set(lambda size: require_room(FILE_GROWTH * size))
+    try:
+        return _views[index](*arguments, **keywords)
+    finally:
+        before_reading.reset(token)
+
+
+def _ask_child(forker: Forker, call: Call) -> Response:
     state = request_state()
     environ = {name: value for name, value in request.environ.items() if isinstance(value, str)}
     try:
@@ -129,14 +142,14 @@ def answer_in_child(app: Flask, connection: socket.socket) -> None:
     if state.room > app.extensions["roclab"].turn_bytes:
         os.nice(NICENESS)
     with app.request_context(environ), connection.makefile("wb") as sending:
-        for message in _messages(*call):
+        for message in _messages(call):
             _send(sending, message)
 
 
-def _messages(index: int, arguments: Any, keywords: Any) -> Iterator[object]:
+def _messages(call: Call) -> Iterator[object]:
     """The answer. If it is streamed, its pieces follow it, and None marks their end."""
     try:
-        response = _views[index](*arguments, **keywords)
+        response = _run(call)
     except NeedsRoomError as error:
         yield error
         return

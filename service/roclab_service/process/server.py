@@ -21,7 +21,7 @@ from roclab_service.options import HttpOptions
 from roclab_service.process import memory
 from roclab_service.process.connections import Worker
 from roclab_service.process.forker import Forker
-from roclab_worker.wiring import prepare
+from roclab_worker.wiring import prepare, start_expiry
 
 OPEN_FILES = 10_240  # the most that macOS grants
 
@@ -77,6 +77,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "when_ready": lambda _: print(f"roclab is listening on {options.url}", flush=True),
             "pre_fork": lambda _, worker: metrics.assign(worker),
             "post_fork": lambda _, worker: self._start_forker(worker),
+            "post_worker_init": lambda _: start_expiry(self.service.settings),
             "child_exit": lambda _, worker: metrics.vacate(worker),
         }
         for name, value in config.items():

@@ -1,5 +1,7 @@
 """Many studies in one request, each of which succeeds or fails alone."""
 
+import io
+import sys
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,24 +13,27 @@ from flask import Response
 
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
-from roclab.jobs import Batch, BatchItem
+from roclab.jobs import Batch, BatchItem, BatchPage
 from roclab.reports.summary import summary_csv
 from roclab.schemas.batches import BatchSpec, split_batch
 from roclab.schemas.derive import to_json
 from roclab_service.http import audit
-from roclab_service.http.answers import no_content, read_query
+from roclab_service.http.answers import answer, no_content, read_query
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.openapi import operation, resource
+from roclab_service.http.room import require_room
+from roclab_service.http.turns import in_turn
 from roclab_service.routes import examples
+from roclab_service.routes.jobs import Paging
 from roclab_service.routes.studies import Draft, StudyReader
 from roclab_service.routes.submissions import (
     IDEMPOTENCY_KEY,
     Polling,
     Submitting,
-    accepted,
+    after_waiting,
+    await_end,
     idempotency,
-    long_poll,
     report,
 )
 
@@ -58,13 +63,13 @@ def create_batch() -> Response:
     A study that cannot be analysed becomes a failed item with its own problem, and the rest run.
     Sent as multipart, each study names its own part with the key `file`.
     """
-    query, jobs = read_query(Submitting), current().jobs
-    batch = _submit(query)
-    return accepted(batch, partial(jobs.get_batch, owner(), batch.id), query.wait)
+    wait = read_query(Submitting).wait
+    return after_waiting(_submit(), current().jobs.wait_for_batch, _read, wait)
 
 
-def _submit(query: Submitting) -> Batch:
-    payload, jobs = read_payload(), current().jobs
+@in_turn(with_body=True)
+def _submit() -> Response:
+    query, payload, jobs = read_query(Submitting), read_payload(), current().jobs
     defaults, studies = split_batch(payload.body, current().limits)
     specs = [
         {key: value for key, value in (defaults | own).items() if value is not None}
@@ -85,7 +90,7 @@ def _submit(query: Submitting) -> Batch:
         owner(), makers, idempotency=idempotency(payload, query), callback_url=query.callback_url
     )
     audit.record("made", "job", *(item.job for item in batch.items if item.job))
-    return batch
+    return report(batch, 202)
 
 
 def _prepare(draft: Draft | InputError, inherited: Set[str], place: str) -> Study:
@@ -104,6 +109,16 @@ def _prepare(draft: Draft | InputError, inherited: Set[str], place: str) -> Stud
         raise InputError(error.code, map(relocate, error.faults)) from None
 
 
+@blueprint.get("")
+@operation(query=Paging, answers={200: BatchPage})
+def list_batches() -> Response:
+    """List your batches
+
+    The newest comes first. Each has its counts, but not its items.
+    """
+    return answer(current().jobs.batch_page(owner(), **vars(read_query(Paging))))
+
+
 @blueprint.get("/<batch_id>")
 @operation(query=ItemPaging, answers={200: Batch})
 def get_batch(batch_id: str) -> Response:
@@ -113,11 +128,17 @@ def get_batch(batch_id: str) -> Response:
     next page of items, if there is one.
     """
     query = read_query(ItemPaging)
-    batch = long_poll(partial(current().jobs.get_batch, owner(), batch_id), query.wait)
-    links, end = dict(batch.links), query.offset + query.limit
+    await_end(current().jobs.wait_for_batch, batch_id, query.wait)
+    return _read(batch_id, query.offset, query.limit)
+
+
+@in_turn()
+def _read(batch_id: str, offset: int = 0, limit: int = sys.maxsize) -> Response:
+    batch = current().jobs.get_batch(owner(), batch_id)
+    links, end = dict(batch.links), offset + limit
     if end < len(batch.items):
-        links["next"] = f"{links['self']}?offset={end}&limit={query.limit}"
-    return report(replace(batch, items=batch.items[query.offset : end], links=links))
+        links["next"] = f"{links['self']}?offset={end}&limit={limit}"
+    return report(replace(batch, items=batch.items[offset:end], links=links))
 
 
 @blueprint.get("/<batch_id>/results.ndjson")
@@ -128,12 +149,16 @@ def get_batch_results(batch_id: str) -> Response:
     One line of JSON for each study, in the order sent: the item's `id`, `status`, `job` and
     `error`, and its `result`, which is null unless the study has succeeded.
     """
-    return Response(_lines(current().jobs.batch_results(owner(), batch_id)), content_type=NDJSON)
+    require_room(0, is_slow=True)
+    results = current().jobs.batch_results(owner(), batch_id)
+    return Response((piece for each in results for piece in _line(*each)), content_type=NDJSON)
 
 
-def _lines(results: Iterator[tuple[BatchItem, bytes | None]]) -> Iterator[bytes]:
-    for item, result in results:
-        yield to_json(vars(item) | {"result": orjson.Fragment(result or b"null")}) + b"\n"
+def _line(item: BatchItem, result: bytes | None) -> Iterator[bytes]:
+    """One line of JSON. It comes in pieces, so that a large result is not copied whole."""
+    yield to_json(item).removesuffix(b"}") + b',"result":'
+    yield from iter(partial(io.BytesIO(result or b"null").read, 2**20), b"")
+    yield b"}\n"
 
 
 @blueprint.get("/<batch_id>/summary.csv")
@@ -143,9 +168,15 @@ def get_batch_summary(batch_id: str) -> Response:
 
     A row for each curve and cutoff, and one for each study that has no result.
     """
-    lines = _lines(current().jobs.batch_results(owner(), batch_id))
+    require_room(0, is_slow=True)
+    service, table = current(), io.BytesIO()
+    results = service.jobs.batch_results(owner(), batch_id)
+    items = (orjson.loads(b"".join(_line(*each))) for each in results)
+    for rows in summary_csv(items):  # all before the answer begins, so that it is never cut short
+        table.write(rows.encode())
+        service.limits.require("result_bytes", table.tell(), advice="Download results.ndjson")
     headers = {"Content-Disposition": 'attachment; filename="summary.csv"'}
-    return Response(summary_csv(map(orjson.loads, lines)), headers=headers, mimetype="text/csv")
+    return Response(table.getvalue(), headers=headers, mimetype="text/csv")
 
 
 @blueprint.post("/<batch_id>/cancel")

@@ -3,22 +3,26 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from roclab.analysis.cost import Cost, estimate
+from roclab.analysis.figures import analyse
 from roclab.analysis.prepare import prepare
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import Study
 from roclab.errors import Fault, InputError
 from roclab.intake import Upload, tables_from
-from roclab.jobs import NotFoundError
+from roclab.jobs import Idempotency, Job, NotFoundError
+from roclab.schemas.derive import to_json
 from roclab.tables import Table
 from roclab_service.http import audit
-from roclab_service.http.bodies import read_payload
+from roclab_service.http.bodies import Payload, read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.room import FILE_GROWTH, memory_to_read, require_room
 
 SMALL_SECONDS = 0.05  # a request that takes longer is a large one
+QUICK_FIGURES_SECONDS = 1  # the most that a job's first figures may delay its acceptance
 SECONDS_PER_KEY = 8e-6  # to validate one key or list item of a spec
 SECONDS_PER_BYTE = 1e-9  # to read a table, for each byte of memory that this takes
 ADVICE = "Send fewer studies at once, smaller models, or a table that has only the columns needed"
@@ -114,10 +118,9 @@ class StudyReader:
                 content = current().jobs.datasets.get(owner(), dataset_id).content
             except NotFoundError:
                 return None
-            memory = FILE_GROWTH * len(content)
-            require_room(memory)
             readings = self._uses["dataset", dataset_id] - (not self._datasets)
-            self._count_reading(readings * memory)
+            self._count_reading(readings * FILE_GROWTH * len(content))
+            require_room(FILE_GROWTH * len(content))
             self.require_affordable()
             audit.record("read", "dataset", dataset_id)
             self._datasets[dataset_id] = content
@@ -160,6 +163,22 @@ def quick_draft() -> Draft:
 def quick_study() -> Study:
     """The same, with its cases selected and its models fitted."""
     return quick_draft().prepare(for_figures=True)
+
+
+def submit_job(payload: Payload, idempotency: Idempotency | None, callback_url: str | None) -> Job:
+    """Store the study as a job, with its quick figures if they can be had at once."""
+    draft = cache(lambda: read_draft(payload.body, payload.uploads))  # not needed for a retry
+
+    def is_quick() -> bool:
+        return draft().cost.computing_seconds <= QUICK_FIGURES_SECONDS
+
+    return current().jobs.submit(
+        owner(),
+        lambda: draft().prepare(for_figures=is_quick()),
+        idempotency=idempotency,
+        callback_url=callback_url,
+        quick_figures=lambda study: to_json(analyse(study)) if is_quick() else None,
+    )
 
 
 def build_study(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Study:

@@ -11,16 +11,19 @@ from typing import Annotated, TypeVar
 import orjson
 from annotated_types import Ge, MaxLen
 from flask import Response, request
+from werkzeug.exceptions import HTTPException
 
 from roclab.jobs import Batch, Idempotency, Job, NotFoundError, StoreUnavailableError
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import Payload
-from roclab_service.http.context import current, key_share, request_state
+from roclab_service.http.context import current, key_share, owner, request_state
 from roclab_service.http.problems import Refusal
 
 Work = TypeVar("Work", Job, Batch)
+WaitFor = Callable[[str, str, float], bool]  # Jobs.wait_for_job or Jobs.wait_for_batch
 
 KEY_PATTERN = "^[ -~]{1,255}$"
+QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])*)"')
 IDEMPOTENCY_KEY = {
     "in": "header",
     "name": "Idempotency-Key",
@@ -62,7 +65,14 @@ def idempotency(payload: Payload, query: Submitting) -> Idempotency | None:
     }
     meaning = [request.path, query.callback_url, payload.body, files]
     fingerprint = hashlib.sha256(orjson.dumps(meaning, option=orjson.OPT_SORT_KEYS))
-    return Idempotency(key, fingerprint.hexdigest())
+    return Idempotency(key, fingerprint.hexdigest(), alias=_other_spelling(key))
+
+
+def _other_spelling(key: str) -> str:
+    """The header's draft standard quotes a key as RFC 8941 does, but many clients send it bare."""
+    if quoted := QUOTED.fullmatch(key):
+        return re.sub(r"\\(.)", r"\1", quoted[1])
+    return '"' + re.sub(r'(["\\])', r"\\\1", key) + '"'
 
 
 def long_poll(fetch: Callable[..., Work], seconds: float) -> Work:
@@ -90,5 +100,36 @@ def accepted(work: Work, fetch: Callable[..., Work], seconds: float) -> Response
     return response
 
 
+def await_end(wait_for: WaitFor, record_id: str, seconds: float) -> None:
+    """Wait until a job or batch has ended, the time is up, or the service stops."""
+    if not seconds:
+        return
+    service = current()
+    deadline = time.monotonic() + min(seconds, service.options.max_wait_seconds)
+    with key_share().long_polls:
+        while (left := deadline - time.monotonic()) > 0 and not service.stopping.is_set():
+            if wait_for(owner(), record_id, min(left, 1)):
+                return
+
+
+def after_waiting(
+    submitted: Response, wait_for: WaitFor, read: Callable[[str], Response], seconds: float
+) -> Response:
+    """The answer to a submission. The work is durable by now, so no failure may hide its id."""
+    if seconds and "Retry-After" in submitted.headers:
+        request_state().end_turn()
+        with suppress(Refusal, HTTPException, NotFoundError, StoreUnavailableError):
+            record_id = submitted.headers["Location"].rpartition("/")[2]
+            await_end(wait_for, record_id, seconds)
+            latest = read(record_id)
+            latest.status_code, latest.location = 202, submitted.location
+            return latest
+    return submitted
+
+
 def report(work: Job | Batch, status: int = 200) -> Response:
-    return answer(work, status, None if work.status.ended else {"Retry-After": "1"})
+    """A job or batch as an answer, which says when to ask again if the work has not ended."""
+    headers = {} if work.status.ended else {"Retry-After": "1"}
+    return answer(
+        work, status, headers | ({"Location": work.links["self"]} if status == 202 else {})
+    )
