@@ -117,3 +117,32 @@ def test_each_study_of_a_multipart_batch_names_its_file(service):
 def test_a_batch_whose_studies_cannot_be_told_apart_is_refused_whole(guarded, body, code, pointer):
     document = problem(guarded.client.post("/v1/batches", json=body, headers=bearer("lab")), 422)
     assert (document["code"], document["errors"][0]["pointer"]) == (code, pointer)
+
+
+def test_batches_are_listed_newest_first_to_their_own_key(guarded):
+    def listed(key, **query):
+        return guarded.client.get("/v1/batches", params=query, headers=bearer(key)).json()
+
+    batch = {"studies": [{"id": "a"} | quick_spec()]}
+    older, newer = (
+        guarded.client.post("/v1/batches", json=batch, headers=bearer("lab")).json()["id"]
+        for _ in range(2)
+    )
+    page = listed("lab", limit=1)
+    assert [(each["id"], each["counts"]["total"]) for each in page["batches"]] == [(newer, 1)]
+    assert listed("lab", cursor=page["next_cursor"])["batches"][0]["id"] == older
+    assert listed("ward")["batches"] == []
+
+
+@pytest.mark.parametrize(("first", "retry"), [("k", '"k"'), ('"q"', "q"), ('a"\\', '"a\\"\\\\"')])
+@pytest.mark.parametrize("route", ["jobs", "batches"])
+def test_an_idempotency_key_is_the_same_with_and_without_quotes(service, route, first, retry):
+    body = quick_spec() if route == "jobs" else {"studies": [{"id": "a"} | quick_spec()]}
+
+    def submit(key):
+        headers = {"Idempotency-Key": key}
+        return service.client.post(f"/v1/{route}", json=body, headers=headers).headers["Location"]
+
+    made = submit(first)
+    assert submit(retry) == made
+    service.client.delete(made)
