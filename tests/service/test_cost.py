@@ -64,7 +64,7 @@ def test_work_that_is_too_heavy_to_wait_for_becomes_a_job_without_quick_figures(
     assert "ROCLAB_MAX_REQUEST_SECONDS" in detail
     accepted = api.client.post("/v1/jobs", json=spec)
     assert (accepted.status_code, accepted.json()["result"]) == (202, None)
-    heavier = spec | {"markers": [MARKER] * 400}
+    heavier = spec | {"markers": [MARKER] * 250}
     assert "ROCLAB_MAX_STEP_SECONDS" in refusal(api, "/v1/jobs", heavier)[1]
 
 

@@ -1,7 +1,6 @@
 """Analyses with a bootstrap or comparisons, which workers carry out."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 from annotated_types import Ge, Le, MaxLen
@@ -13,15 +12,16 @@ from roclab_service.http.answers import answer, no_content, read_query
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.openapi import operation, resource
+from roclab_service.http.turns import in_turn
 from roclab_service.routes import examples
-from roclab_service.routes.studies import build_study
+from roclab_service.routes.studies import submit_job
 from roclab_service.routes.submissions import (
     IDEMPOTENCY_KEY,
     Polling,
     Submitting,
-    accepted,
+    after_waiting,
+    await_end,
     idempotency,
-    long_poll,
     report,
 )
 
@@ -52,22 +52,22 @@ def create_job() -> Response:
     """Submit a job
 
     The whole spec is checked first. The answer comes once the job is stored durably, and its
-    `result` already holds the quick figures; with `wait`, it may hold the finished result.
+    `result` already holds the quick figures, unless they would take over a second. With `wait`,
+    it may hold the finished result.
     """
-    query, jobs = read_query(Submitting), current().jobs
-    job = _submit(query)
-    return accepted(job, partial(jobs.get, owner(), job.id), query.wait)
+    wait = read_query(Submitting).wait
+    return after_waiting(_submit(), current().jobs.wait_for_job, _read, wait)
 
 
-def _submit(query: Submitting) -> Job:
-    """A function of its own, so that the payload is freed before any wait."""
-    payload = read_payload()
-    return current().jobs.submit(
-        owner(),
-        partial(build_study, payload.body, payload.uploads),
-        idempotency=idempotency(payload, query),
-        callback_url=query.callback_url,
-    )
+@in_turn(with_body=True)
+def _submit() -> Response:
+    query, payload = read_query(Submitting), read_payload()
+    return report(submit_job(payload, idempotency(payload, query), query.callback_url), 202)
+
+
+@in_turn()
+def _read(job_id: str) -> Response:
+    return report(current().jobs.get(owner(), job_id))
 
 
 @blueprint.get("")
@@ -88,8 +88,8 @@ def get_job(job_id: str) -> Response:
     A failed job is a 200 too, with its `error`. With `wait`, the answer comes as soon as the
     job ends.
     """
-    fetch = partial(current().jobs.get, owner(), job_id)
-    return report(long_poll(fetch, read_query(Polling).wait))
+    await_end(current().jobs.wait_for_job, job_id, read_query(Polling).wait)
+    return _read(job_id)
 
 
 @blueprint.post("/<job_id>/cancel")

@@ -181,10 +181,6 @@ def submit_job(payload: Payload, idempotency: Idempotency | None, callback_url: 
     )
 
 
-def build_study(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Study:
-    return read_draft(body, uploads).prepare()
-
-
 def _sources(body: Any) -> Iterator[dict[str, Any]]:
     """The objects of a spec that name a table. The spec has not been validated yet."""
     if isinstance(body, dict):

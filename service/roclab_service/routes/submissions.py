@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import orjson
 from annotated_types import Ge, MaxLen
@@ -19,7 +19,6 @@ from roclab_service.http.bodies import Payload
 from roclab_service.http.context import current, key_share, owner, request_state
 from roclab_service.http.problems import Refusal
 
-Work = TypeVar("Work", Job, Batch)
 WaitFor = Callable[[str, str, float], bool]  # Jobs.wait_for_job or Jobs.wait_for_batch
 
 KEY_PATTERN = "^[ -~]{1,255}$"
@@ -73,31 +72,6 @@ def _other_spelling(key: str) -> str:
     if quoted := QUOTED.fullmatch(key):
         return re.sub(r"\\(.)", r"\1", quoted[1])
     return '"' + re.sub(r'(["\\])', r"\\\1", key) + '"'
-
-
-def long_poll(fetch: Callable[..., Work], seconds: float) -> Work:
-    """Fetch a job or batch once it has ended, or when the time is up or the service stops."""
-    if not seconds:
-        return fetch()
-    service = current()
-    deadline = time.monotonic() + min(seconds, service.options.max_wait_seconds)
-    with key_share().long_polls:
-        while True:
-            left = max(deadline - time.monotonic(), 0)
-            work = fetch(wait=min(left, 1))
-            if work.status.ended or left <= 1 or service.stopping.is_set():
-                return work
-
-
-def accepted(work: Work, fetch: Callable[..., Work], seconds: float) -> Response:
-    """The 202. The work is durable by now, so a wait that fails must not hide its id."""
-    if seconds and not work.status.ended:
-        request_state().end_turn()
-        with suppress(Refusal, NotFoundError, StoreUnavailableError):
-            work = long_poll(fetch, seconds)
-    response = report(work, 202)
-    response.headers["Location"] = work.links["self"]
-    return response
 
 
 def await_end(wait_for: WaitFor, record_id: str, seconds: float) -> None:
