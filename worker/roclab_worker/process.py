@@ -11,8 +11,8 @@ from billiard import current_process
 from celery import current_app, shared_task, signals
 
 from roclab import logs
-from roclab.analysis.work import warm_up
 from roclab.jobs import Worker
+from roclab.stats.warm_up import warm_up
 from roclab_worker.broker import WORK, create_app, wake
 from roclab_worker.sweeper import Sweeper
 from roclab_worker.wiring import open_store
