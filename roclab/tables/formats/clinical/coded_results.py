@@ -11,9 +11,9 @@ from roclab.tables.spelling import Label, label_key
 
 def label_coded_results(tests: list[Concept], values: list[Value]) -> tuple[list[Any], list[Any]]:
     """The values with a label in place of each concept, and the other names of each label."""
-    rows = [row for row, value in enumerate(values) if type(value) is Concept]
-    if not rows:
+    if Concept not in set(map(type, values)):
         return values, []
+    rows = [row for row, value in enumerate(values) if type(value) is Concept]
     # A local code such as 1 may mean something else in each test.
     by_test: dict[str | None, Counter[Any]] = {}
     for row in rows:

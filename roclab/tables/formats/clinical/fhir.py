@@ -161,7 +161,17 @@ class _Reader:
         """`container` is the Observation itself, or the resource that contains it."""
         self._count += 1
         own, server = self._results.result(observation), url and server_of(url)
-        version: tuple[Any, ...] = None, None, None, False, server
+        status = _STATUSES.get(str(observation.get("status")))
+        meta = container.get("meta")
+        meta = meta if type(meta) is dict else {}
+        issued = observation.get("issued") or container.get("issued")
+        version = (
+            meta.get("lastUpdated"),
+            meta.get("versionId"),
+            issued,
+            status is RETRACTED,
+            server,
+        )
         record = Record(self.file, row, self._count, None, version, FINAL, None, None, None, (own,))
         try:
             target = self._references.target
@@ -176,7 +186,8 @@ class _Reader:
                 record.results = (own, *components) if own[1] is not None else components or (own,)
                 if own[4]:
                     record.mark_unreadable(own[4])
-            self._read_standing(record, observation, container)
+            if status is not FINAL or "tag" in meta or "security" in meta:
+                self._read_status(record, observation.get("status"), meta)
             if not _UNCOMMON.isdisjoint(observation):
                 self._read_links(record, observation, url, container)
         except InvalidResourceError as error:
@@ -186,16 +197,8 @@ class _Reader:
         self._collector.add(record)
         return record
 
-    def _read_standing(self, record: Record, observation: Element, container: Element) -> None:
-        code = observation.get("status")
+    def _read_status(self, record: Record, code: object, meta: Element) -> None:
         status = _STATUSES.get(str(code))
-        meta = child(container, "meta")
-        issued = observation.get("issued") or container.get("issued")
-        is_retraction, server = status is RETRACTED, record.version[4]
-        updated, number = meta.get("lastUpdated"), meta.get("versionId")
-        record.version = updated, number, issued, is_retraction, server
-        if status is FINAL and "tag" not in meta and "security" not in meta:
-            return
         tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
         if "HTEST" in tags:
             self._test_data.append(record)

@@ -22,6 +22,7 @@ Kind = TypeVar("Kind")
 
 NO_TEST = concept([], None)
 MODIFIED = "A {} may change what the result means, and FHIR forbids ignoring it."
+_NUMBERS = (float, int)  # and not bool
 _COMPARATORS = (None, "<", "<=", ">=", ">")
 _OTHER_VALUES = ("valueSampledData", "valuePeriod", "valueDateTime", "valueTime")
 _USUAL = Absences()
@@ -45,7 +46,7 @@ def child(element: Element, key: str) -> Element:
 
 def each(element: Element, key: str) -> list[Element]:
     items = get(element, key, list) or []
-    if items and not all(isinstance(item, dict) for item in items):
+    if not {dict}.issuperset(map(type, items)):
         raise InvalidResourceError(f'"{key}" must be a list of objects.')
     return items
 
@@ -87,7 +88,7 @@ class ResultReader:
                 value, unit = self._other_value(element)
             elif element.get("dataAbsentReason"):
                 raise InvalidResourceError('A result cannot have a value and a "dataAbsentReason".')
-            if "interpretation" in element and not sign and type(value) in (float, int):
+            if "interpretation" in element and not sign and type(value) in _NUMBERS:
                 sign = self._off_scale(element)
         except InvalidResourceError as error:
             return unreadable(test, error.args[0])
@@ -144,7 +145,7 @@ def _quantity(quantity: Element) -> tuple[float | None, str | None, str | None]:
     number, sign = quantity.get("value"), quantity.get("comparator")
     if number is None:
         return None, None, None
-    if type(number) not in (float, int) or not abs(number) < 1e308:
+    if type(number) not in _NUMBERS or not -1e308 < number < 1e308:
         raise InvalidResourceError("A quantity's value must be a JSON number.")
     if sign not in _COMPARATORS:
         raise InvalidResourceError(f"The comparator {quoted(sign)} is not one of <, <=, >= and >.")
