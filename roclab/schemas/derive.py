@@ -7,6 +7,7 @@ A field reads `Annotated[type, *constraints, "Description."]`, with constraints 
 import dataclasses
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from difflib import get_close_matches
 from enum import Enum
@@ -44,6 +45,9 @@ def to_json(document: object) -> bytes:
 def load(kind: type[Document], value: object, pointer: str = "") -> Document:
     """Validate a JSON value as a document, reporting all its faults together."""
     schema = schema_instance(cast(type, kind))
+    with suppress(ValidationError):
+        # This skips the absent keys, which are most of a spec's, but cannot name a missing one.
+        return cast(Document, schema.load(cast(Any, value), partial=True))
     try:
         return cast(Document, schema.load(cast(Any, value)))
     except ValidationError as error:
@@ -60,8 +64,11 @@ def schema_for(kind: type) -> type[Schema]:
     members: dict[str, Any] = {
         field.name: _field(hints[field.name], field) for field in dataclasses.fields(kind)
     }
+    required = {name for name, member in members.items() if member.required}
 
     def build(_schema: Schema, values: dict[str, Any], **_: Any) -> Any:
+        if not required <= values.keys():
+            raise ValidationError("A required key is missing.")
         try:
             return kind(**values)
         except InputError as error:
