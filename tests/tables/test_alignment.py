@@ -4,7 +4,6 @@ import random
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
 
 from roclab.errors import InputError
 from tests.tables.reading import labels, marker, refusal, set_aside, shown, table_of
@@ -84,7 +83,8 @@ def auc_and_losses(text):
         return None, 1  # an analysis refuses a third outcome
     rows = np.flatnonzero(results.present & (outcomes.codes >= 0))
     lost = table.row_count - len(rows) + sum(set_aside(table).values())
-    return roc_auc_score(outcomes.codes[rows], results.values[rows]), lost
+    ill, well = (results.values[rows][outcomes.codes[rows] == code] for code in (1, 0))
+    return (np.sign(ill[:, None] - well).mean() + 1) / 2, lost
 
 
 def valid_rows(rng, separator):
@@ -107,6 +107,7 @@ def valid_rows(rng, separator):
     return [[quote + cell + quote for cell in row] + end for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_one_cell_dropped_added_or_quoted_never_changes_the_auc_unnoticed(separator):
     rng = random.Random(ord(separator))

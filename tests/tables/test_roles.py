@@ -178,6 +178,8 @@ def test_mixed_units_are_noticed_wherever_they_stand(units):
         {"operator_concept_id": [4171756, 4172703, 4171756, 0, None]},
         {"tval_char": ["L", "E", "L", "E", "E"]},
         {"result_comparator": SIGNS},
+        {"comparator": ["less than", "equal", "less than", "equal", "equal"]},
+        {"operator": ["LT", "EQ", "LT", "EQ", "EQ"]},
     ],
     ids=lambda column: next(iter(column)),
 )
@@ -259,3 +261,12 @@ def test_units_named_after_a_results_text_also_serve_its_number():
 def test_of_two_far_columns_of_units_neither_is_chosen_unasked():
     table = long_table(result=VALUES, **FILLER, x=["g/L"] * 5, z=MIXED)
     assert refusal(shown, table)[0] == "ambiguous_column"
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"units": ["мг/л", "мг/дл"] * 2 + [""]}, {"status": ["OK", "Rejected"] * 2 + ["OK"]}],
+    ids=lambda column: next(iter(column)),
+)
+def test_a_plain_heading_over_unfamiliar_content_is_asked_about(column):
+    assert refusal(lambda: shown(long_table(result=VALUES, **column)))[0] == "ambiguous_column"

@@ -29,11 +29,11 @@ class Sign(IntEnum):
 SIGNS = {
     spelling: sign
     for sign, spellings in {
-        Sign.BELOW: ("<", "less than", "below", "lt"),
-        Sign.AT_MOST: ("<=", "≤", "=<", "</=", "< or =", "le"),
-        Sign.EXACT: ("", "=", "eq"),
-        Sign.AT_LEAST: (">=", "≥", "=>", ">/=", "> or =", "ge"),
-        Sign.ABOVE: (">", "greater than", "more than", "above", "gt"),
+        Sign.BELOW: ("<", "less than", "below", "lt", "kleiner"),
+        Sign.AT_MOST: ("<=", "≤", "=<", "</=", "< or =", "le", "lte", "less than or equal to"),
+        Sign.EXACT: ("", "=", "==", "eq", "equal", "equals", "gleich"),
+        Sign.AT_LEAST: (">=", "≥", "=>", ">/=", "> or =", "ge", "gte", "greater than or equal to"),
+        Sign.ABOVE: (">", "greater than", "more than", "above", "gt", "grösser", "größer"),
     }.items()
     for spelling in spellings
 }

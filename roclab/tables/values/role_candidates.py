@@ -14,10 +14,12 @@ from roclab.tables.values.units import is_surely_unit, unit_key
 
 Role: TypeAlias = Literal["sign", "unit", "status"]
 
-RESULT_STATUS = re.compile("(?:result|test|lab|obs|observation|order|report|value)*stat.*")
+RESULT_STATUS = re.compile("(?:result|test|lab|obs|observation|order|report|value|sample)*stat.*")
 
 _SURE_STATUS = re.compile("final|prelim|corrected|amended|endbefund|vorläufig", re.IGNORECASE)
 _WITHDRAWN = re.compile("cancel|error|deleted|retracted|void|storniert", re.IGNORECASE)
+# A bare "unit" may be a ward.
+_MEASURE = re.compile("^units|uom|einheit|unitofmeasure|(?:result|value|test|lab)unit")
 _NUMBER = re.compile(r"-?[0-9.,]*[0-9]")
 _MOST_TEXTS = 2000
 
@@ -72,8 +74,10 @@ def _judge_signs(one: Candidate, texts: list[str]) -> Candidate | None:
     has_symbols = any(not text[0].isalpha() for text in limits)
     is_all_signs = all(sign_of(text) is not None for text in texts)
     if one.is_headed:
-        is_clear = has_symbols or len(limits) < len(texts) or any(len(text) > 2 for text in limits)
-        return replace(one, is_clear=is_clear) if has_symbols or (limits and is_all_signs) else None
+        is_sure = has_symbols or any(len(text) > 2 for text in limits)
+        if not (is_sure or (limits and is_all_signs)):
+            return None
+        return replace(one, is_clear=is_sure or len(limits) < len(texts))
     # Groups may be labelled < and >=, and outcomes "above" and "below". Neither is ever exact.
     if not (limits and is_all_signs) or any(text.lower() in ("above", "below") for text in limits):
         return None
@@ -84,6 +88,10 @@ def _judge_signs(one: Candidate, texts: list[str]) -> Candidate | None:
 
 def _judge_units(one: Candidate, texts: list[str]) -> Candidate | None:
     units = list(filter(is_surely_unit, texts))
+    if not units and _MEASURE.search(name_key(one.column.name)):
+        # The heading is plain enough, although no spelling in the column is known.
+        keys = frozenset(unit_key(text) for text in texts if not _NUMBER.fullmatch(text))
+        return replace(one, units=keys, is_clear=False) if len(keys) > 1 else None
     keys = frozenset(map(unit_key, units))
     suits = units and (one.is_headed or len(units) * 2 >= len(texts))
     return replace(one, matters=len(keys) > 1, units=keys) if suits else None
@@ -96,10 +104,12 @@ def _judge_statuses(one: Candidate, texts: list[str]) -> Candidate | None:
     # "Complete" and "partial" may as well describe a response to treatment.
     is_sure = has_letters or any(map(_SURE_STATUS.search, texts))
     is_mostly = statuses.count(None) * 2 < len(statuses)
-    if not ((is_sure or any(map(_WITHDRAWN.search, texts))) and (is_mostly or one.is_headed)):
-        return None
-    is_clear = is_mostly and bool(is_sure or RESULT_STATUS.fullmatch(name_key(one.column.name)))
-    return replace(one, matters=not set(statuses) <= {FINAL, CORRECTED}, is_clear=is_clear)
+    is_general = bool(RESULT_STATUS.fullmatch(name_key(one.column.name)))
+    one = replace(one, matters=not set(statuses) <= {FINAL, CORRECTED})
+    if (is_sure or any(map(_WITHDRAWN.search, texts))) and (is_mostly or one.is_headed):
+        return replace(one, is_clear=is_mostly and (is_sure or is_general))
+    is_possible = is_general and FINAL in statuses and None not in statuses  # "OK" and "rejected"
+    return replace(one, is_clear=False) if is_possible else None
 
 
 RULES: dict[Role, RoleRules] = {
@@ -119,7 +129,7 @@ RULES: dict[Role, RoleRules] = {
         _judge_units,
     ),
     "status": RoleRules(
-        re.compile("status|state"),
+        re.compile("status|state|stat$"),
         re.compile("visit|encounter|appointment|study"),
         status_of,
         _judge_statuses,

@@ -21,7 +21,7 @@ _UNIT = re.compile(
 _SURE_UNIT = re.compile(
     rf"[^/]*/(?:.*/)?[0-9]*(?:[fpnumd]?l|[mk]?g|m?mol|mm\^?3|cumm|[hl]pf|hr?|min)\b.*"
     rf"|(?:[fpnumk](?:g|l|mol|eq|iu)|i?u|g|{_COUNT})/.*"
-    r"|(?![cdkmnp]u$|[cdfkp]m$|s$)[^/]*"
+    r"|(?![cdkmnp]u$|[cdfkp]m$|s$|eq$)[^/]*"
 )
 _SYMBOLS = [
     (re.compile(pattern), symbol)
