@@ -98,6 +98,7 @@ def test_a_fault_names_its_file_also_in_a_dataset(service):
     files = "x,y\n<5,1\n", "x,y\n9,1\n2,0\n"
     dataset = post(service, "datasets", {}, *files).json()
     assert (dataset["rows"], dataset["first_row"], dataset["files"]) == (3, 2, ["1.csv", "2.csv"])
+    assert dataset["id"] in service.client.get("/v1/datasets").text
     for problem in (
         post(service, "analyses", SPEC, *files).json(),
         post(service, "analyses", SPEC | {"dataset": dataset["id"]}).json(),

@@ -7,15 +7,16 @@ from typing import Annotated
 from flask import Response, url_for
 
 from roclab.errors import Fault, InputError
-from roclab.jobs import StoredDataset
+from roclab.jobs import DatasetPage, StoredDataset
 from roclab.schemas.derive import load
 from roclab.tables import Source, Sources
 from roclab.tables.stored import pack_sheet, unpack_description
 from roclab.tables.summary import Description, describe
-from roclab_service.http.answers import answer, no_content
+from roclab_service.http.answers import answer, no_content, read_query
 from roclab_service.http.bodies import read_payload
 from roclab_service.http.context import current, owner
 from roclab_service.http.openapi import operation, resource
+from roclab_service.routes.jobs import Paging
 
 blueprint = resource("datasets", "/v1/datasets", __doc__)
 
@@ -51,6 +52,16 @@ def create_dataset() -> Response:
     stored = service.jobs.datasets.add(owner(), pack_sheet(sheet, description))
     location = url_for(".get_dataset", dataset_id=stored.id)
     return answer(_dataset(stored, description), 201, {"Location": location})
+
+
+@blueprint.get("")
+@operation(query=Paging, answers={200: DatasetPage})
+def list_datasets() -> Response:
+    """List your datasets
+
+    The newest come first. Their descriptions are left out.
+    """
+    return answer(current().jobs.datasets.page(owner(), **vars(read_query(Paging))))
 
 
 @blueprint.get("/<dataset_id>")
