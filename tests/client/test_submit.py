@@ -163,7 +163,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_control_character_of_the_user(ser
     assert "?[2J" in shown
 
 
-def test_the_client_loads_none_of_the_services_libraries():
+def test_the_client_starts_without_the_services_libraries():
     modules = "roclab_service.cli.main, roclab_service.cli.submit.submission"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

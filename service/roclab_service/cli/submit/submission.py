@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from roclab.reports.summary import summary_csv
 from roclab_service.cli.submit.connection import Connection
 from roclab_service.cli.submit.display import Overview, plural, progress_bar, say
 from roclab_service.cli.submit.errors import INTERRUPTED, SOME_FAILED, UnfinishedError
@@ -60,6 +59,9 @@ def submit_files(
 
 
 def _summarise(studies: Sequence[Study], folder: Folder) -> int:
+    # This loads the statistics, which would delay the start of every run.
+    from roclab.reports.summary import summary_csv
+
     overview, summary = Overview(), folder.path / SUMMARY
     outcomes = (overview.add(folder.outcome(study)) for study in studies)
     write(summary, "".join(summary_csv(outcomes)).encode())
