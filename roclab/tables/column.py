@@ -55,6 +55,7 @@ class Column:
     rows: range | IntArray
     pointer: str
     value_labels: Mapping[str, str] = field(default_factory=dict)  # by code, as SPSS has them
+    keeps_text: bool = False  # a data frame's text "1" stays text, although it is an Arrow array
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -155,6 +156,22 @@ def take(cells: Cells, indices: IntArray) -> Cells:
     if isinstance(cells, list):
         return list(map(cells.__getitem__, indices.tolist()))
     return cells.take(indices)
+
+
+def plain_array(part: Any) -> Any:
+    """An Arrow array of any flat type as doubles, integers, booleans or text."""
+    if part.type == pa.uuid():
+        return pa.array([None if id is None else str(id) for id in part.to_pylist()], pa.string())
+    part = getattr(part, "storage", part)
+    kind = part.type
+    if kind == pa.float64() or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return part
+    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale > 0):
+        # By way of its decimal text, so that a single-precision 0.1 equals the cutoff 0.1.
+        return part.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_timestamp(kind):
+        part = part.cast(pa.timestamp(kind.unit, "UTC" if kind.tz else None))
+    return part.cast(pa.string())
 
 
 def encode_array(cells: Any) -> Encoded:

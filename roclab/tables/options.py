@@ -30,7 +30,10 @@ class FileOptions:
         Literal[",", ";", "\t", "|", " "] | None, "What separates the cells of a text file."
     ] = None
     header_row: Annotated[
-        int | None, Ge(1), Le(1000), "The line or sheet row that holds the column names."
+        int | None,
+        Ge(0),
+        Le(1000),
+        "The line or sheet row that holds the column names; 0 if there is none.",
     ] = None
     encoding: Annotated[
         str | None,

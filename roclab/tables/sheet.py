@@ -47,10 +47,16 @@ class Sheet:
     decimal: Mark | None = None  # as the caller stated it
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # by position
     peek: Callable[[int], Cells] | None = None  # a column's first cells, where `fetch` is costly
+    header_row: int | None = None  # the line or sheet row of the header; 0 if there is none
+    sheet_name: str | None = None  # of a workbook
+    sheet_names: Sequence[str] = ()  # all of the workbook's visible sheets
 
     def column_at(self, position: int, pointer: str) -> Column:
         labels = self.value_labels.get(position, {})
-        return Column(self.names[position], self.fetch(position), self.rows, pointer, labels)
+        cells = self.fetch(position)
+        return Column(
+            self.names[position], cells, self.rows, pointer, labels, self.format == "json"
+        )
 
     def top(self, position: int) -> Column:
         """A column's first cells, which show what kind of column it is."""

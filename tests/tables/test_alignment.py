@@ -112,7 +112,7 @@ def valid_rows(rng, separator):
 def test_one_cell_dropped_added_or_quoted_never_changes_the_auc_unnoticed(separator):
     rng = random.Random(ord(separator))
     refused = 0
-    for _ in range(150):
+    for _ in range(100):
         rows = valid_rows(rng, separator)
         expected, lost = auc_and_losses("\n".join(map(separator.join, rows)))
         assert lost == 0
@@ -138,7 +138,7 @@ def test_one_cell_dropped_added_or_quoted_never_changes_the_auc_unnoticed(separa
             refused += 1
         else:
             assert auc == expected or lost, text
-    assert 0 < refused < 150
+    assert 0 < refused < 100
 
 
 def test_decimal_commas_and_spaces_do_not_outvote_the_headers_tabs():

@@ -96,7 +96,13 @@ def test_limits_hold_in_every_shape(source, limits):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"a": [1, 2]}', '\ufeff[{"a": 1}, {"a": 2}]', '{"a": 1}\r\n\r\n{"a": 2}\r\n']
+    "text",
+    [
+        '{"a": [1, 2]}',
+        '{"a": 1}\r{"a": 2}\r',
+        '\ufeff[{"a": 1}, {"a": 2}]',
+        '{"a": 1}\r\n\r\n{"a": 2}\r\n',
+    ],
 )
 def test_json_can_be_a_file(text):
     assert shown(table_of(text)) == [1, 2]

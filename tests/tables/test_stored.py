@@ -59,3 +59,18 @@ def test_the_description_of_messages_lists_their_tests():
     text = hl7.message(hl7.obx("5")) + hl7.message(hl7.obx("<^1", kind="SN"), patient="8")
     (test,) = describe(sheet_of(text.encode())).tests
     assert (test.name, test.type, test.unit, test.censored) == ("1988-5", "number", "mg/L", 1)
+
+
+@pytest.mark.parametrize(
+    "content", [b"\nill;1,5\nwell;2\n", workbook(Data=[[], ["ill", 1.5], ["well", 2]])]
+)
+def test_a_table_may_have_no_header(content):
+    sheet = sheet_of(content, header_row=0)
+    assert (sheet.header_row, list(sheet.rows)) == (0, [2, 3])
+    assert shown(reopened(pack_sheet(sheet, None)), "column 2") == [1.5, 2]
+
+
+def test_a_sheet_says_where_its_header_was_found():
+    assert sheet_of(b"sep=;\nTitle\n\ny;a\n1;2\n").header_row == 4
+    sheet = sheet_of(workbook(Notes=[["Title"]], Data=[[], ["y", "a"], [1, 2]]))
+    assert (sheet.header_row, sheet.sheet_name, sheet.sheet_names) == (2, "Data", ["Notes", "Data"])

@@ -79,7 +79,14 @@ def read_delimited(
             raise error
 
     sheet = Sheet(
-        "csv", head.names, columns.__getitem__, lines, head.separator, body.units, body.set_aside
+        "csv",
+        head.names,
+        columns.__getitem__,
+        lines,
+        head.separator,
+        body.units,
+        body.set_aside,
+        header_row=head.header_line,
     )
     if body.is_data.all():
         return sheet

@@ -16,6 +16,7 @@ from roclab.tables.formats.grid import (
     find_header,
     names_found,
     no_header,
+    numbered_names,
 )
 from roclab.tables.options import FileOptions
 from roclab.tables.spelling import tidy
@@ -40,6 +41,7 @@ class Head:
     rows: list[list[str]]  # the first rows below it, without empty ones
     offset: int
     line: int
+    header_line: int  # 0 if there is no header
 
     @property
     def is_plausible(self) -> bool:
@@ -113,13 +115,19 @@ def _head(
                 cells += len(row)
             if len(rows) >= SEARCHED_ROWS or (cells > SEARCHED_CELLS and len(rows) > 3):
                 break
+    if header_row == 0:
+        filled = list(filter(any, rows))
+        names = numbered_names(mode(map(len, filled))) if filled else None
+        return Head(separator, "", names, filled, start, 1 + bool(start), 0) if names else None
     index = 0 if header_row else find_header(rows, wanted)
     if not rows or not any(rows[index]):
         return None
     if separator == " " and "  " in " ".join(rows[index]).strip():
         return None  # columns lined up with spaces: splitting at each one would shift the cells
     header, below = rows[index], list(filter(any, rows[index + 1 :]))
-    head = Head(separator, separator.join(header), list(map(tidy, header)), below, *ends[index])
+    first_line = header_row or (ends[index - 1][1] if index else 1 + bool(start))
+    names = list(map(tidy, header))
+    head = Head(separator, separator.join(header), names, below, *ends[index], first_line)
     if separator == " " and head.names[0] == "#" and len(head.names) > head.usual_width:
         del head.names[0]  # NumPy writes its header as a comment
     # A separator at the end of the header makes no column. If the rows end with one too but are

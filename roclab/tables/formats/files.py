@@ -34,6 +34,7 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|bundle)", re.IGNORECASE)
 _MOST_BINARY_FILES = 50  # in one table; each costs an archive's scan or a child process
 
 
+@collection_paused()
 def read_files(
     files: Sequence[tuple[str, bytes]],
     options: FileOptions,
@@ -146,8 +147,7 @@ class _Reader:
         self._parsed_bytes += json_text.parsed_bytes(text)
         limits.require("inflated_bytes", self._parsed_bytes, pointer=pointer)
         values = json_text.parse(text, pointer)
-        with collection_paused():
-            line, first = next(values)
+        line, first = next(values)
         if is_fhir(first):
             rest = _named_faults(values, name if self._file_count > 1 else None)
             resources = _resources(first) if line is None else chain([(line, first)], rest)
@@ -176,8 +176,8 @@ def _naming(file: str | None) -> Iterator[None]:
         if file is None:
             raise
         prefix = f"In {quoted(file)}: "
-        faults = (replace(fault, message=prefix + fault.message) for fault in error.faults)
-        raise InputError(error.code, faults) from None
+        error.faults = tuple(replace(one, message=prefix + one.message) for one in error.faults)
+        raise
 
 
 def _decode(content: bytes, encoding: str | None, pointer: str) -> str:

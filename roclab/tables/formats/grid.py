@@ -87,11 +87,16 @@ def has_number(row: Sequence[str]) -> bool:
     return any((number := parse_number(cell, ".")) and not number.suffix for cell in row)
 
 
+def numbered_names(count: int) -> list[str]:
+    """The column names of a table without a header."""
+    return [f"column {number}" for number in range(1, count + 1)]
+
+
 def no_header(pointer: str, row: int | None) -> InputError:
     message = f"There is no header in row {row}."
-    if row is None:
+    if not row:
         message = "The file holds no table. A text file needs one separator between its cells."
-    return InputError("empty_table", Fault(message, pointer, row=row))
+    return InputError("empty_table", Fault(message, pointer, row=row or None))
 
 
 @dataclass(frozen=True)

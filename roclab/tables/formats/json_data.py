@@ -7,6 +7,8 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any
 
+import pyarrow as pa
+
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.formats.grid import SEARCHED_CELLS, names_found
@@ -72,7 +74,7 @@ def _from_lists(names: list[Any], rows: list[Any], limits: Limits, pointer: str)
 
 
 def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
-    if strays := [name for name, cells in data.items() if not isinstance(cells, list)]:
+    if strays := [name for name, cells in data.items() if not isinstance(cells, list | pa.Array)]:
         message = "A column must be a list of values."
         raise InputError("invalid_data", (Fault(message, pointer, name) for name in strays))
     columns = list(data.values())

@@ -11,7 +11,7 @@ from roclab.errors import Fault, InputError
 
 # JSON below a comment is still taken for JSON, so that its refusal names the cause.
 _JSON = re.compile(r'(\s*+(//|/\*|#|```).*+)*+\s*+(\{\s*["}]|\[\s*[{\[\]])')
-_JSON_LINES = re.compile(r"\s*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
+_JSON_LINES = re.compile(r"\s*+\{(?=[^\n]*+\n)[^\n]*\}[ \t\r]*+\n\s*+\{")
 _PARSED_CONTAINER_BYTES = 96
 
 
@@ -26,6 +26,8 @@ def parsed_bytes(text: str) -> int:
 
 def parse(text: str, pointer: str) -> Iterator[tuple[int | None, Any]]:
     """Each line's number and value, or None and the value of a single document."""
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     if not _JSON_LINES.match(text):
         yield None, _parse(text, 1, pointer)
         return

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
-from roclab.tables.column import Cells
+from roclab.tables.column import Cells, plain_array
 from roclab.tables.formats.size import require_size
 from roclab.tables.sheet import TOP_ROWS, Sheet
 
@@ -74,7 +74,9 @@ class _File:
             if not (pa.types.is_nested(kind) or is_wide):
                 found = list(islice(self._parts(self._first_leaves[position], batch_rows), batches))
                 with suppress(pa.ArrowInvalid):  # bytes that are not text
-                    return pa.concat_arrays(list(map(_plain, found)) or [pa.array([], pa.string())])
+                    return pa.concat_arrays(
+                        list(map(plain_array, found)) or [pa.array([], pa.string())]
+                    )
             # Refused cell by cell, like a list in JSON, and only if the column is used.
             return [[]] * (batch_rows if batches else self.row_count)
 
@@ -115,19 +117,3 @@ def _decoded_bytes(part: Any) -> int:
     if pa.types.is_primitive(part.dictionary.type):
         return 0
     return int(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0)
-
-
-def _plain(part: Any) -> Any:
-    """Doubles, integers, booleans or text."""
-    if part.type == pa.uuid():
-        return pa.array([None if id is None else str(id) for id in part.to_pylist()], pa.string())
-    part = getattr(part, "storage", part)
-    kind = part.type
-    if kind == pa.float64() or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        return part
-    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale > 0):
-        # By way of its decimal text, so that a single-precision 0.1 equals the cutoff 0.1.
-        return part.cast(pa.string()).cast(pa.float64())
-    if pa.types.is_timestamp(kind):
-        part = part.cast(pa.timestamp(kind.unit, "UTC" if kind.tz else None))
-    return part.cast(pa.string())

@@ -72,7 +72,7 @@ def read_labels(column: Column, absences: Absences) -> Labels:
         votes: dict[Label, int] = {}
         for index in spellings[key]:
             renumbered[index] = code
-            name = _name(values[index], key, column.is_typed)
+            name = _name(values[index], key, column.is_typed or column.keeps_text)
             votes[name] = votes.get(name, 0) + frequencies[index]
         names.append(min(votes, key=lambda name: (-votes[name], str(name))))
     if renumbered != list(range(len(values))):

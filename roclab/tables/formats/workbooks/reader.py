@@ -18,7 +18,6 @@ from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
 from roclab.tables.column import cell_text
-from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.formats.grid import (
     SEARCHED_CELLS,
     SEARCHED_ROWS,
@@ -26,6 +25,7 @@ from roclab.tables.formats.grid import (
     find_header,
     names_found,
     no_header,
+    numbered_names,
 )
 from roclab.tables.formats.size import require_size
 from roclab.tables.formats.workbooks.appearance import Appearance
@@ -41,10 +41,19 @@ _DAMAGE = (
 )
 
 
+class AmbiguousSheetError(InputError):
+    """Several of a workbook's sheets could hold the table."""
+
+    def __init__(self, sheet_names: Sequence[str], pointer: str) -> None:
+        message = f'Several sheets could be meant: {listed(sheet_names)}. Name one with "sheet".'
+        super().__init__("ambiguous_sheet", Fault(message, pointer))
+        self.sheet_names = sheet_names
+
+
 def read_workbook(
     content: bytes, options: FileOptions, wanted: Collection[str], limits: Limits, pointer: str
 ) -> Sheet:
-    with _refusing_damage(pointer), collection_paused():
+    with _refusing_damage(pointer):
         format, worksheets = load_workbook(content, limits, pointer)
         worksheet = _choose(worksheets, options.sheet, wanted, pointer)
         if not (rows := worksheet.rows(None)):
@@ -54,8 +63,9 @@ def read_workbook(
     is_percent = _percent_cells(appearance, rows)
     _fill_merged(rows, appearance, is_percent, limits, pointer)
 
-    top = options.header_row - 1 if options.header_row else find_header(_top(rows), wanted)
-    names = list(map(tidy, _texts(rows[top]))) if top < len(rows) else []
+    top = find_header(_top(rows), wanted) if options.header_row is None else options.header_row - 1
+    header = _texts(rows[top]) if 0 <= top < len(rows) else []
+    names = numbered_names(len(rows[0])) if top < 0 else list(map(tidy, header))
     if not any(names):
         raise no_header(pointer, options.header_row)
     below = rows[top + 1 :]
@@ -78,6 +88,9 @@ def read_workbook(
         units=units,
         set_aside=body.set_aside + hidden,
         peek=lambda position: _column(data[:TOP_ROWS], position),
+        header_row=top + 1,
+        sheet_name=worksheet.name,
+        sheet_names=[sheet.name for sheet in worksheets if sheet.is_visible],
     )
 
 
@@ -114,9 +127,7 @@ def _choose(
         best = max(fits)
         sheets = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit == best]
     if len(sheets) > 1:
-        choices = listed(sheet.name for sheet in sheets)
-        message = f'Several sheets could be meant: {choices}. Name one with "sheet".'
-        raise InputError("ambiguous_sheet", Fault(message, pointer))
+        raise AmbiguousSheetError([sheet.name for sheet in sheets], pointer)
     return sheets[0]
 
 
