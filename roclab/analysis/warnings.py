@@ -1,10 +1,11 @@
 """Warnings about a study's cases, and the merging of all that say the same."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from roclab.analysis.results import AnalysisWarning, Concern, Intake
 from roclab.analysis.study import CurveData
+from roclab.document.wording import counted, series
 from roclab.stats.curve.influence import independent_units
 
 FEW = 30
@@ -32,8 +33,12 @@ def about_input(intake: Intake) -> Iterator[Concern]:
     if intake.without_group:
         message = f"{intake.without_group:,} of the cases{where} have no group and are in no curve."
         yield Concern("missing_group", message)
-    if aside := sum(rows.count for rows in intake.set_aside):
-        message = f"{aside:,} of the rows{where} were set aside before analysis."
+    aside = Counter[str]()
+    for entry in intake.set_aside:
+        aside["subject" if entry.reason.startswith("subject_") else "row"] += entry.count
+    if aside:
+        amounts = series([counted(count, noun) for noun, count in aside.items()])
+        message = f"Set aside before analysis: {amounts}{where}."
         yield Concern("rows_set_aside", message)
 
 

@@ -163,6 +163,7 @@ class Selection:
             )
             judged = self.without(early, "derivation")
         positive = cases.count(cases.positive)
+        is_censored = any(limit and limit.censored for limit in (scale.below, scale.above))
         summary = CaseSummary(
             total=self.total,
             analyzed=cases.size,
@@ -170,7 +171,7 @@ class Selection:
             negative=cases.size - positive,
             excluded=self.total - cases.size,
             exclusions=tuple(judged.exclusions[reason] for reason in sorted(judged.exclusions)),
-            censored=cases.count(np.isinf(cases.scores)) if scale.below or scale.above else 0,
+            censored=cases.count(np.isinf(cases.scores)) if is_censored else 0,
             clusters=None if cases.clusters is None else independent_units(cases)[2],
         )
         return cases, derivation, summary

@@ -4,7 +4,8 @@ import numpy as np
 
 from roclab.arrays import FloatArray
 from roclab.stats.accuracy.proportions import wilson
-from roclab.stats.curve.influence import Influence, has_variance, independent_units, variance
+from roclab.stats.clusters import effective_sizes
+from roclab.stats.curve.influence import Influence, has_variance, independent_variances
 from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.estimates import Estimate, Level
 
@@ -18,30 +19,42 @@ def precisions(tally: Tally, prevalence: float) -> FloatArray:
 def average_precision(cases: Cases, prevalence: float, *, confidence: float) -> Estimate:
     """The sum of precision times each step in recall, with no interpolation.
 
-    The interval is Wilson's, at the sample size that has the delta method's variance. That size
-    is capped at the real one, because near a perfect curve the variance vanishes.
+    The limits are Wilson's, at the sample size that has the delta method's variance. For each,
+    half a case of each class is added at the end of the scale that moves it outwards: with few
+    negatives, none may have turned up among the highest scores, where they would cost most.
     """
     tally = cases.tally
+    average = _average(tally, prevalence)[0]
+    if not has_variance(cases):
+        return Estimate(average, None)
+    positives, negatives = effective_sizes(cases, confidence=confidence)
+    tally = tally.scaled(positives / tally.positives, negatives / tally.negatives)
+    limits = []
+    for side, ahead in enumerate(((0, 0.5), (0.5, 0))):
+        tp, fp = (
+            np.concatenate([[0], passed + extra, [passed[-1] + 0.5]])
+            for passed, extra in zip((tally.tp, tally.fp), ahead, strict=True)
+        )
+        widened = Tally(np.empty(len(tp) - 1), tp, fp)
+        centre, influence = _average(widened, prevalence)
+        spread = sum(independent_variances(widened, influence))
+        size = min(centre * (1 - centre) / spread if spread else np.inf, positives + negatives)
+        limits.append(wilson(centre * size, size, Level.of(confidence))[side])
+    return Estimate(average, (min(limits[0], average), max(limits[1], average)))
+
+
+def _average(tally: Tally, prevalence: float) -> tuple[float, Influence]:
     true, false = _rates(tally, prevalence)
     precision = true / (true + false)
     recall_steps = tally.positives_by_score / tally.positives
-    average = min(float(precision @ tally.positives_by_score) / tally.positives, 1.0)
-    if not has_variance(cases):
-        return Estimate(average, None)
-
     # A case moves the precision at its own score and at every less suspicious one.
     pull = recall_steps / (true + false)
     of_positive = precision + prevalence * np.cumsum((pull * (1 - precision))[::-1])[::-1]
     of_negative = -(1 - prevalence) * np.cumsum((pull * precision)[::-1])[::-1]
     of_positive -= of_positive @ recall_steps
     of_negative -= of_negative @ tally.negatives_by_score / tally.negatives
-    spread = variance(
-        cases, Influence(of_positive / tally.positives, of_negative / tally.negatives)
-    )
-    size = float(independent_units(cases)[2])
-    if spread * size > average * (1 - average) > 0:
-        size = average * (1 - average) / spread
-    return Estimate(average, wilson(average * size, size, Level.of(confidence)))
+    average = min(float(precision @ tally.positives_by_score) / tally.positives, 1.0)
+    return average, Influence(of_positive / tally.positives, of_negative / tally.negatives)
 
 
 def _rates(tally: Tally, prevalence: float) -> tuple[FloatArray, FloatArray]:

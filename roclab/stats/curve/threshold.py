@@ -82,8 +82,9 @@ def _deviances(tally: Tally, best: int, criterion: Criterion) -> FloatArray:
     tp, fp = tally.tp, tally.fp
     per_miss, per_alarm = criterion.first / tp[-1], criterion.second / fp[-1]
     if criterion.kind == CLOSEST:
-        per_miss = per_miss * (2 * tp[-1] - tp - tp[best]) / tp[-1]
-        per_alarm = per_alarm * (fp + fp[best]) / fp[-1]
+        # Here an error costs more the more there are of its kind. Half a case keeps that above 0.
+        per_miss = per_miss * (2 * tp[-1] - tp - tp[best] + 1) / (tp[-1] + 1)
+        per_alarm = per_alarm * (fp + fp[best] + 1) / (fp[-1] + 1)
     positives, negatives = np.abs(tp - tp[best]), np.abs(fp - fp[best])
     with np.errstate(divide="ignore", invalid="ignore"):
         expected = (positives + negatives) / (per_miss + per_alarm)

@@ -33,11 +33,15 @@ def simultaneous_limits(
     # shift is at least half of Wilson's reach for a share of zero.
     z_squared, fewest = critical_value(confidence) ** 2, min(units)
     narrow, wide = z_squared / (fewest + z_squared) * math.sqrt(fewest) / 2, math.sqrt(max(units))
+    lesser, greater, held = replicates.lesser.T, replicates.greater.T, 0
     for _ in range(24):
         shift = (narrow + wide) / 2
         lower, upper = limits(shift)
-        inside = (
-            (replicates.lesser >= lower[:, None]) & (replicates.greater <= upper[:, None])
-        ).all(axis=0)
-        narrow, wide = (narrow, shift) if inside.mean() >= confidence else (shift, wide)
+        inside = ((lesser >= lower) & (greater <= upper)).all(axis=1)
+        # Only the replicates that lie between the two shifts need looking at again.
+        if (held + inside.sum()) / replicates.total >= confidence:
+            wide, undecided = shift, inside
+        else:
+            narrow, held, undecided = shift, held + int(inside.sum()), ~inside
+        lesser, greater = lesser[undecided], greater[undecided]
     return limits(wide)

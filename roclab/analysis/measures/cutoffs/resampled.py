@@ -21,6 +21,7 @@ from roclab.arrays import FloatArray
 from roclab.stats.accuracy.table import TwoByTwo
 from roclab.stats.curve.cutoffs import best_edges
 from roclab.stats.curve.geometry import Curves
+from roclab.stats.curve.optimism import expected_accuracy, optimism_at
 from roclab.stats.curve.tally import Cases
 from roclab.stats.curve.threshold import plausible_points
 from roclab.stats.estimates import Level
@@ -35,7 +36,7 @@ def statistics(data: CurveData, spec: Options) -> Iterator[Statistic]:
     """Every cutoff's measures. Then, for those that these cases chose, the replicates' choice."""
     placed, again = rules.placed(data, spec), _chooses_again(spec)
     if placed:
-        cuts = [rule.threshold.cut for rule in placed if not (again and rule.criterion)]
+        cuts = [rule.threshold.cut for rule in placed]
         measures = partial(_measures, placed, spec.prevalence, again)
         yield Statistic(measures, len(MEASURES) * len(placed), cuts)
     if chosen := [rule for rule in placed if rule.criterion]:
@@ -74,13 +75,10 @@ def corrected(
     cutoffs: Sequence[Cutoff], data: CurveData, spec: Options, optimism: FloatArray
 ) -> tuple[Cutoff, ...]:
     """With Harrell's correction. `optimism` has two rows for each cutoff that these cases chose."""
-    means, found = iter(optimism.mean(axis=1).tolist()), []
-    for cutoff in cutoffs:
-        if cutoff.origin == "data":
-            sensitivity, specificity = (
-                min(max((measure.estimate or 0.0) - next(means), 0.0), 1.0)
-                for measure in (cutoff.sensitivity, cutoff.specificity)
-            )
+    means, found = iter(optimism.mean(axis=1).reshape(-1, 2).tolist()), []
+    for cutoff, rule in zip(cutoffs, rules.placed(data, spec), strict=True):
+        if rule.criterion:
+            sensitivity, specificity = expected_accuracy(data.cases.tally, rule.point, *next(means))
             youden = sensitivity + specificity - 1
             expected = CorrectedAccuracy(sensitivity, specificity, youden, "harrell")
             cutoff = replace(cutoff, optimism_corrected=expected)
@@ -108,14 +106,10 @@ def _measures(
 
 def _choices(chosen: Sequence[PlacedRule], curves: Curves) -> FloatArray:
     """The point that each replicate chooses, and how much better it does there than in the data."""
-    tally = curves.blocks.tally
     edges = np.array([best_edges(curves, rule.criterion) for rule in chosen if rule.criterion])
-    table, points = curves.table_at(edges), curves.blocks.points[edges]
-    gains = (
-        table.tp / curves.totals[0] - tally.tp[points] / tally.positives,
-        tally.fp[points] / tally.negatives - table.fp / curves.totals[1],
-    )
-    return np.stack([points, *gains], axis=1).reshape(-1, len(curves.tp))
+    own = np.array([[curves.edge_of(rule.threshold.cut)] for rule in chosen])
+    rows = [curves.blocks.points[edges], *optimism_at(curves, edges, own)]
+    return np.stack(rows, axis=1).reshape(-1, len(curves.tp))
 
 
 def _plausible_thresholds(

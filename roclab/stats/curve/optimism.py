@@ -1,0 +1,48 @@
+"""How much better a cutoff does on the cases that chose it than it will do on new ones."""
+
+from roclab.arrays import FloatArray, IntArray
+from roclab.stats.curve.geometry import Curves
+from roclab.stats.curve.tally import Tally
+
+FEW_STEPS = 10
+
+
+def optimism_at(curves: Curves, chosen: IntArray, own: IntArray) -> tuple[FloatArray, FloatArray]:
+    """Harrell's optimism of the sensitivity and specificity, in each replicate.
+
+    That is what a replicate gains over the data at the edge that it has `chosen`. Its gain at the
+    data's `own` edge has a mean of zero and much the same noise, so that is taken off.
+    """
+    tally = curves.blocks.tally
+
+    def gains(edges: IntArray) -> tuple[FloatArray, FloatArray]:
+        table, points = curves.table_at(edges), curves.blocks.points[edges]
+        return (
+            table.tp / curves.totals[0] - tally.tp[points] / tally.positives,
+            tally.fp[points] / tally.negatives - table.fp / curves.totals[1],
+        )
+
+    (sensitivity, specificity), noise = gains(chosen), gains(own)
+    return sensitivity - noise[0], specificity - noise[1]
+
+
+def expected_accuracy(
+    tally: Tally, point: int, of_sensitivity: float, of_specificity: float
+) -> tuple[float, float]:
+    """The sensitivity and specificity to expect of a chosen point, given their mean optimism."""
+    sensitivity = tally.tp[point] / tally.positives
+    specificity = 1 - tally.fp[point] / tally.negatives
+    step = [passed[point] - passed[max(point - 1, 0)] for passed in (tally.tp, tally.fp)]
+    if step == [1, 0]:
+        # The threshold is one positive case's own value, which counts itself. No replicate shows
+        # that: k of n such cases lie at or above it, where k in n + 1 new ones will.
+        of_sensitivity = max(of_sensitivity, sensitivity / (tally.positives + 1))
+    elif len(tally.scores) <= FEW_STEPS:
+        # With so few cutoffs to choose from, the whole correction adds more noise than it takes
+        # away bias.
+        of_sensitivity, of_specificity = of_sensitivity / 2, of_specificity / 2
+    return _share(sensitivity - of_sensitivity), _share(specificity - of_specificity)
+
+
+def _share(value: float) -> float:
+    return min(max(float(value), 0.0), 1.0)
