@@ -16,7 +16,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from benchmarks.timing import duration, median_seconds, print_table
-from roclab.reports.orders import PLOT_KINDS
+from roclab.reports.requests import PLOT_KINDS
 from tests.reports.studies import BOOTSTRAP, STUDIES, markers
 from tests.support.processes import Roclab
 

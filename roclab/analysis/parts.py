@@ -4,9 +4,9 @@ A part holds all that is particular to it: its keys of the spec and of the resul
 its warnings, its tables and its sentences. Every hook does nothing unless the part overrides it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from roclab.analysis.results import Concern, Curve
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.arrays import FloatArray
-from roclab.document.blocks import Content, Paragraph
+from roclab.document.blocks import Content, Paragraph, Row
 from roclab.limits import Limits
 from roclab.stats.curve.geometry import Curves
 from roclab.stats.curve.tally import Cut
@@ -33,7 +33,10 @@ Arrays: TypeAlias = Sequence[np.ndarray]
 Runner: TypeAlias = Callable[[range], Arrays]
 # A column of the batch summary: the path to its value in a curve's JSON, or a function of that.
 SummaryColumn: TypeAlias = str | Callable[[Mapping[str, Any]], object]
+# The hooks through which a part presents its figures. "findings" are of curves, pairs or studies.
+Hook: TypeAlias = Literal["findings", "main_rows", "main_content", "tables", "methods"]
 
+HOOKS: tuple[Hook, ...] = get_args(Hook)
 STEP_COST = 1200  # what a step costs however few its cases, in the units of `Task.cost`
 
 
@@ -86,6 +89,14 @@ class Part:
     def study_warnings(self, result: Any) -> Iterable[Concern]:
         return ()
 
+    def main_notes(self, result: Any) -> Iterable[str]:
+        """Sentences below the main table that explain the part's `main_rows`."""
+        return ()
+
+    def main_content(self, result: Any) -> Content:
+        """What else belongs on page 1: a figure, or a table whose rows are not curves."""
+        return ()
+
     def study_findings(self, result: Any, names: Mapping[str, str]) -> Iterable[Paragraph]:
         """Paragraphs that follow those about each curve. `names` shortens the curves' names."""
         return ()
@@ -99,7 +110,34 @@ class Part:
         return ()
 
 
-class Design(Part):
+class CurvePart(Part):
+    """A part that has something to say of each curve: a design or a measure."""
+
+    def replaces(self, curve: Any, spec: Any) -> Mapping[Part, Collection[Hook]]:
+        """The other parts' hooks that must say nothing of this curve, since this part speaks.
+
+        A yes/no test gives `{auc.PART: HOOKS, cutoffs.PART: ["findings"]}`, and its own findings.
+        Comparisons leave out a pair if they are replaced for both its curves.
+        """
+        return {}
+
+    def weights_cases(self, curve: Any, spec: Any) -> bool:
+        """Whether the curve's points are weighted, so that no counts or intervals follow."""
+        return False
+
+    def findings(self, curve: Any, spec: Any) -> Iterable[str]:
+        """Sentences for an estimable curve's paragraph of findings. Page 1 has room for few."""
+        return ()
+
+    def main_rows(self, curve: Any, spec: Any) -> Sequence[Row]:
+        """The part's columns of the main table, in one row or several, for an estimable curve.
+
+        The table has a row for each combination of the parts' rows.
+        """
+        return ()
+
+
+class Design(CurvePart):
     """Turns a cohort into curves."""
 
     section = "Cases"
@@ -119,7 +157,7 @@ class Design(Part):
         raise NotImplementedError
 
 
-class Measure(Part, Generic[Options, Figures]):
+class Measure(CurvePart, Generic[Options, Figures]):
     """Turns one curve into figures."""
 
     def cost(self, shape: CurveShape, spec: Options) -> Iterable[Charge]:
@@ -154,10 +192,6 @@ class Measure(Part, Generic[Options, Figures]):
         return curve
 
     def warnings(self, curve: Figures, data: CurveData, spec: Options) -> Iterable[Concern]:
-        return ()
-
-    def findings(self, curve: Figures, spec: Options) -> Iterable[str]:
-        """Sentences for the curve's paragraph of findings."""
         return ()
 
 

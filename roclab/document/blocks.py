@@ -24,7 +24,7 @@ Row: TypeAlias = Mapping[str, Cell | str | None]
 
 
 @dataclass(frozen=True)
-class Table:
+class FormattedTable:
     name: str  # short enough for a sheet's tab
     caption: str
     headings: Sequence[str]
@@ -32,8 +32,19 @@ class Table:
     note: str
 
     def numeric_columns(self) -> list[bool]:
-        columns = zip(*self.rows, strict=True)
+        columns = ((row[place] for row in self.rows) for place in range(len(self.headings)))
         return [all(cell.numeric for cell in column if cell) for column in columns]
+
+    def value_columns(self) -> dict[str, list[Label | None]]:
+        """The unrounded values, with a column for each limit and count that a cell holds."""
+        columns = {}
+        for place, heading in enumerate(self.headings):
+            cells = [cell.values if (cell := row[place]) else {} for row in self.rows]
+            filled = (key for cell in cells for key, value in cell.items() if value is not None)
+            for suffix in dict.fromkeys(filled):
+                title = f"{heading}, {suffix}" if suffix else heading
+                columns[title] = [cell.get(suffix) for cell in cells]
+        return columns
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class Paragraph:
     lead: str = ""  # in bold, before the text
 
 
-Block: TypeAlias = Table | Figure | Paragraph
+Block: TypeAlias = FormattedTable | Figure | Paragraph
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ class Draft:
     rows: Iterable[Row]
     note: str = ""
 
-    def table(self, most_rows: int, short_names: Mapping[str, str]) -> Table | None:
+    def table(self, most_rows: int, short_names: Mapping[str, str]) -> FormattedTable | None:
         """Without the columns that no row fills; None if there is no row."""
         rows = list(islice(self.rows, most_rows + 1))
         if not rows:
@@ -82,12 +93,24 @@ class Draft:
         if len(rows) > most_rows:
             rows.pop()
             note = f"Only the first {most_rows:,} rows are shown: the XLSX file has all. {note}"
-        headings = [key for key in rows[0] if any(row[key] is not None for row in rows)]
-        cells = [[_cell(row[heading], short_names) for heading in headings] for row in rows]
-        return Table(self.name, self.caption, headings, cells, note.strip())
+        headings = [key for key in _headings(rows) if any(row.get(key) is not None for row in rows)]
+        cells = [[_cell(row.get(heading), short_names) for heading in headings] for row in rows]
+        return FormattedTable(self.name, self.caption, headings, cells, note.strip())
 
 
 Content: TypeAlias = Iterable[Draft | Figure | Paragraph]
+
+
+def _headings(rows: Sequence[Row]) -> list[str]:
+    """Those of all rows. One that earlier rows lack goes after its neighbour on the left."""
+    headings: list[str] = []
+    for own in dict.fromkeys(map(tuple, rows)):
+        place = 0
+        for heading in own:
+            if heading not in headings:
+                headings.insert(place, heading)
+            place = headings.index(heading) + 1
+    return headings
 
 
 def _cell(value: Cell | str | None, short_names: Mapping[str, str]) -> Cell | None:

@@ -1,4 +1,4 @@
 """Plots and documents, made from a result alone.
 
-`orders` names them and is quick to import. `render` makes them, and loads the libraries for it.
+`requests` names them and is quick to import. `render` makes them, and loads the libraries for it.
 """

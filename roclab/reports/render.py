@@ -1,52 +1,41 @@
-"""From a result, as JSON, to the bytes of a plot or a document."""
+"""From a result to the bytes of a plot or a document."""
 
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
-import orjson
-
-from roclab.analysis.measures.points import Points
 from roclab.analysis.results import Result
-from roclab.reports.drawing import pdf, png, svg
-from roclab.reports.formats import html, xlsx
+from roclab.document.text import visible
+from roclab.reports.drawing import pdf, raster, svg
+from roclab.reports.fonts import printable
+from roclab.reports.formats import docx, html, json, xlsx
 from roclab.reports.formats import pdf as pdf_report
 from roclab.reports.formats.points import points_csv
-from roclab.reports.lettering import printable, visible
-from roclab.reports.orders import Order
 from roclab.reports.plots.catalogue import draw_plot
-from roclab.schemas.derive import load
+from roclab.reports.requests import PlotOptions, RenderRequest, ThresholdOptions
 
-REPORTS = {"html": html.html, "pdf": pdf_report.pdf, "xlsx": xlsx.xlsx}
-PAINTERS = {"png": png.png, "pdf": pdf.pdf}
+REPORTS = {
+    "html": html.html,
+    "pdf": pdf_report.pdf,
+    "docx": docx.docx,
+    "xlsx": xlsx.xlsx,
+    "json": json.report_json,
+}
+RASTERS = {"png": raster.png, "tiff": raster.tiff}
 
 
-def render(result: Result, order: Order) -> bytes:
-    if order.subject == "report":
-        return REPORTS[order.format](result)
-    if order.subject == "points":
+def render(result: Result, request: RenderRequest) -> bytes:
+    """Make the file that the request names."""
+    options = request.options
+    if request.subject == "report":
+        return REPORTS[request.format](result)
+    if request.subject == "points" and request.format == "csv":
         return points_csv(result)
-    if order.format == "svg":
-        return svg.svg(draw_plot(result, order.subject, visible, order.curves)).encode()
-    return PAINTERS[order.format](draw_plot(result, order.subject, printable, order.curves))
+    if request.subject == "points":
+        assert not isinstance(options, PlotOptions)
+        return json.thresholds_json(result, options or ThresholdOptions())
+    assert not isinstance(options, ThresholdOptions)
+    return _plot(result, request.subject, request.format, options or PlotOptions())
 
 
-def read_result(text: bytes) -> Result:
-    """The points go round the schema, which would check a million thresholds one by one."""
-    document = orjson.loads(text)
-    apart = [curve.pop("points") for curve in document["curves"]]
-    result = load(Result, document)
-    curves = (
-        replace(curve, points=points and _points(points))
-        for curve, points in zip(result.curves, apart, strict=True)
-    )
-    return replace(result, curves=tuple(curves))
-
-
-def _points(stored: dict[str, Any]) -> Points:
-    sensitivity, specificity = (
-        np.array(stored[key], float) for key in ("sensitivity", "specificity")
-    )
-    return Points(
-        tuple(stored["threshold"]), sensitivity, specificity, stored["total"], stored["thinned"]
-    )
+def _plot(result: Result, kind: str, format_: str, options: PlotOptions) -> bytes:
+    if format_ == "svg":
+        return svg.svg(draw_plot(result, kind, visible, options)).encode()
+    canvas = draw_plot(result, kind, printable, options)
+    return pdf.pdf(canvas) if format_ == "pdf" else RASTERS[format_](canvas, options.dpi)

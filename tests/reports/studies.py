@@ -6,8 +6,9 @@ import numpy as np
 
 from roclab.analysis.figures import analyse
 from roclab.analysis.work import finish, piece_count, run_piece
-from roclab.reports.orders import Order
-from roclab.reports.render import read_result, render
+from roclab.reports.reading import read_result
+from roclab.reports.render import render
+from roclab.reports.requests import RenderRequest
 from roclab.schemas.derive import to_json
 from tests.support.bench import maker
 
@@ -191,4 +192,4 @@ def result(name):
 
 @cache
 def rendered(name, subject, format_):
-    return render(result(name), Order(subject, format_))
+    return render(result(name), RenderRequest(subject, format_))

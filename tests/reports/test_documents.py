@@ -5,8 +5,8 @@ from roclab.document import wording
 from roclab.document.blocks import Table
 from roclab.errors import InputError
 from roclab.reports.compose import compose
-from roclab.reports.orders import Order
 from roclab.reports.render import render
+from roclab.reports.requests import RenderRequest
 from tests.reports.readers import Html, csv_rows, pdf_text, sheet_rows, workbook
 from tests.reports.studies import LONG, OUTCOME, STUDIES, markers, rendered, result, result_of
 
@@ -36,7 +36,7 @@ def tables(document):
 
 @pytest.mark.parametrize("format_", READERS)
 def test_a_published_table_comes_out_with_fractions_intervals_and_each_cutoffs_status(format_):
-    text = READERS[format_](render(result_of(RATINGS), Order("report", format_)))
+    text = READERS[format_](render(result_of(RATINGS), RenderRequest("report", format_)))
     for expected in (
         "the AUC was 0.893",
         "86.3% (44/51) (70.7% to 93.2%)",
@@ -129,17 +129,20 @@ def test_a_long_name_is_given_in_full_once_and_numbered_elsewhere():
 
 def test_a_page_says_when_it_cuts_a_table_short_and_the_workbook_has_every_row():
     found = result_of(markers([f"m{n}" for n in range(33)], 30) | {"compare": {}})
-    text = pdf_text(render(found, Order("report", "pdf")))
+    text = pdf_text(render(found, RenderRequest("report", "pdf")))
     assert "Only the first 500 rows are shown" in text
     assert ", continued." in text
     assert "continued, continued" not in text
-    assert len(sheet_rows(render(found, Order("report", "xlsx")), "Differences")) == 33 * 32 // 2
+    assert (
+        len(sheet_rows(render(found, RenderRequest("report", "xlsx")), "Differences"))
+        == 33 * 32 // 2
+    )
 
 
 def test_each_row_of_the_points_is_a_rule_that_gives_its_figures():
     spec = markers(["marker"])
     spec["markers"][0]["direction"] = "lower"
-    first, *rows = csv_rows(render(result_of(spec), Order("points", "csv")))
+    first, *rows = csv_rows(render(result_of(spec), RenderRequest("points", "csv")))
     ill, values = np.array(spec["data"]["ill"]) == "yes", np.array(spec["data"]["marker"])
     assert (first["threshold"], first["operator"], first["thinned"]) == ("", "<=", "false")
     assert len(rows) == len(set(values))
@@ -151,9 +154,9 @@ def test_each_row_of_the_points_is_a_rule_that_gives_its_figures():
 
 def test_without_points_there_is_a_report_but_no_csv():
     found = result_of(markers(["marker"]) | {"points": "none"})
-    assert "Area under the ROC curve" in Html(render(found, Order("report", "html"))).text
+    assert "Area under the ROC curve" in Html(render(found, RenderRequest("report", "html"))).text
     with pytest.raises(InputError, match="points_unavailable"):
-        render(found, Order("points", "csv"))
+        render(found, RenderRequest("points", "csv"))
 
 
 @pytest.mark.parametrize(
@@ -180,6 +183,6 @@ def test_one_case_in_a_class_shows_no_interval_for_the_threshold():
         "markers": [{"column": "crp", "direction": "higher"}],
         "bootstrap": {"replicates": 20, "seed": 1},
     }
-    text = Html(render(result_of(spec), Order("report", "html"))).text
+    text = Html(render(result_of(spec), RenderRequest("report", "html"))).text
     assert "≥ 5" in text
     assert "no limit" not in text

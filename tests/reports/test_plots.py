@@ -9,11 +9,11 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from roclab.errors import InputError
 from roclab.reports.drawing.canvas import Path, Text
-from roclab.reports.lettering import printable, width_of
-from roclab.reports.orders import PLOT_KINDS, Order
+from roclab.reports.fonts import printable, width_of
 from roclab.reports.plots.catalogue import PLOTS, draw_plot
 from roclab.reports.plots.style import look
 from roclab.reports.render import render
+from roclab.reports.requests import PLOT_KINDS, PlotOptions, RenderRequest
 from tests.reports.readers import pdf_text, svg_lines, svg_texts
 from tests.reports.studies import LEVELS, OUTCOME, STUDIES, markers, rendered, result, result_of
 
@@ -21,7 +21,9 @@ FIRST, SECOND = look(0).pen.colour, look(1).pen.colour
 
 
 def plot(spec, kind, curves=()):
-    return render(result_of(spec), Order(kind, "svg", curves))
+    return render(
+        result_of(spec), RenderRequest(kind, "svg", PlotOptions(curves=",".join(map(str, curves))))
+    )
 
 
 def in_data_units(svg, line, panel=0):
@@ -115,7 +117,7 @@ def test_twelve_curves_differ_without_colour():
 
 @pytest.mark.parametrize("kind", ["threshold", "forest", "flow"])
 def test_an_indexed_png_keeps_white_paper_and_the_full_colour_image(kind, monkeypatch):
-    found, order = result("three"), Order(kind, "png")
+    found, order = result("three"), RenderRequest(kind, "png")
     indexed = Image.open(io.BytesIO(render(found, order)))
     monkeypatch.setattr("roclab.reports.drawing.png._palette", lambda _: None)
     full = np.asarray(Image.open(io.BytesIO(render(found, order))))
@@ -144,7 +146,7 @@ def test_a_plot_says_when_it_shows_only_the_first_curves_and_others_can_be_chose
 
 def test_all_the_points_of_a_long_curve_make_a_small_plot_of_the_same_shape():
     found = result_of(markers(["marker"], 60_000) | {"points": "all"})
-    svg = render(found, Order("roc", "svg"))
+    svg = render(found, RenderRequest("roc", "svg"))
     x, y = in_data_units(svg, svg_lines(svg, FIRST)[0]).T
     assert len(x) < 4100
     assert re.search(r"AUC 0\.\d+ \(95% CI (\S+) to (?!\1\))", svg.decode())

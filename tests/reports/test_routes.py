@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import psutil
 import pytest
 
+from roclab.reports.requests import MEDIA_TYPES
 from roclab_service.process.renderer import MOST_WAITING
 from tests.reports.readers import csv_rows, svg_texts
 from tests.reports.studies import BOOTSTRAP, OUTCOME, markers
@@ -20,6 +21,10 @@ RENDERINGS = {
     "plots/roc.svg": ("image/svg+xml; charset=utf-8", b"<svg"),
     "plots/predictive-values.png": ("image/png", b"\x89PNG"),
     "plots/forest.pdf": ("application/pdf", b"%PDF"),
+    "report.docx": (MEDIA_TYPES["docx"], b"PK"),
+    "report.json": ("application/json", b'{"title"'),
+    "points.json": ("application/json", b'{"curves"'),
+    "plots/roc.tiff": ("image/tiff", b"II*"),
     "points.csv": ("text/csv; charset=utf-8", b"\xef\xbb\xbfcurve,"),
 }
 
@@ -74,7 +79,7 @@ def test_the_query_chooses_curves(service, job):
     ("path", "status", "code"),
     [
         ("plots/pie.svg", 404, "not_found"),
-        ("report.docx", 404, "not_found"),
+        ("report.odt", 404, "not_found"),
         ("plots/calibration.svg", 422, "plot_unavailable"),
         ("plots/roc.svg?curves=3", 422, "invalid_query"),
         ("plots/roc.svg?curves=first", 422, "invalid_query"),

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from roclab.errors import InputError
-from roclab.reports.orders import PLOT_KINDS, Order
 from roclab.reports.render import render
+from roclab.reports.requests import PLOT_KINDS, RenderRequest
 from tests.reports.readers import Html, csv_rows, pdf_text, sheet_rows, svg_texts, workbook
 from tests.reports.studies import HOSTILE, STUDIES, rendered, result_of
 
@@ -135,11 +135,11 @@ def test_any_result_renders_as_files_that_parse(spec):
     except InputError:
         reject()
     for kind in set(PLOT_KINDS) - {"calibration"}:
-        content = render(found, Order(kind, "svg"))
+        content = render(found, RenderRequest(kind, "svg"))
         assert svg_texts(content)
         assert not re.search(rb'points="[^"]*null', content)
-    assert render(found, Order("roc", "png")).startswith(b"\x89PNG")
-    assert "Provenance" in Html(render(found, Order("report", "html"))).text
-    assert render(found, Order("report", "pdf")).startswith(b"%PDF")
-    assert len(sheet_rows(render(found, Order("report", "xlsx")), "AUC")) == 3
-    assert csv_rows(render(found, Order("points", "csv")))
+    assert render(found, RenderRequest("roc", "png")).startswith(b"\x89PNG")
+    assert "Provenance" in Html(render(found, RenderRequest("report", "html"))).text
+    assert render(found, RenderRequest("report", "pdf")).startswith(b"%PDF")
+    assert len(sheet_rows(render(found, RenderRequest("report", "xlsx")), "AUC")) == 3
+    assert csv_rows(render(found, RenderRequest("points", "csv")))

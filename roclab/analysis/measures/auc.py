@@ -118,8 +118,15 @@ class AucMeasure(Measure[Spec, Figures]):
         elif auc.ci and (auc.ci[0] or 0) <= 0.5:
             yield "The interval includes 0.5, so the test may be no better than chance."
 
+    def main_rows(self, curve: Figures, spec: Spec) -> list[Row]:
+        assert curve.auc
+        return [{"AUC": cells.with_limits(curve.auc.estimate, curve.auc.ci)}]
+
+    def main_content(self, result: Result[Figures]) -> Content:
+        if result.curves:
+            yield Figure("roc", "Receiver operating characteristic (ROC) curves.")
+
     def tables(self, result: Result[Figures]) -> Content:
-        yield Figure("roc", "Receiver operating characteristic (ROC) curves.")
         yield Draft(
             "AUC",
             "Area under the ROC curve (AUC).",

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from roclab.arrays import FloatArray
 from roclab.reports.drawing.canvas import FAINT, LEADING, SIZE, Canvas, Pen, Text
-from roclab.reports.lettering import width_of
+from roclab.reports.fonts import width_of
 
 Tick = tuple[float, str]
 TICK = 3.0

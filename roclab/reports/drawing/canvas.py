@@ -1,13 +1,13 @@
 """Shapes in points, from the top left corner."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from roclab.arrays import FloatArray
-from roclab.reports.lettering import Spelling, width_of, wrapped
+from roclab.reports.fonts import Spelling, width_of, wrapped
 
 INK, MUTED, FAINT, WHITE = "#111111", "#595959", "#e6e6e6", "#ffffff"
 SIZE = 7.5
@@ -69,6 +69,21 @@ class Canvas:
     width: float = 0
     height: float = 0
     shapes: list[Path | Text] = field(default_factory=list)
+    unit_square: tuple[float, ...] = ()  # left, top, width and height of a lone panel's (0 to 1)²
+    scale: float = 1  # of the file that is made from it
+
+    def move_down(self, distance: float) -> None:
+        """Make room at the top."""
+        self.height += distance
+        if self.unit_square:
+            left, top, *size = self.unit_square
+            self.unit_square = left, top + distance, *size
+        self.shapes = [
+            replace(shape, y=shape.y + distance)
+            if isinstance(shape, Text)
+            else replace(shape, points=np.add(shape.points, [0, distance]))
+            for shape in self.shapes
+        ]
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         self.shapes.append(Path(_points(x, y), pen))

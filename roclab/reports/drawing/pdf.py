@@ -5,12 +5,13 @@ import io
 from reportlab.pdfgen.canvas import Canvas as Page
 
 from roclab.reports.drawing.canvas import Canvas, Path, Text
-from roclab.reports.lettering import BOLD, REGULAR
+from roclab.reports.fonts import BOLD, REGULAR
 
 
 def pdf(canvas: Canvas) -> bytes:
     file = io.BytesIO()
-    page = Page(file, (canvas.width, canvas.height), initialFontName=REGULAR)  # type: ignore[arg-type]
+    size = canvas.width * canvas.scale, canvas.height * canvas.scale
+    page = Page(file, size, initialFontName=REGULAR)  # type: ignore[arg-type]
     page.setTitle(canvas.title)
     page.setAuthor("")
     paint(canvas, page)
@@ -21,6 +22,7 @@ def pdf(canvas: Canvas) -> bytes:
 def paint(canvas: Canvas, page: Page) -> None:
     """With the bottom left corner at the page's origin."""
     page.setLineJoin(1)
+    page.scale(canvas.scale, canvas.scale)
     for shape in canvas.shapes:
         page.saveState()
         if isinstance(shape, Path):

@@ -12,9 +12,12 @@ FAMILIES = "DejaVu Sans, Verdana, Arial, sans-serif"
 
 def svg(canvas: Canvas) -> str:
     width, height = f"{canvas.width:.0f}", f"{canvas.height:.0f}"
+    size = f'width="{canvas.width * canvas.scale:g}pt" height="{canvas.height * canvas.scale:g}pt"'
+    if canvas.unit_square:  # for a page that lays its own marks over the plot
+        size += f' data-plot-area="{" ".join(f"{edge:.2f}" for edge in canvas.unit_square)}"'
     shapes = (_path(shape) if isinstance(shape, Path) else _text(shape) for shape in canvas.shapes)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}pt" height="{height}pt" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" {size} '
         f'viewBox="0 0 {width} {height}" font-family="{FAMILIES}" font-size="{SIZE}" '
         f'stroke-linejoin="round" text-rendering="geometricPrecision">'
         f"<title>{escape(canvas.title)}</title>\n"

@@ -5,12 +5,12 @@ from markupsafe import Markup
 
 from roclab.analysis.results import Result
 from roclab.document.blocks import LONGEST_TEXT
+from roclab.document.text import shortened, visible
 from roclab.document.wording import ABSENT
 from roclab.reports.compose import compose
 from roclab.reports.drawing.svg import svg
 from roclab.reports.formats.policy import POLICY, STYLE
-from roclab.reports.lettering import shortened, visible
-from roclab.reports.plots.catalogue import draw_plot
+from roclab.reports.plots.catalogue import available_plots, draw_plot
 
 MOST_ROWS = 1_000
 
@@ -26,7 +26,7 @@ TEMPLATE = Environment(
 
 def html(result: Result) -> bytes:
     return TEMPLATE.render(
-        document=compose(result, MOST_ROWS),
+        document=compose(result, MOST_ROWS, available_plots(result)),
         plot=lambda kind: Markup(svg(draw_plot(result, kind, visible))),
         policy=POLICY,
         style=Markup(STYLE),

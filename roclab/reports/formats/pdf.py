@@ -11,13 +11,14 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas as Page
 
 from roclab.analysis.results import Result
-from roclab.document.blocks import LONGEST_TEXT, Block, Figure, Table
+from roclab.document.blocks import LONGEST_TEXT, Block, Figure, FormattedTable
+from roclab.document.text import shortened
 from roclab.reports.compose import compose
 from roclab.reports.drawing.canvas import MUTED, Canvas
 from roclab.reports.drawing.pdf import paint
+from roclab.reports.fonts import BOLD, REGULAR, printable
 from roclab.reports.formats.pdf_table import paged_table
-from roclab.reports.lettering import BOLD, REGULAR, printable, shortened
-from roclab.reports.plots.catalogue import draw_plot
+from roclab.reports.plots.catalogue import available_plots, draw_plot
 
 MOST_ROWS = 500
 MARGIN = 50
@@ -48,7 +49,7 @@ class Plot(platypus.Flowable):
 
 
 def pdf(result: Result) -> bytes:
-    document, source = compose(result, MOST_ROWS), result.provenance
+    document, source = compose(result, MOST_ROWS, available_plots(result)), result.provenance
     story = [_paragraph(document.title, TITLE), _paragraph(document.subtitle, ASIDE)]
     if "[U+" in printable(" ".join(set(str(document)))):
         story.append(_paragraph(SPELT_OUT, ASIDE))
@@ -82,7 +83,7 @@ def pdf(result: Result) -> bytes:
 
 
 def _flowables(block: Block, result: Result) -> Iterator[platypus.Flowable]:
-    if isinstance(block, Table):
+    if isinstance(block, FormattedTable):
         yield paged_table(block, WIDTH)
     elif isinstance(block, Figure):
         yield Plot(draw_plot(result, block.kind, printable))

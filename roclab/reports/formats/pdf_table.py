@@ -7,11 +7,12 @@ import numpy as np
 from reportlab.platypus import Flowable
 
 from roclab.arrays import FloatArray
-from roclab.document.blocks import LONGEST_TEXT, Cell, Table
+from roclab.document.blocks import LONGEST_TEXT, Cell, FormattedTable
+from roclab.document.text import shortened
 from roclab.document.wording import ABSENT
 from roclab.reports.drawing.canvas import FAINT, INK, LEADING, MUTED, Canvas, Font, Pen
 from roclab.reports.drawing.pdf import paint
-from roclab.reports.lettering import printable, shortened, width_of
+from roclab.reports.fonts import printable, width_of
 
 TEXT, DETAIL, HEADING = Font(7.2), Font(6.6, MUTED), Font(7.2, bold=True)
 PADDING = 5.0
@@ -74,7 +75,7 @@ class PagedTable(Flowable):
         paint(canvas, self.canv)
 
 
-def paged_table(table: Table, width: float) -> PagedTable:
+def paged_table(table: FormattedTable, width: float) -> PagedTable:
     canvas, numeric = Canvas("", printable), table.numeric_columns()
     texts = [[_texts(cell) for cell in row] for row in table.rows]
     lined_up = [list(map(_on_one_line, row, numeric)) for row in texts]

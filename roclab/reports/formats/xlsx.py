@@ -6,9 +6,9 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from roclab.analysis.results import Result
-from roclab.document.blocks import Document, Paragraph, Table
+from roclab.document.blocks import Document, FormattedTable, Paragraph
+from roclab.document.text import shortened
 from roclab.reports.compose import compose
-from roclab.reports.lettering import shortened
 from roclab.tables import Label
 
 # Excel's own limits
@@ -28,7 +28,7 @@ def xlsx(result: Result) -> bytes:
         _summary(book.add_worksheet("Summary"), document, styles)
         for section in document.sections:
             for block in section.blocks:
-                if isinstance(block, Table):
+                if isinstance(block, FormattedTable):
                     _table(book.add_worksheet(block.name), block, styles)
     return file.getvalue()
 
@@ -48,21 +48,15 @@ def _summary(sheet: Any, document: Document, styles: dict[str, Any]) -> None:
             row += 1
 
 
-def _table(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
+def _table(sheet: Any, table: FormattedTable, styles: dict[str, Any]) -> None:
     _write(sheet, 0, 0, table.caption, styles["title"])
     _write(sheet, 1, 0, table.note)
-    column = 0
-    for place, heading in enumerate(table.headings):
-        cells = [cell.values if (cell := row[place]) else {} for row in table.rows]
-        for suffix in dict.fromkeys(key for cell in cells for key in cell if cell[key] is not None):
-            values = [cell.get(suffix) for cell in cells]
-            title = f"{heading}, {suffix}" if suffix else heading
-            _write(sheet, HEADER_ROW, column, title, styles["heading"])
-            for row, value in enumerate(values, HEADER_ROW + 1):
-                _write(sheet, row, column, value)
-            longest = max((len(value) for value in values if isinstance(value, str)), default=0)
-            sheet.set_column(column, column, min(max(longest + 2, 14), 70))
-            column += 1
+    for column, (title, values) in enumerate(table.value_columns().items()):
+        _write(sheet, HEADER_ROW, column, title, styles["heading"])
+        for row, value in enumerate(values, HEADER_ROW + 1):
+            _write(sheet, row, column, value)
+        longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+        sheet.set_column(column, column, min(max(longest + 2, 14), 70))
     sheet.freeze_panes(HEADER_ROW + 1, 0)
 
 

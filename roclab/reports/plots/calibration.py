@@ -5,13 +5,14 @@ import numpy as np
 from roclab.document.wording import decimals, stated_percent
 from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import ASIDE, LEADING, Canvas, Pen
-from roclab.reports.plots.layout import Selection, grid
+from roclab.reports.plots.layout import grid
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.style import REFERENCE, footnote, look
 
 AXES = unit_axis("Predicted probability"), unit_axis("Observed proportion")
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     titles, own = list(map(shown.name, shown.curves)), look(0)
     panels = grid(canvas, titles, [AXES] * len(titles), 1)
     for curve, panel in zip(shown.curves, panels, strict=True):
@@ -41,3 +42,11 @@ def draw(canvas: Canvas, shown: Selection) -> None:
         f"Each point is about a tenth of the cases, with its {stated_percent(shown.confidence)} "
         "confidence interval. Diagonal: perfect calibration.",
     )
+
+
+PLOT = Plot(
+    "Calibration",
+    draw,
+    'a model, or a marker with "probability": true',
+    lambda curve: curve.calibration,
+)

@@ -1,79 +1,48 @@
-"""Each kind of plot: which curves it can show, how many, and how it is drawn."""
+"""From a kind of plot to its drawing."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from importlib import import_module
 
 from roclab.analysis.results import Result
 from roclab.errors import Fault, InputError
-from roclab.reports.drawing.canvas import Canvas
-from roclab.reports.lettering import Spelling
-from roclab.reports.plots import (
-    calibration,
-    distribution,
-    flow,
-    forest,
-    precision_recall,
-    predictive_values,
-    roc,
-    threshold,
-)
-from roclab.reports.plots.layout import Selection
+from roclab.reports.drawing.canvas import LEADING, Canvas, Font
+from roclab.reports.fonts import Spelling
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, footnote
-
-POINTS = 'an estimable curve, and a spec without "points": "none"'
-
-
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    draw: Callable[[Canvas, Selection], None]
-    can_show: Callable[[PlottedCurve], object] = lambda _: True
-    needs: str = ""
-    most: int = 12
-
+from roclab.reports.requests import PLOT_KINDS, PlotOptions
 
 PLOTS: dict[str, Plot] = {
-    "roc": Plot("ROC curves", roc.draw, lambda c: c.points or not c.estimable, POINTS),
-    "threshold": Plot(
-        "Sensitivity and specificity by threshold", threshold.draw, lambda c: c.points, POINTS
-    ),
-    "distribution": Plot(
-        "Results by class", distribution.draw, lambda c: c.distribution, "an estimable curve"
-    ),
-    "predictive-values": Plot(
-        "Predictive values by prevalence", predictive_values.draw, lambda c: c.cutoffs, "a cutoff"
-    ),
-    "precision-recall": Plot(
-        "Precision against recall", precision_recall.draw, lambda c: c.points, POINTS
-    ),
-    "calibration": Plot(
-        "Calibration",
-        calibration.draw,
-        lambda c: c.calibration,
-        'a model, or a marker with "probability": true',
-    ),
-    "forest": Plot("AUCs and their differences", forest.draw, most=40),
-    "flow": Plot("Flow of cases", flow.draw, most=4),
+    kind: import_module(f"{__package__}.{kind.replace('-', '_')}").PLOT for kind in PLOT_KINDS
 }
+TITLE = Font(9, bold=True)
+POINTS_PER_MILLIMETRE = 72 / 25.4
 
 
-def can_draw(result: Result, kind: str) -> bool:
-    return any(map(PLOTS[kind].can_show, result.curves))
+def available_plots(result: Result) -> dict[str, Plot]:
+    return {kind: plot for kind, plot in PLOTS.items() if plot.suits(result, result.curves)}
 
 
-def draw_plot(result: Result, kind: str, spell: Spelling, numbers: Sequence[int] = ()) -> Canvas:
-    """Of the curves with these numbers, counted from 1; by default of the first that fit."""
-    plot = PLOTS[kind]
-    wanted = _numbered(result, numbers, plot.most) if numbers else result.curves
-    suitable = [curve for curve in wanted if plot.can_show(curve)]
-    if not suitable:
+def draw_plot(
+    result: Result, kind: str, spell: Spelling, options: PlotOptions | None = None
+) -> Canvas:
+    plot, options = PLOTS[kind], options or PlotOptions()
+    numbers = options.curve_numbers()
+    wanted = _numbered(result, numbers, plot.most_curves) if numbers else result.curves
+    if not plot.suits(result, wanted):
         raise InputError("plot_unavailable", Fault(f"The {kind} plot needs {plot.needs}."))
-    canvas = Canvas(plot.title, spell)
-    plot.draw(canvas, Selection(result, suitable[: plot.most]))
-    if len(suitable) > plot.most:
-        footnote(canvas, f"The first {plot.most} of {len(suitable):,} curves are shown.")
+    curves = [curve for curve in wanted if plot.suits_curve and plot.suits_curve(curve)]
+    canvas = Canvas(options.title or plot.title, spell)
+    plot.draw(canvas, PlotContent(result, curves[: plot.most_curves], options))
+    if len(curves) > plot.most_curves:
+        footnote(canvas, f"The first {plot.most_curves} of {len(curves):,} curves are shown.")
+    if options.title:
+        lines = canvas.fit(options.title, canvas.width - 2 * MARGIN, 5, TITLE)
+        canvas.move_down(LEADING * len(lines) + MARGIN)
+        canvas.write(canvas.width / 2, MARGIN + TITLE.size - 2, lines, TITLE, "middle")
     canvas.height = round(canvas.height + MARGIN)
+    if options.width:
+        canvas.scale = options.width * POINTS_PER_MILLIMETRE / canvas.width
     return canvas
 
 

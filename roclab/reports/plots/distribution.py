@@ -6,7 +6,7 @@ from roclab.arrays import FloatArray
 from roclab.document.wording import counted
 from roclab.reports.drawing.axes import Axis, Panel, linear_axis, round_ticks
 from roclab.reports.drawing.canvas import INK, LEADING, Canvas, Pen
-from roclab.reports.plots.layout import GUTTER, Selection, grid
+from roclab.reports.plots.layout import GUTTER, grid
 from roclab.reports.plots.marker_axis import (
     CUTOFF_NOTE,
     draw_breaks,
@@ -14,6 +14,7 @@ from roclab.reports.plots.marker_axis import (
     marker_axis,
     values_of,
 )
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import footnote, look
 
@@ -25,7 +26,7 @@ BOX_NOTE = (
 )
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     curves, shares = shown.curves, list(map(_shares_by_level, shown.curves))
     axes = [
         (marker_axis(c, "Result"), _upright_axis(own))
@@ -89,3 +90,6 @@ def _boxes(panel: Panel, curve: PlottedCurve) -> None:
             canvas.area(at[extreme] + circle[0], middle + circle[1], fill, pen=pen)
         canvas.box(at[25], top, at[75], bottom, fill, pen)
         canvas.line([at[50]] * 2, [top, bottom], Pen(INK, 1.6))
+
+
+PLOT = Plot("Results by class", draw, "an estimable curve", lambda curve: curve.distribution)

@@ -6,7 +6,8 @@ from roclab.analysis.measures.cutoffs.wording import brief_condition
 from roclab.analysis.results import Intake
 from roclab.document.wording import counted, reason_text
 from roclab.reports.drawing.canvas import INK, LEADING, STRONG, WHITE, Canvas, Pen
-from roclab.reports.plots.layout import WIDE, Selection
+from roclab.reports.plots.layout import WIDE
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, footnote
 from roclab.tables import SetAside
@@ -15,7 +16,7 @@ BOX, GAP = 138.0, 14.0
 MOST_REASONS = 8
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     canvas.width = WIDE
     intakes = {intake.sample: intake for intake in shown.result.inputs}
     for curve in shown.curves:
@@ -105,3 +106,6 @@ def _arrow(canvas: Canvas, start: float, tip: float, y: float) -> None:
     base = tip - 5 if tip > start else tip + 5
     canvas.line([start, base], y, Pen())
     canvas.area([base, tip, base], [y - 2, y, y + 2], INK)
+
+
+PLOT = Plot("Flow of cases", draw, "a curve", lambda _: True, most_curves=4)

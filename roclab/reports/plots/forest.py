@@ -12,8 +12,9 @@ from roclab.analysis.comparisons.results import PairResult
 from roclab.document import wording
 from roclab.reports.drawing.axes import Axis, Panel, linear_axis
 from roclab.reports.drawing.canvas import INK, LEADING, SIZE, STRONG, Canvas, Pen
-from roclab.reports.lettering import runs_leftward, width_of
-from roclab.reports.plots.layout import WIDE, Selection
+from roclab.reports.fonts import runs_leftward, width_of
+from roclab.reports.plots.layout import WIDE
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.style import MARGIN, REFERENCE, Look, footnote, look
 from roclab.stats.estimates import Interval
 
@@ -29,7 +30,7 @@ class Row:
     ci: Interval | None = None
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     canvas.width = WIDE
     numbers = {curve.name: shown.number(curve) for curve in shown.curves}
     pairs = [pair for pair in shown.result.comparisons if {pair.a, pair.b} <= numbers.keys()]
@@ -56,7 +57,7 @@ def draw(canvas: Canvas, shown: Selection) -> None:
 
 
 def _differences(
-    canvas: Canvas, names: Sequence[str], pairs: Sequence[PairResult], shown: Selection
+    canvas: Canvas, names: Sequence[str], pairs: Sequence[PairResult], shown: PlotContent
 ) -> None:
     rows = [
         Row(name, pair.difference.estimate, pair.difference.ci)
@@ -105,3 +106,6 @@ def _block(
             POINT.mark(canvas, float(panel.x(row.estimate)), y)
         canvas.write(right, y + 2.7, [figures], anchor="end")
     return panel
+
+
+PLOT = Plot("AUCs and their differences", draw, "a curve", lambda _: True, most_curves=40)

@@ -1,15 +1,12 @@
 """Where panels go: one for all curves, or one for each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from roclab.analysis.results import Result
 from roclab.arrays import FloatArray, IntArray
 from roclab.reports.drawing.axes import Axis, Panel, unit_axis
 from roclab.reports.drawing.canvas import LEADING, STRONG, Canvas
-from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN
 
 NARROW, WIDE = 300.0, 490.0
@@ -17,29 +14,12 @@ GUTTER = 40.0  # for the upright axis
 MOST_DRAWN = 2_000
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The curves that a plot shows."""
-
-    result: Result
-    curves: Sequence[PlottedCurve]
-
-    @property
-    def confidence(self) -> float:
-        return self.result.provenance.spec.confidence
-
-    def number(self, curve: PlottedCurve) -> int:
-        return next(n for n, other in enumerate(self.result.curves, 1) if other is curve)
-
-    def name(self, curve: PlottedCurve) -> str:
-        """A long name may be shortened, so it leads with its number in the result."""
-        numbered = len(self.curves) > 1 and any(len(each.name) > 40 for each in self.curves)
-        return f"{self.number(curve)}. {curve.name}" if numbered else curve.name
-
-
 def square(canvas: Canvas, across: str, up: str) -> Panel:
     canvas.width, side = NARROW, NARROW - GUTTER - 2 * MARGIN
-    return Panel(canvas, GUTTER, MARGIN, side, side, unit_axis(across), unit_axis(up)).frame()
+    panel = Panel(canvas, GUTTER, MARGIN, side, side, unit_axis(across), unit_axis(up)).frame()
+    (left, right), (top, bottom) = panel.x([0, 1]), panel.y([1, 0])
+    canvas.unit_square = left, top, right - left, bottom - top
+    return panel
 
 
 def grid(

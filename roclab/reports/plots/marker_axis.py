@@ -11,7 +11,7 @@ from roclab.arrays import FloatArray
 from roclab.document.wording import label_text
 from roclab.reports.drawing.axes import Axis, Panel, Tick, linear_axis, power_ticks, tick_text
 from roclab.reports.drawing.canvas import ASIDE, LEADING, Pen
-from roclab.reports.lettering import width_of
+from roclab.reports.fonts import width_of
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import CUTOFF_PENS, is_prespecified
 from roclab.tables import Label

@@ -4,12 +4,13 @@ import numpy as np
 
 from roclab.document.wording import percent, with_interval
 from roclab.reports.drawing.canvas import Canvas, Pen
-from roclab.reports.plots.layout import Selection, drawn_points, square
+from roclab.reports.plots.layout import drawn_points, square
+from roclab.reports.plots.plot import NEEDS_POINTS, Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, REFERENCE, Entry, footnote, legend, look
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     panel, entries = square(canvas, "Recall (sensitivity)", "Precision (PPV)"), []
     stated = shown.result.provenance.spec.prevalence
     for place, curve in enumerate(shown.curves):
@@ -30,10 +31,13 @@ def draw(canvas: Canvas, shown: Selection) -> None:
     footnote(canvas, "Level lines: the prevalence, which is the precision of a useless test.")
 
 
-def _figures(curve: PlottedCurve, prevalence: float, shown: Selection) -> str:
+def _figures(curve: PlottedCurve, prevalence: float, shown: PlotContent) -> str:
     where = f"at {percent(prevalence)} prevalence"
     average = curve.precision_recall.average_precision if curve.precision_recall else None
     if average is None or average.estimate is None:
         return where
     value = with_interval(average.estimate, average.ci, shown.confidence, places=2)
     return f"average precision {value} {where}"
+
+
+PLOT = Plot("Precision against recall", draw, NEEDS_POINTS, lambda curve: curve.points)

@@ -9,7 +9,8 @@ from roclab.arrays import FloatArray
 from roclab.document.wording import stated_percent
 from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import Canvas
-from roclab.reports.plots.layout import GUTTER, Selection, grid
+from roclab.reports.plots.layout import GUTTER, grid
+from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.style import Entry, footnote, legend, look
 from roclab.stats.estimates import Estimate
 
@@ -19,7 +20,7 @@ MOST_LINES, MOST_BANDS = 6, 3
 TITLES = "Positive predictive value", "Negative predictive value"
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     rules = [(curve, cutoff) for curve in shown.curves for cutoff in curve.cutoffs]
     first_only = len(rules) > max(MOST_LINES, len(shown.curves))
     if first_only:
@@ -60,3 +61,6 @@ def _ratios(ratio: Estimate) -> list[float]:
 def _post_test(ratio: float) -> FloatArray:
     odds: FloatArray = min(ratio, 1e100) * PREVALENCES / (1 - PREVALENCES)
     return odds / (1 + odds)
+
+
+PLOT = Plot("Predictive values by prevalence", draw, "a cutoff", lambda curve: curve.cutoffs)

@@ -4,8 +4,9 @@ from roclab.analysis.measures.cutoffs.wording import brief_condition
 from roclab.document import wording
 from roclab.reports.drawing.axes import Panel
 from roclab.reports.drawing.canvas import LEADING, SIZE, Canvas, Pen
-from roclab.reports.lettering import width_of
-from roclab.reports.plots.layout import Selection, drawn_points, square
+from roclab.reports.fonts import width_of
+from roclab.reports.plots.layout import drawn_points, square
+from roclab.reports.plots.plot import NEEDS_POINTS, Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import (
     MARGIN,
@@ -22,7 +23,7 @@ MOST_BANDS = 4
 MOST_LABELS = 6
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     panel = square(canvas, "1 − specificity", "Sensitivity")
     curves = [(curve, look(place)) for place, curve in enumerate(shown.curves)]
     banded = len(curves) <= MOST_BANDS
@@ -74,7 +75,7 @@ def _label_cutoffs(panel: Panel, curve: PlottedCurve) -> None:
         canvas.write(left, floor, label)
 
 
-def _figures(curve: PlottedCurve, shown: Selection) -> str:
+def _figures(curve: PlottedCurve, shown: PlotContent) -> str:
     if not (auc := curve.auc):
         return "not estimable"
     text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, places=2)
@@ -84,7 +85,7 @@ def _figures(curve: PlottedCurve, shown: Selection) -> str:
     return f"AUC {text}"
 
 
-def _notes(shown: Selection, banded: bool) -> list[str]:
+def _notes(shown: PlotContent, banded: bool) -> list[str]:
     curves, notes = shown.curves, []
     if bands := [curve.band for curve in curves if curve.band]:
         lighter = "; lighter, simultaneous" if bands[0].simultaneous_lower is not None else ""
@@ -101,3 +102,6 @@ def _notes(shown: Selection, banded: bool) -> list[str]:
     if coarse := [len(p.threshold) for c in curves if (p := c.points) and p.thinned]:
         notes += [f"Drawn through as few as {min(coarse)} of the points."] * (min(coarse) < 200)
     return notes
+
+
+PLOT = Plot("ROC curves", draw, NEEDS_POINTS, lambda curve: curve.points or not curve.estimable)

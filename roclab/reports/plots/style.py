@@ -9,7 +9,7 @@ from roclab.analysis.measures.cutoffs.results import Cutoff
 from roclab.arrays import FloatArray
 from roclab.reports.drawing.axes import Panel
 from roclab.reports.drawing.canvas import ASIDE, LEADING, MUTED, SIZE, WHITE, Canvas, Pen
-from roclab.reports.lettering import runs_leftward, width_of
+from roclab.reports.fonts import runs_leftward, width_of
 
 MARGIN = 8.0
 REFERENCE = Pen("#8c8c8c", 0.6, (2, 2))

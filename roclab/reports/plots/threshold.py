@@ -4,7 +4,7 @@ import numpy as np
 
 from roclab.reports.drawing.axes import linear_axis, unit_axis
 from roclab.reports.drawing.canvas import Canvas
-from roclab.reports.plots.layout import GUTTER, Selection, drawn_points, grid
+from roclab.reports.plots.layout import GUTTER, drawn_points, grid
 from roclab.reports.plots.marker_axis import (
     CUTOFF_NOTE,
     draw_breaks,
@@ -12,13 +12,14 @@ from roclab.reports.plots.marker_axis import (
     marker_axis,
     values_of,
 )
+from roclab.reports.plots.plot import NEEDS_POINTS, Plot, PlotContent
 from roclab.reports.plots.style import Entry, footnote, legend, look
 
 SHARES = linear_axis("Proportion", 0, 1.12, unit_axis("").ticks)  # with headroom for the cutoffs
 MOST_MARKED = 12
 
 
-def draw(canvas: Canvas, shown: Selection) -> None:
+def draw(canvas: Canvas, shown: PlotContent) -> None:
     titles = list(map(shown.name, shown.curves))
     axes = [(marker_axis(curve, "Threshold"), SHARES) for curve in shown.curves]
     for curve, panel in zip(shown.curves, grid(canvas, titles, axes, 0.85), strict=True):
@@ -38,3 +39,8 @@ def draw(canvas: Canvas, shown: Selection) -> None:
                 own.mark_at(panel, *point)
     legend(canvas, GUTTER, [Entry(look(0), "Sensitivity"), Entry(look(1), "Specificity")])
     footnote(canvas, CUTOFF_NOTE * any(curve.cutoffs for curve in shown.curves))
+
+
+PLOT = Plot(
+    "Sensitivity and specificity by threshold", draw, NEEDS_POINTS, lambda curve: curve.points
+)

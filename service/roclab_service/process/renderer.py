@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection
 
 from roclab import logs
 from roclab.errors import InputError
-from roclab.reports.orders import Order
+from roclab.reports.requests import RenderRequest
 from roclab_service.http.guards import Budget
 from roclab_service.http.problems import Refusal
 from roclab_service.process.forker import NICENESS
@@ -40,7 +40,7 @@ class Renderers:
         self._processes = Budget(MOST_RENDERERS, wait)
         self._idle: list[Renderer] = []
 
-    def render(self, owner: str, order: Order, result: Callable[[], bytes]) -> bytes:
+    def render(self, owner: str, request: RenderRequest, result: Callable[[], bytes]) -> bytes:
         """Render the JSON that `result` gives. It is called only once the key's turn has come."""
         if not self._places[owner].acquire(blocking=False):
             raise Refusal(503, "busy", "Too many of this key's renderings wait.", retry_after=2)
@@ -54,7 +54,7 @@ class Renderers:
             except IndexError:
                 renderer = Renderer(self._log_level)
             held.callback(self._idle.append, renderer)
-            return renderer.render(order, text)
+            return renderer.render(request, text)
 
 
 class Renderer:
@@ -64,10 +64,10 @@ class Renderer:
         self._log_level = log_level
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def render(self, order: Order, result: bytes) -> bytes:
+    def render(self, request: RenderRequest, result: bytes) -> bytes:
         connection = self._connection()
         try:
-            connection.send((order, logs.request_id.get()))
+            connection.send((request, logs.request_id.get()))
             connection.send_bytes(result)
             if not connection.poll(MOST_SECONDS):
                 self._stop()
@@ -115,13 +115,14 @@ def _serve(connection: Connection, log_level: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     when_closed(sys.stdin.fileno())
     logs.configure(log_level)
-    from roclab.reports.render import read_result, render
+    from roclab.reports.reading import read_result
+    from roclab.reports.render import render
 
-    def answer(order: Order, request_id: str | None) -> object:
+    def answer(request: RenderRequest, request_id: str | None) -> object:
         logs.request_id.set(request_id)
         result = connection.recv_bytes()
         try:
-            return render(read_result(result), order)
+            return render(read_result(result), request)
         except InputError as error:
             return error.code, error.faults
         except Exception:

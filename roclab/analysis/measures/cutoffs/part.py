@@ -16,7 +16,7 @@ from roclab.analysis.rates import Charge, CurveShape, Rate
 from roclab.analysis.results import Concern, Result
 from roclab.analysis.study import CurveData
 from roclab.document import cells
-from roclab.document.blocks import Content
+from roclab.document.blocks import Content, Row
 from roclab.document.wording import MOST_LISTED, percent, six_digits, stated_percent
 from roclab.stats.accuracy.ranges import Accuracy, accuracy, sides
 from roclab.stats.curve.tally import Cases
@@ -128,6 +128,9 @@ class CutoffsMeasure(Measure[Options, Figures]):
                 yield "It was chosen on these cases, so it is likely to do worse in new ones."
         if len(plain) > MOST_IN_FINDINGS:
             yield "The tables give its other cutoffs."
+
+    def main_rows(self, curve: Figures, spec: Options) -> list[Row]:
+        return [tables.accuracy_row(curve, cutoff) for cutoff in curve.cutoffs if not cutoff.role]
 
     def tables(self, result: Result[Figures]) -> Content:
         return tables.accuracy_at_cutoffs(result)

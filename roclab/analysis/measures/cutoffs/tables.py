@@ -64,6 +64,18 @@ def accuracy_at_cutoffs(result: Result[Figures]) -> Content:
     )
 
 
+def accuracy_row(curve: Curve, cutoff: Cutoff) -> Row:
+    return {
+        "Positive if": _rule(curve, cutoff),
+        "Sensitivity": cells.estimate(cutoff.sensitivity, percent),
+        "Specificity": cells.estimate(cutoff.specificity, percent),
+        "LR+": cells.estimate(cutoff.lr_positive, significant),
+        "LR−": cells.estimate(cutoff.lr_negative, significant),
+        "PPV": cells.estimate(cutoff.ppv, percent),
+        "NPV": cells.estimate(cutoff.npv, percent),
+    }
+
+
 def _rule(curve: Curve, cutoff: Cutoff) -> Cell:
     criterion, status = wording.criterion(cutoff), wording.STATUS[cutoff.origin]
     return cells.described(

@@ -1,6 +1,5 @@
-"""Users' text as it is shown, and the font that plots and PDF pages are set in."""
+"""The font of plots and PDF pages: what it can set, and how wide that is."""
 
-import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,6 +8,8 @@ from pathlib import Path
 import matplotlib
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
+
+from roclab.document.text import code_point, shortened, visible
 
 Spelling = Callable[[str], str]
 
@@ -22,33 +23,18 @@ for _name, _path in FONT_FILES.items():
     pdfmetrics.registerFont(_font := TTFont(_name, _path))
     _WIDTHS[_name] = _font.face.charWidths
 
-# XML allows few of these, and the direction overrides would reverse the figures beside a name.
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
-_BREAKS = re.compile("[\t-\r\u2028\u2029]")
-
-
-def visible(text: str) -> str:
-    """For formats whose viewer finds a font: on one line, with control characters spelt out."""
-    return _CONTROLS.sub(lambda found: _code_point(found[0]), _BREAKS.sub(" ", text))
-
 
 def printable(text: str) -> str:
     """For formats that are set here. What the font cannot set is spelt out, never dropped."""
     text = visible(text)
     if text.isascii():
         return text
-    return "".join(c if _can_set(c) else _code_point(c) for c in unicodedata.normalize("NFC", text))
+    return "".join(c if _can_set(c) else code_point(c) for c in unicodedata.normalize("NFC", text))
 
 
 def runs_leftward(text: str) -> bool:
     """A viewer would reorder the signs and figures that follow such text on its line."""
     return not text.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in text)
-
-
-def shortened(text: str, most: int) -> str:
-    """Cut in the middle, since related names differ at the end."""
-    tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
 
 
 def width_of(text: str, size: float, *, bold: bool = False) -> float:
@@ -86,7 +72,3 @@ def _can_set(character: str) -> bool:
     code = ord(character)
     present = code <= 0xFFFF and all(code in widths for widths in _WIDTHS.values())
     return present and not runs_leftward(character)
-
-
-def _code_point(character: str) -> str:
-    return f"[U+{ord(character):04X}]"

@@ -1,0 +1,51 @@
+"""Which curves each part speaks of in a report, and under which names."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from roclab.analysis.parts import CurvePart, Hook, Part
+from roclab.analysis.registry import DESIGNS, MEASURES
+from roclab.analysis.results import Curve, Result
+from roclab.document.text import shortened
+
+CURVE_PARTS: tuple[CurvePart, ...] = (*DESIGNS, *MEASURES)
+LONGEST_NAME = 64
+
+
+class Scope:
+    """A part speaks of every curve, except where another part `replaces` it."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self._replaced: dict[tuple[Part, Hook], set[str]] = defaultdict(set)
+        for curve in result.curves:
+            for part in CURVE_PARTS:
+                for other, hooks in part.replaces(curve, result.spec).items():
+                    for hook in hooks:
+                        self._replaced[other, hook].add(curve.name)
+
+    def speaks(self, part: Part, hook: Hook, *names: str) -> bool:
+        """Whether the part's hook covers any of the curves with these names."""
+        return not self._replaced[part, hook].issuperset(names)
+
+    def parts_for(self, curve: Curve, hook: Hook) -> list[CurvePart]:
+        return [part for part in CURVE_PARTS if self.speaks(part, hook, curve.name)]
+
+    def result_for(self, part: Part, hook: Hook) -> Result:
+        """The result without the curves and pairs that the part's hook does not cover."""
+        if not self._replaced[part, hook]:
+            return self.result
+        curves = (curve for curve in self.result.curves if self.speaks(part, hook, curve.name))
+        pairs = (
+            pair for pair in self.result.comparisons if self.speaks(part, hook, pair.a, pair.b)
+        )
+        return replace(self.result, curves=tuple(curves), comparisons=tuple(pairs))
+
+
+def short_names(result: Result) -> dict[str, str]:
+    """What is shown in place of each long name of a curve. The number keeps it unique."""
+    return {
+        curve.name: f"{number}. {shortened(curve.name, LONGEST_NAME)}"
+        for number, curve in enumerate(result.curves, 1)
+        if len(curve.name) > LONGEST_NAME
+    }
