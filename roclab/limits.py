@@ -7,7 +7,7 @@ from roclab.errors import Fault, InputError
 
 @dataclass(frozen=True)
 class Limits:
-    """Each field is set by the variable ROCLAB_MAX_<FIELD>."""
+    """The limits on one request. Each field is set by the variable ROCLAB_MAX_<FIELD>."""
 
     body_bytes: int = 128 * 2**20
     inflated_bytes: int = 1024 * 2**20  # the memory that parsed JSON or an unpacked file may take

@@ -24,7 +24,7 @@ from marshmallow import Schema, ValidationError, fields, post_load
 from roclab.analysis.registry import complete
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import Fault, InputError
-from roclab.schemas.fields import Choice, Either, Items, Numbers, Scalar, rule
+from roclab.schemas.fields import OneOf, Either, Items, Numbers, Scalar, rule
 
 Document = TypeVar("Document")
 
@@ -115,7 +115,7 @@ def _field(hint: Any, member: dataclasses.Field[Any] | None = None) -> fields.Fi
         others = [_field(kind) for kind in alternatives if kind not in JSON_TYPES]
         return Either([Scalar(scalars), *others] if scalars else others, **options)
     if choices := _choices(first):
-        return Choice(choices, **options)
+        return OneOf(choices, **options)
     if first is datetime:
         return fields.AwareDateTime(**options)
     if get_origin(first) is tuple:

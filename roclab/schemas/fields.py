@@ -29,7 +29,7 @@ class Scalar(fields.Field[Any]):
         raise ValidationError(f"Must be {self.expected}.")
 
 
-class Choice(fields.Field[Any]):
+class OneOf(fields.Field[Any]):
     """One of a few fixed words."""
 
     def __init__(self, choices: Sequence[Any], **options: Any) -> None:
@@ -68,7 +68,7 @@ class Numbers(fields.Field[Any]):
 
 
 class Either(fields.Field[Any]):
-    """Whatever the first of its members accepts."""
+    """A value of one of several types. The first member that accepts it decides."""
 
     def __init__(self, members: Sequence[fields.Field[Any]], **options: Any) -> None:
         super().__init__(**options)

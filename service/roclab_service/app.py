@@ -1,4 +1,4 @@
-"""The Flask app: every part is wired together here."""
+"""Builds the Flask app from its routes and from the checks that every request passes."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""What the operator can set for the HTTP face. Each field is read from ROCLAB_<FIELD>."""
+"""The API's own settings. Each field is read from ROCLAB_<FIELD>."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORE
 
 
 def key_digest(key: str) -> str:
-    """Keys are 256 random bits, so a fast hash hides them as well as a slow one."""
+    """Hash a key. Keys are 256 random bits, so a fast hash hides them as well as a slow one."""
     return hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -49,7 +49,7 @@ class HttpOptions:
             )
 
     def require_free_address(self) -> None:
-        """Say at once, and in plain words, what gunicorn would log after five tries."""
+        """Raise SetupError if the address is taken. gunicorn would only log it, after five tries."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
             socket.create_server((self.host.strip("[]"), self.port), family=family).close()
@@ -59,7 +59,7 @@ class HttpOptions:
 
     @cached_property
     def owners(self) -> dict[str, str]:
-        """The name behind each key's digest. Keys of one name see the same jobs."""
+        """The name of each key, by its digest. Keys of one name see the same jobs."""
         return {digest: name for name, digest in (entry.split(":") for entry in self.api_keys)}
 
     @property

@@ -3,6 +3,7 @@
 The first key never lets go, so a test that passes needs no clock.
 """
 
+import gzip
 import json
 import socket
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -114,6 +115,18 @@ def test_large_requests_run_apart_and_one_that_is_killed_fails_alone(api, cleanu
     eventually(lambda: '"status":503' in api.log)
 
 
+def test_a_small_packed_file_does_not_wait_for_the_shared_memory(api, cleanup):
+    forker = forker_of(api)
+    eventually(lambda: not forker.children())
+    start_request(api, cleanup, SLOW)
+    [child] = eventually(forker.children)
+    child.suspend()
+    cleanup.callback(child.kill)
+    spec = {key: value for key, value in quick_spec().items() if key != "data"}
+    parts = {"file": gzip.compress(b"ill,marker\n1,2\n0,1\n"), "spec": json.dumps(spec)}
+    assert api.client.post("/v1/analyses", files=parts, headers=WARD).status_code == 200
+
+
 def test_a_stuck_renderer(api, cleanup):
     path = "/v1/analyses/plots/roc.svg"
     assert api.client.post(path, json=quick_spec(), headers=LAB).status_code == 200
@@ -150,3 +163,19 @@ def _succeeds(api):
         return api.client.post("/v1/analyses", json=LARGE, headers=LAB).is_success
     except httpx.TransportError:
         return False
+
+
+def test_a_child_process_can_submit_to_redis_and_serve_many_readers(start_redis, start_roclab):
+    processes = {"api_processes": 1, "worker_processes": 1}
+    client = start_roclab(redis_url=start_redis().url, api_keys=KEY_ENTRIES, **processes).client
+    batch = {"studies": [{"id": "wide"} | WIDE]}
+    job, batch = (
+        client.post(f"/v1/{route}?wait=60", json=body, headers=LAB)
+        for route, body in (("jobs", WIDE), ("batches", batch))
+    )
+    assert (job.status_code, job.json()["status"]) == (202, "succeeded")
+    with ThreadPoolExecutor(8) as pool:
+        read = pool.map(lambda _: client.get(job.headers["Location"], headers=LAB), range(8))
+        assert {answer.content for answer in read} == {job.content}
+    line = client.get(f"{batch.headers['Location']}/results.ndjson", headers=LAB).json()
+    assert line["result"]["curves"] == job.json()["result"]["curves"]

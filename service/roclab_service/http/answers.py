@@ -1,4 +1,4 @@
-"""Documents in and out of a request: the query string, and the JSON answer."""
+"""Reads a request's query string, and writes its JSON answer."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +17,7 @@ def answer(document: object, status: int = 200, headers: dict[str, str] | None =
 
 
 def read_query(kind: type[Document]) -> Document:
-    """The query string as a document. Numbers and true or false are written as in JSON."""
+    """Validate the query string. Its numbers, true and false are written as in JSON."""
     fields = schema_instance(cast(type, kind)).fields
     values: dict[str, Any] = request.args.to_dict()
     for name, text in values.items():

@@ -1,4 +1,4 @@
-"""The published OpenAPI document: apispec's, made exact and easy to generate a client from."""
+"""Corrects apispec's OpenAPI document, so that it is exact and clients can be generated from it."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -61,7 +61,7 @@ def _mend_request(schema: Json) -> None:
 
 
 def _mend_answer(schema: Json) -> None:
-    """An answer always holds every key."""
+    """Mark every key as required, since an answer always holds them all."""
     schema["required"] = list(schema["properties"])
     _drop_defaults(schema)
 

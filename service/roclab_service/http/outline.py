@@ -1,4 +1,4 @@
-"""How deep a JSON text nests and how much memory it needs, found before parsing it."""
+"""Finds how deeply a JSON text nests and how much memory it needs, before it is parsed."""
 
 from typing import NamedTuple
 

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Refusal(Exception):  # noqa: N818
-    """A request that is turned down for how it was sent, or for when."""
+    """A refusal that is not about the request's content, such as a missing key or a busy service."""
 
     def __init__(
         self,

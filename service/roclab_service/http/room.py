@@ -1,5 +1,6 @@
 """How much memory a request needs, and its way to ask for more."""
 
+import codecs
 import gzip
 import io
 import zipfile
@@ -10,8 +11,10 @@ import pyarrow.parquet
 from roclab_service.http.context import SMALL_BYTES, current, request_state
 
 FILE_GROWTH = 8  # the memory that reading a text file takes, over its size
+BINARY_GROWTH = 1000  # the same for formats such as SPSS's, which may be compressed inside
 CELL_BYTES = 32
 ZIP, PARQUET, GZIP = b"PK", b"PAR1", b"\x1f\x8b"
+UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class NeedsRoomError(Exception):
@@ -27,8 +30,10 @@ def require_room(needed: float, *, is_slow: bool = False) -> None:
 
 def memory_to_read(file: bytes) -> int:
     """An estimate for one file. A packed file that does not show its size is taken at the worst."""
+    worst = current().working.size
     if not file.startswith((ZIP, PARQUET, GZIP)):
-        return FILE_GROWTH * len(file)
+        is_binary = b"\0" in file[:1024] and not file.startswith(UTF_16)
+        return min(BINARY_GROWTH * len(file), worst) if is_binary else FILE_GROWTH * len(file)
     require_room(FILE_GROWTH * len(file), is_slow=True)
     with suppress(Exception):  # the file's reader will say what is wrong with it
         if file.startswith(ZIP):
@@ -40,5 +45,5 @@ def memory_to_read(file: bytes) -> int:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(file))
         start = unpacked.read(4 * SMALL_BYTES)
         if not unpacked.read(1) and not start.startswith((ZIP, PARQUET, GZIP)):
-            return FILE_GROWTH * len(start)
-    return current().working.size
+            return memory_to_read(start)
+    return worst

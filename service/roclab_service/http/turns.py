@@ -67,6 +67,7 @@ def in_turn(
 
 
 def _take_turn(state: RequestState, call: Call) -> Response:
+    """Wait for a turn with the room that the request has asked for, and run the view in it."""
     service = current()
     share, is_large = service.shares[state.owner], state.room > SMALL_BYTES
     turns = share.quick_turns if request.blueprint == "analyses" else share.store_turns
@@ -79,7 +80,7 @@ def _take_turn(state: RequestState, call: Call) -> Response:
             response = _ask_child(service.forker, call)
         else:
             if is_large:
-                turn.callback(memory.tidy, state.room)
+                turn.callback(memory.release_unused, state.room)
                 turn.callback(setattr, state, "payload", None)
             response = _run(call)
         # An answer counts against its own key until it has been read, and against no other.
@@ -90,7 +91,7 @@ def _take_turn(state: RequestState, call: Call) -> Response:
             turns.give(-size)
             state.held.callback(turns.give, size)
         elif is_large and not service.forker:
-            state.turn.enter_context(turn.pop_all())  # tidying up can wait for the answer
+            state.turn.enter_context(turn.pop_all())  # freeing the memory can wait for the answer
             return response
     state.end_turn()
     return response
@@ -107,6 +108,7 @@ def _run(call: Call) -> Response:
 
 
 def _ask_child(forker: Forker, call: Call) -> Response:
+    """Have a new child process run the view. Closing the socket ends that process."""
     state = request_state()
     environ = {name: value for name, value in request.environ.items() if isinstance(value, str)}
     try:

@@ -14,7 +14,7 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def reuse_freed_memory() -> None:
-    """Keep one heap, and some of what was freed in it. Call before any thread starts.
+    """Make glibc keep one heap and reuse what is freed in it. Call this before any thread starts.
 
     By default each large buffer is mapped afresh, and its page faults slow a large request;
     and each thread keeps a heap of its own, so that memory creeps up.
@@ -25,14 +25,14 @@ def reuse_freed_memory() -> None:
         _glibc.mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
 
 
-def settle() -> None:
-    """Let collections skip all that is loaded by now, and come less often during a parse."""
+def tune_garbage_collection() -> None:
+    """Make the collector skip what has been loaded so far, and run less often during a parse."""
     gc.freeze()
     gc.set_threshold(10_000)
 
 
-def tidy(used_bytes: float) -> None:
-    """After a large request, whose data a traceback's cycle may still hold."""
+def release_unused(used_bytes: float) -> None:
+    """Give memory back after a large request. A traceback's cycle may still hold its data."""
     gc.collect()
     if used_bytes > LARGE_BYTES:
         pyarrow.default_memory_pool().release_unused()

@@ -33,7 +33,7 @@ def run_api(settings: Settings, options: HttpOptions) -> None:
         prepare(settings)
     app = create_app(settings, options)
     warm_up(app)
-    memory.settle()
+    memory.tune_garbage_collection()
     sys.setswitchinterval(0.001)  # a quick request waits less behind a thread that computes
     Server(app).run()
 

@@ -51,7 +51,7 @@ class Submitting(Polling):
 
 
 def idempotency(payload: Payload, query: Submitting) -> Idempotency | None:
-    """The request's key with a hash of its meaning, whatever its spacing, order or boundary."""
+    """The request's Idempotency-Key, with a hash of its content that ignores spacing and order."""
     key = request.headers.get("Idempotency-Key")
     if key is None:
         return None
@@ -68,7 +68,7 @@ def idempotency(payload: Payload, query: Submitting) -> Idempotency | None:
 
 
 def _other_spelling(key: str) -> str:
-    """The header's draft standard quotes a key as RFC 8941 does, but many clients send it bare."""
+    """Add or remove the quotes of RFC 8941, which the header's draft has and many clients omit."""
     if quoted := QUOTED.fullmatch(key):
         return re.sub(r"\\(.)", r"\1", quoted[1])
     return '"' + re.sub(r'(["\\])', r"\\\1", key) + '"'
@@ -89,7 +89,7 @@ def await_end(wait_for: WaitFor, record_id: str, seconds: float) -> None:
 def after_waiting(
     submitted: Response, wait_for: WaitFor, read: Callable[[str], Response], seconds: float
 ) -> Response:
-    """The answer to a submission. The work is durable by now, so no failure may hide its id."""
+    """Answer a submission after its wait. The work is stored, so no failure may hide its id."""
     if seconds and "Retry-After" in submitted.headers:
         request_state().end_turn()
         with suppress(Refusal, HTTPException, NotFoundError, StoreUnavailableError):
