@@ -24,7 +24,7 @@ from marshmallow import Schema, ValidationError, fields, post_load
 from roclab.analysis.registry import complete
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import Fault, InputError
-from roclab.schemas.fields import OneOf, Either, Items, Numbers, Scalar, rule
+from roclab.schemas.fields import Either, Items, Numbers, OneOf, Scalar, rule
 
 Document = TypeVar("Document")
 

@@ -49,7 +49,7 @@ class HttpOptions:
             )
 
     def require_free_address(self) -> None:
-        """Raise SetupError if the address is taken. gunicorn would only log it, after five tries."""
+        """Raise SetupError if the address is taken. gunicorn would log it after five tries."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
             socket.create_server((self.host.strip("[]"), self.port), family=family).close()

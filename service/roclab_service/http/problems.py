@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Refusal(Exception):  # noqa: N818
-    """A refusal that is not about the request's content, such as a missing key or a busy service."""
+    """A refusal that is not about the study, such as for a missing key or a busy service."""
 
     def __init__(
         self,
