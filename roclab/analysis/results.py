@@ -40,8 +40,10 @@ class CaseSummary:
     censored: Annotated[int, "Analysed cases that are ranked as beyond a limit."]
     clusters: Annotated[int | None, "Subjects, where a subject has several rows."]
 
-    def in_words(self) -> str:
-        return f"{counted(self.positive, 'case')} with the condition and {self.negative:,} without"
+    def in_words(self, spec: Spec) -> str:
+        """As in "60 cases with sepsis and 120 without"."""
+        cases = counted(self.positive, "case")
+        return f"{cases} with {spec.condition_name} and {self.negative:,} without"
 
 
 @dataclass(frozen=True, kw_only=True)

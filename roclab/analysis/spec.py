@@ -184,6 +184,9 @@ class Spec(Sample):
         "Separate samples of participants, in place of `data`, `outcome` and `markers`. "
         "Other keys of a sample that are given at the top apply to each.",
     ] = ()
+    condition: Annotated[
+        str | None, MinLen(1), MaxLen(80), 'What reports call the condition, such as "sepsis".'
+    ] = None
     confidence: Confidence = 0.95
     proportion_interval: Annotated[ProportionMethod, "For sensitivity and the like."] = "wilson"
     prevalence: Annotated[
@@ -201,6 +204,10 @@ class Spec(Sample):
         for key in OWN_TO_A_SAMPLE:
             if self.samples and getattr(self, key) not in (None, ()):
                 raise refusal(f"/{key}", f'With "samples", "{key}" belongs inside each sample.')
+
+    @property
+    def condition_name(self) -> str:
+        return self.condition or "the condition"
 
     @property
     def needs_job(self) -> bool:

@@ -16,7 +16,9 @@ def findings(scope: Scope) -> Iterator[Paragraph]:
     spec, curves, pairs = result.spec, result.curves, result.comparisons
     names = {curve.name: curve.name for curve in curves} | short_names(result)
     for curve in curves[:MOST_CURVES]:
-        text = f"No curve could be estimated from {curve.cases.in_words()}: the warnings say why."
+        text = (
+            f"No curve could be estimated from {curve.cases.in_words(spec)}: the warnings say why."
+        )
         if curve.estimable:
             parts = scope.parts_for(curve, "findings")
             text = " ".join(line for part in parts for line in part.findings(curve, spec))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from roclab.document import wording
-from roclab.document.blocks import Table
+from roclab.document.blocks import FormattedTable
 from roclab.errors import InputError
 from roclab.reports.compose import compose
 from roclab.reports.render import render
@@ -31,7 +31,7 @@ def text_of(name):
 
 def tables(document):
     blocks = (block for section in document.sections for block in section.blocks)
-    return [block for block in blocks if isinstance(block, Table)]
+    return [block for block in blocks if isinstance(block, FormattedTable)]
 
 
 @pytest.mark.parametrize("format_", READERS)

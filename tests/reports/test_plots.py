@@ -10,10 +10,10 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from roclab.errors import InputError
 from roclab.reports.drawing.canvas import Path, Text
 from roclab.reports.fonts import printable, width_of
-from roclab.reports.plots.catalogue import PLOTS, draw_plot
+from roclab.reports.plots.catalogue import available_plots, draw_plot
 from roclab.reports.plots.style import look
 from roclab.reports.render import render
-from roclab.reports.requests import PLOT_KINDS, PlotOptions, RenderRequest
+from roclab.reports.requests import PlotOptions, RenderRequest
 from tests.reports.readers import pdf_text, svg_lines, svg_texts
 from tests.reports.studies import LEVELS, OUTCOME, STUDIES, markers, rendered, result, result_of
 
@@ -43,8 +43,7 @@ def extent(text):
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_nothing_leaves_the_canvas_and_no_text_covers_another(name):
-    kinds = [kind for kind in PLOT_KINDS if any(map(PLOTS[kind].can_show, result(name).curves))]
-    for kind in kinds:
+    for kind in available_plots(result(name)):
         canvas = draw_plot(result(name), kind, printable)
         boxes = [(extent(s), s.text) for s in canvas.shapes if isinstance(s, Text)]
         corners = [np.reshape(box, (2, 2)) for box, _ in boxes]
@@ -119,7 +118,7 @@ def test_twelve_curves_differ_without_colour():
 def test_an_indexed_png_keeps_white_paper_and_the_full_colour_image(kind, monkeypatch):
     found, order = result("three"), RenderRequest(kind, "png")
     indexed = Image.open(io.BytesIO(render(found, order)))
-    monkeypatch.setattr("roclab.reports.drawing.png._palette", lambda _: None)
+    monkeypatch.setattr("roclab.reports.drawing.raster._palette", lambda _: None)
     full = np.asarray(Image.open(io.BytesIO(render(found, order))))
     error = np.abs(np.asarray(indexed.convert("RGB"), np.int16) - full).max(axis=2)
     assert indexed.mode == "P"

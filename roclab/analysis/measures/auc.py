@@ -112,7 +112,7 @@ class AucMeasure(Measure[Spec, Figures]):
         assert curve.auc
         auc, where = curve.auc, "In the validation part’s" if curve.derivation else "In"
         area = with_interval(auc.estimate, auc.ci, spec.confidence)
-        yield f"{where} {curve.cases.in_words()}, the AUC was {area}."
+        yield f"{where} {curve.cases.in_words(spec)}, the AUC was {area}."
         if auc.estimate < 0.5:
             yield f"That is below 0.5: here {curve.direction} results went with cases without it."
         elif auc.ci and (auc.ci[0] or 0) <= 0.5:
