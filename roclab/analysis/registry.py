@@ -35,6 +35,7 @@ MEASURES: tuple[Measure[Any, Any], ...] = _parts(
     "distribution",
     "model",
     "calibration",
+    "decision_curve",
 )
 COMPARISONS: tuple[Comparison[Any], ...] = _parts(
     "comparisons",
