@@ -16,7 +16,7 @@ import orjson
 
 from roclab.analysis.models.fitting import MOST_TERMS
 from roclab.analysis.rates import CurveShape, Rate
-from roclab.analysis.registry import COMPARISONS, MEASURES
+from roclab.analysis.registry import COMPARISONS, MEASURES, designs_of
 from roclab.analysis.spec import Marker, Model, Sample, Spec
 from roclab.errors import InputError
 from roclab.limits import Limits
@@ -80,7 +80,12 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
         limits.require("cells", cells, pointer=f"{pointer}/markers")
         labels = _labels(table, sample.group) if sample.group is not None else ()
         # More groups than this are refused by name when the cases are selected.
-        groups = max(min(len(labels), limits.curves // len(tests)), 1)
+        groups = max(min(len(labels), limits.curves // max(len(tests), 1)), 1)
+        for design in designs_of(sample, spec, pointer):
+            more_curves, more_rows = design.copies(sample, spec, table)
+            groups, rows = groups * more_curves, rows * more_rows
+            for charge in design.cost(sample, spec, table):
+                cost.add(*charge)
         shapes.append((len(tests), groups))
         within = _longest(labels) + _longest([sample.name or ""])
         categories = cache(partial(_categories, table, sample))

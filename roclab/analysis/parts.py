@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeV
 
 import numpy as np
 
-from roclab.analysis.cohort.classes import Sides
-from roclab.analysis.cohort.cohort import Selection
-from roclab.analysis.cohort.source import CohortSource
+from roclab.analysis.cohort.classes import Sides, outcome_sides
+from roclab.analysis.cohort.cohort import Cohort, Selection
+from roclab.analysis.cohort.source import CohortSource, Scored
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.rates import Charge, CurveShape
 from roclab.analysis.results import Concern, Curve
@@ -24,6 +24,7 @@ from roclab.limits import Limits
 from roclab.stats.curve.geometry import Curves
 from roclab.stats.curve.tally import Cut
 from roclab.stats.resampling.limits import Replicated
+from roclab.tables import Table
 
 Options = TypeVar("Options", bound=Spec)
 Figures = TypeVar("Figures", bound=Curve)
@@ -138,23 +139,46 @@ class CurvePart(Part):
 
 
 class Design(CurvePart):
-    """Turns a cohort into curves."""
+    """Turns a cohort into curves.
+
+    One main design classifies a sample's rows and makes its curves. Others can join it, to weight
+    the rows or to change their scores.
+    """
 
     section = "Cases"
+    is_main: ClassVar[bool] = True
+    key: ClassVar[str] = ""  # the key of a sample that asks for it, as a JSON pointer
 
-    def applies(self, source: CohortSource) -> bool:
-        """Whether the spec asks for this design. The first in the registry that does is used."""
-        return True
+    def applies(self, sample: Any, spec: Any) -> bool:
+        """Whether the spec asks for it in this sample. The last main design needs no asking."""
+        return False
+
+    def cost(self, sample: Any, spec: Any, table: Table) -> Iterable[Charge]:
+        """What the design will take, beyond its curves."""
+        return ()
+
+    def copies(self, sample: Any, spec: Any, table: Table) -> tuple[int, int]:
+        """By how much it multiplies each test's curves, and the rows in them all."""
+        return 1, 1
 
     def classify(self, source: CohortSource) -> Sides:
         """Which rows are positive, which negative, and which have no usable outcome."""
-        raise NotImplementedError
+        assert source.sample.outcome
+        return outcome_sides(source.table, source.sample.outcome, f"{source.pointer}/outcome")
+
+    def weigh(self, source: CohortSource, cohort: Cohort) -> Cohort:
+        """Change the cohort before it is divided into groups."""
+        return cohort
+
+    def rescore(self, source: CohortSource, scored: Scored) -> Scored:
+        """Change one test's scores in one group."""
+        return scored
 
     def curves(
         self, source: CohortSource, groups: Sequence[Selection]
     ) -> Iterable[tuple[CurveData, Selection]]:
         """The curves of the groups' eligible rows, each with the rows that it kept and lost."""
-        raise NotImplementedError
+        return ((scored.curve(), scored.selection) for scored in source.scored(groups))
 
 
 class Measure(CurvePart, Generic[Options, Figures]):

@@ -13,10 +13,10 @@ from roclab.analysis.budget import require_affordable
 from roclab.analysis.cohort.classes import label_not_found
 from roclab.analysis.cohort.cohort import Cohort, Selection
 from roclab.analysis.cohort.source import CohortSource, unique
-from roclab.analysis.registry import DESIGNS, MEASURES, PARTS
+from roclab.analysis.registry import MEASURES, PARTS, designs_of
 from roclab.analysis.results import Concern, Intake
 from roclab.analysis.spec import Marker, Sample, Spec
-from roclab.analysis.study import CurveData, Study
+from roclab.analysis.study import CurveData, Kept, Study
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.stats.curve.tally import Cases
@@ -32,6 +32,7 @@ class SampleCases:
     table: Table
     cohort: Cohort
     curves: Sequence[tuple[CurveData, Selection]]
+    kept: Kept
 
 
 def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
@@ -49,8 +50,9 @@ def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
     for sample in samples:
         warnings += sample.cohort.warnings
         warnings += [label_not_found(*entry) for entry in sample.table.unmatched_labels]
-    inputs = tuple(sample.intake for sample in samples)
-    study = Study(_without_data(spec), curves, inputs, tuple(warnings), _digest(curves), seed)
+    inputs, kept = zip(*((sample.intake, sample.kept) for sample in samples), strict=True)
+    digest = _digest(curves, [*kept, *(curve.kept for curve in curves)])
+    study = Study(_without_data(spec), curves, inputs, tuple(warnings), digest, seed, kept)
     for part in PARTS:
         part.check_study(study, limits)
     require_affordable(study, limits)
@@ -67,7 +69,8 @@ def select_cases(spec: Spec, tables: Sequence[Table], limits: Limits) -> list[Sa
         if spec.samples and sample.name:
             name = unique(sample.name, [other.intake.sample for other in builder.samples])
         with faults.collecting(), locating(table.filenames):
-            builder.add(CohortSource(table, sample, spec, name, pointer, limits))
+            designs = designs_of(sample, spec, pointer)
+            builder.add(CohortSource(table, sample, spec, name, pointer, limits, designs))
     faults.raise_any()
     return builder.samples
 
@@ -84,11 +87,13 @@ class _Builder:
     def add(self, source: CohortSource) -> None:
         table, pointer, tests = source.table, source.pointer, len(source.sample.tests)
         self._require(table.row_count * tests, tests, f"{pointer}/markers")
-        design = next(design for design in DESIGNS if design.applies(source))
+        design = source.designs[0]
         groups: list[Selection] = []
         with source.faults.collecting():
             classify = partial(design.classify, source)
             cohort = Cohort.of(table, source.sample, pointer, self._limits, classify)
+            for each in source.designs:
+                cohort = each.weigh(source, cohort)
             selections, ungrouped = cohort.selections()
             self._require(0, tests * len(selections), f"{pointer}/group")
             groups = selections
@@ -100,7 +105,7 @@ class _Builder:
         source.faults.raise_any()
         total = ungrouped + sum(group.total for group in groups)
         intake = Intake(source.name, total, ungrouped, table.set_aside, tuple(table.roles))
-        self.samples.append(SampleCases(intake, table, cohort, curves))
+        self.samples.append(SampleCases(intake, table, cohort, curves, source.kept))
 
     def _require(self, cells: int, curves: int, pointer: str) -> None:
         self._cells += cells
@@ -153,7 +158,7 @@ def _without_data(spec: Spec) -> Spec:
     return replace(spec, samples=samples, **emptied(spec))
 
 
-def _digest(curves: Sequence[CurveData]) -> str:
+def _digest(curves: Sequence[CurveData], kept: Sequence[Kept]) -> str:
     digest = hashlib.sha256()
     for curve in curves:
         limits = [limit and limit.label for limit in (curve.scale.below, curve.scale.above)]
@@ -165,4 +170,7 @@ def _digest(curves: Sequence[CurveData]) -> str:
             for array in (cases.scores, cases.positive, cases.counts, cases.clusters, rows):
                 if array is not None:
                     digest.update(np.ascontiguousarray(array).data)
+    for array in (value for own in kept for value in own.values()):
+        if isinstance(array, np.ndarray):
+            digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -8,7 +8,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+from roclab.analysis.options import refusal
 from roclab.analysis.parts import Comparison, Design, Measure, Part
+from roclab.analysis.spec import Sample, Spec
 
 Document = TypeVar("Document")
 
@@ -50,6 +52,18 @@ COMPARISONS: tuple[Comparison[Any], ...] = _parts(
     "mcnemar",
 )
 PARTS: tuple[Part, ...] = (*DESIGNS, *MEASURES, *COMPARISONS)
+
+
+def designs_of(sample: Sample, spec: Spec, pointer: str) -> list[Design]:
+    """The sample's main design, and then those that join it."""
+    asked = [design for design in DESIGNS if design.applies(sample, spec)]
+    main, *rivals = [design for design in asked if design.is_main] or DESIGNS[-1:]
+    for rival in rivals:
+        keys = " and ".join(f'"{each.key[1:].replace("/", ".")}"' for each in (main, rival))
+        raise refusal(
+            pointer + rival.key, f"There is no method for {keys} together. Leave one out."
+        )
+    return [main, *(design for design in asked if not design.is_main)]
 
 
 def complete(document: type[Document]) -> type[Document]:

@@ -38,8 +38,10 @@ class Outcome:
 
     column: Annotated[str, "Its column."]
     positive: Annotated[
-        OneOrMore | Bounds, "The label, labels or range of numbers of those with the condition."
-    ]
+        OneOrMore | Bounds | None,
+        "The label, labels or range of numbers of those with the condition. It is required unless "
+        "the study has several classes or stages.",
+    ] = None
     negative: Annotated[
         OneOrMore | Bounds | None,
         "The same for those without it; any others are then excluded. It is needed if more than "
@@ -62,15 +64,24 @@ class Outcome:
 class Marker(Reading):
     """A test or score to analyse."""
 
-    direction: Annotated[Direction, "Which values indicate the condition."]
+    direction: Annotated[
+        Direction | None,
+        "Which values indicate the condition. It is required but for a yes/no test.",
+    ] = None
     name: Annotated[Name | None, "What results call it; by default its column."] = None
     probability: Annotated[bool, "Its values are predicted probabilities: add calibration."] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.direction is None and self.needs_direction:
+            raise refusal("/direction", 'This key is required: "higher" or "lower".')
         if self.probability and (self.direction != "higher" or self.levels):
             message = 'A probability of the condition has the direction "higher", and no levels.'
             raise refusal("/probability", message)
+
+    @property
+    def needs_direction(self) -> bool:
+        return True
 
     @property
     def names(self) -> list[str]:
@@ -144,12 +155,24 @@ class Sample(TableOptions):
         if self.outcome is None:
             message = 'This key is required: {"column": …, "positive": the label of the condition}.'
             raise refusal("/outcome", message)
-        if not self.markers and not self.models:
+        if self.outcome.positive is None and self.needs_positive_label:
+            message = "This key is required: the label of those with the condition."
+            raise refusal("/outcome/positive", message)
+        if self.needs_tests and not self.tests:
             raise refusal("/markers", 'Give at least one marker: [{"column": …, "direction": …}].')
+
+    # A design's keys override these where the design has no use for what they ask.
+    @property
+    def needs_positive_label(self) -> bool:
+        return True
+
+    @property
+    def needs_tests(self) -> bool:
+        return True
 
     @property
     def tests(self) -> list[Marker | Model]:
-        return [*self.markers, *self.models]
+        return list(self.tests_by_pointer("").values())
 
     def tests_by_pointer(self, pointer: str) -> dict[str, Marker | Model]:
         """The tests, each under its place in the spec, given the sample's own."""

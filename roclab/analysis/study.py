@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -19,6 +19,8 @@ from roclab.stats.models.cross_fit import cross_fitted
 from roclab.tables import Label, Scale
 
 Found = TypeVar("Found")
+# What a design keeps for later: arrays, and anything that JSON can hold. Its names are stored.
+Kept: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,12 +41,14 @@ class CurveData:
     model: FittedModel | None = None
     log_odds: bool = False  # whether the scores are, while thresholds are probabilities
     terms: FloatArray | None = None  # terms × cases, where a model is judged on its own rows
+    labels: Kept = field(default_factory=dict)  # a design's own keys of the curve's result
+    kept: Kept = field(default_factory=dict)
     # What parts have worked out from this curve and want again. No value may refer to the curve.
     memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def direction(self) -> Direction:
-        return self.test.direction if isinstance(self.test, Marker) else "higher"
+        return (isinstance(self.test, Marker) and self.test.direction) or "higher"
 
     @property
     def sign(self) -> int:
@@ -114,7 +118,7 @@ class CurveData:
         """The keys of the curve's result that belong to no measure."""
         own = "name", "marker", "group", "sample", "direction", "scale", "model"
         keys = {name: getattr(self, name) for name in own}
-        return keys | {"cases": self.summary, "estimable": not self.not_estimable}
+        return keys | self.labels | {"cases": self.summary, "estimable": not self.not_estimable}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +129,7 @@ class Study:
     warnings: tuple[Concern, ...]
     digest: str
     seed: int | None
+    kept: tuple[Kept, ...] = ()  # for each sample
 
     @property
     def estimable_curves(self) -> list[CurveData]:

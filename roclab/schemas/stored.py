@@ -14,7 +14,7 @@ import orjson
 from roclab.analysis.models.results import FittedModel
 from roclab.analysis.results import CaseSummary, Concern, Intake
 from roclab.analysis.spec import Spec
-from roclab.analysis.study import CurveData, Study
+from roclab.analysis.study import CurveData, Kept, Study
 from roclab.packing import pack_arrays, unpack_arrays
 from roclab.schemas.derive import load, to_json
 from roclab.stats.curve.tally import Cases
@@ -37,6 +37,10 @@ def pack_study(study: Study) -> bytes:
     def rows(cases: Cases | None) -> Json | None:
         return {name: place(getattr(cases, name)) for name in CASE_ARRAYS} if cases else None
 
+    def kept(values: Kept) -> Json:
+        arrays = {k: place(v) for k, v in values.items() if isinstance(v, np.ndarray)}
+        return {"arrays": arrays, "values": {k: v for k, v in values.items() if k not in arrays}}
+
     curves = [
         {name: getattr(curve, name) for name in NAMES}
         | {
@@ -49,6 +53,8 @@ def pack_study(study: Study) -> bytes:
             "judged": rows(curve.cases),
             "derivation": rows(curve.derivation),
             "terms": place(curve.terms),
+            "labels": curve.labels,
+            "kept": kept(curve.kept),
         }
         for curve in study.curves
     ]
@@ -60,6 +66,7 @@ def pack_study(study: Study) -> bytes:
         "warnings": list(map(_warning, study.warnings)),
         "input_sha256": study.digest,
         "seed": study.seed,
+        "kept": list(map(kept, study.kept)),
     }
     text = np.frombuffer(to_json(document), np.uint8)
     return pack_arrays([text, *(array for _, array in arrays.values())])
@@ -78,6 +85,11 @@ def unpack_study(packed: bytes) -> Study:
     def cases(places: Json | None) -> Any:
         return places and Cases(**{k: arrays[at] for k, at in places.items() if at is not None})
 
+    def kept(stored: Json | None) -> Kept:
+        return (
+            stored["values"] | {k: arrays[i] for k, i in stored["arrays"].items()} if stored else {}
+        )
+
     curves = (
         CurveData(
             **{name: curve[name] for name in NAMES},
@@ -92,6 +104,8 @@ def unpack_study(packed: bytes) -> Study:
             cases=cases(curve["judged"]),
             derivation=cases(curve["derivation"]),
             terms=None if curve["terms"] is None else arrays[curve["terms"]],
+            labels=curve.get("labels", {}),
+            kept=kept(curve.get("kept")),
         )
         for curve in document["curves"]
     )
@@ -102,6 +116,7 @@ def unpack_study(packed: bytes) -> Study:
         tuple(Concern(**warning) for warning in document["warnings"]),
         document["input_sha256"],
         document["seed"],
+        tuple(map(kept, document.get("kept", [None] * len(document["inputs"])))),
     )
 
 

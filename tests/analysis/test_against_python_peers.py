@@ -99,7 +99,9 @@ def test_clustered_coefficients_have_the_sandwich_errors():
 def test_few_cases_get_the_score_test_of_nested_models():
     data = synthetic(40, seed=2)
     (pair,) = run(data=data, markers=higher("a"), models=[PANEL], compare={})["comparisons"]
-    wanted = glm(data["y"], design(data)[:, :2]).score_test(exog_extra=data["b"][:, None], observed=False)
+    wanted = glm(data["y"], design(data)[:, :2]).score_test(
+        exog_extra=data["b"][:, None], observed=False
+    )
     assert pair["method"] == "score"
     assert pair["statistic"] == pytest.approx(np.ravel(wanted[0])[0])
 

@@ -29,6 +29,7 @@ class Sides:
 def outcome_sides(table: Table, outcome: Outcome, pointer: str) -> Sides:
     """FIRST is positive and SECOND negative."""
     place, positive, negative = f"{pointer}/column", outcome.positive, outcome.negative
+    assert positive is not None
     if isinstance(positive, Bounds):
         assert negative is None or isinstance(negative, Bounds)
         with reading_numbers(outcome.column, outcome.read_as) as reading:

@@ -9,7 +9,7 @@ from roclab.tables import Condition
 
 def sentences(sample: Sample) -> Iterator[str]:
     """The reference standard, the conditions on rows, the choice of results and the layout."""
-    if outcome := sample.outcome:
+    if (outcome := sample.outcome) and outcome.positive is not None:
         absent = "" if outcome.negative is None else f" and {values_text(outcome.negative)} absent"
         yield (
             f"The reference standard was the column “{outcome.column}”, with "

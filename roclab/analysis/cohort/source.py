@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from roclab.analysis.cohort.cohort import Selection
 from roclab.analysis.models.fitting import read_predictors, score
 from roclab.analysis.spec import Marker, Model, Sample, Spec
-from roclab.analysis.study import CurveData
+from roclab.analysis.study import CurveData, Kept
 from roclab.arrays import FloatArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.tables import Scale, Table
+
+if TYPE_CHECKING:
+    from roclab.analysis.parts import Design
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,12 @@ class Scored:
     scale: Scale
     details: dict[str, Any]  # the other fields of its curve
 
-    def curve(self) -> CurveData:
+    def curve(self, *qualifiers: str, **fields: Any) -> CurveData:
+        """Its curve. The qualifiers, such as "1 year", tell it from others of the same marker."""
         cases, derivation, summary = self.selection.divide(self.scores, self.scale)
         group, marker = self.selection.group, self.details["marker"]
         within = ", ".join(
-            str(part) for part in (self.details["sample"], group) if part is not None
+            str(part) for part in (self.details["sample"], group, *qualifiers) if part is not None
         )
         return CurveData(
             name=f"{marker} ({within})" if within else marker,
@@ -38,7 +42,7 @@ class Scored:
             summary=summary,
             cases=cases,
             derivation=derivation,
-            **self.details,
+            **self.details | fields,
         )
 
 
@@ -52,7 +56,9 @@ class CohortSource:
     name: str | None  # of the sample, with `samples`
     pointer: str
     limits: Limits
+    designs: Sequence["Design"] = ()  # all that apply
     faults: FaultCollector = field(default_factory=FaultCollector)
+    kept: Kept = field(default_factory=dict)  # a design puts here what `Study.kept` should hold
 
     def scored(self, groups: Sequence[Selection]) -> Iterator[Scored]:
         """Each marker in each group, and then each model. Their faults are collected."""
@@ -62,9 +68,13 @@ class CohortSource:
             own = {"test": test, "pointer": pointer, "marker": taken[-1], "sample": self.name}
             with self.faults.collecting():
                 if isinstance(test, Marker):
-                    yield from self._marker(test, pointer, groups, own)
+                    each = self._marker(test, pointer, groups, own)
                 else:
-                    yield from self._model(test, pointer, groups, own)
+                    each = self._model(test, pointer, groups, own)
+                for scored in each:
+                    for design in self.designs:
+                        scored = design.rescore(self, scored)
+                    yield scored
 
     def _marker(
         self, marker: Marker, pointer: str, groups: Sequence[Selection], own: dict[str, Any]
@@ -83,7 +93,7 @@ class CohortSource:
                     Fault(message, f"{pointer}/probability", marker.column, row) for row in rows
                 )
                 raise InputError("not_a_probability", faults)
-            yield Scored(usable, values if marker.direction == "higher" else -values, scale, own)
+            yield Scored(usable, -values if marker.direction == "lower" else values, scale, own)
 
     def _model(
         self, model: Model, pointer: str, groups: Sequence[Selection], own: dict[str, Any]
