@@ -21,6 +21,15 @@ def _parts(folder: str, *names: str) -> tuple[Any, ...]:
 
 DESIGNS: tuple[Design, ...] = _parts(
     "designs",
+    "yes_no",
+    "follow_up",
+    "classes",
+    "stages",
+    "readers",
+    "screen",
+    "weights",
+    "verification",
+    "covariates",
     "binary",
 )
 MEASURES: tuple[Measure[Any, Any], ...] = _parts(
@@ -36,6 +45,7 @@ MEASURES: tuple[Measure[Any, Any], ...] = _parts(
     "binormal",
     "distribution",
     "model",
+    "cross_validation",
     "calibration",
     "decision_curve",
 )

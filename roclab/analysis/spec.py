@@ -74,7 +74,7 @@ class Marker(Reading):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.direction is None and self.needs_direction:
-            raise refusal("/direction", 'This key is required: "higher" or "lower".')
+            raise refusal("/direction", 'This key is required: give "higher" or "lower".')
         if self.probability and (self.direction != "higher" or self.levels):
             message = 'A probability of the condition has the direction "higher", and no levels.'
             raise refusal("/probability", message)

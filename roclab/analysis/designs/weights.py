@@ -1,0 +1,5 @@
+"""Not built yet."""
+
+from roclab.analysis.parts import Design
+
+PART = Design()
