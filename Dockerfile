@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/roclab
 COPY . /source
-RUN /opt/roclab/bin/pip install --no-cache-dir /source
+RUN /opt/roclab/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source
 
 FROM python:3.11-slim
 COPY --from=build /opt/roclab /opt/roclab

@@ -47,6 +47,9 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
+    # A Redis that is killed during a rewrite leaves a copy of its data, which no erasure reaches.
+    entrypoint: [sh, -c, 'rm -f temp-* appendonlydir/temp-*; exec docker-entrypoint.sh "$$@"', sh]
+    working_dir: /data
     command: >-
       redis-server --appendonly yes --appendfsync always --save ""
       --maxmemory ${REDIS_MAXMEMORY:-4gb} --maxmemory-policy noeviction

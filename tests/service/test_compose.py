@@ -7,11 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.service.calls import KEY_ENTRIES, ROOT, bearer
 from tests.support.processes import Process, eventually, free_port
@@ -37,6 +40,16 @@ def test_no_secret_has_a_default_and_only_the_api_is_published():
     assert re.findall(r"^USER (.*)", IMAGE, re.MULTILINE) == ["10001"]
 
 
+def test_the_lock_pins_every_dependency_within_its_bounds_and_names_no_host():
+    lines = (ROOT / "requirements.lock").read_text().splitlines()
+    pins = dict(re.fullmatch(r"([\w.-]+)==([\w.]+)", x).groups() for x in lines if x[0] != "#")
+    pins = {canonicalize_name(name): version for name, version in pins.items()}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for needed in map(Requirement, project["dependencies"]):
+        assert pins[canonicalize_name(needed.name)] in needed.specifier
+
+
+@pytest.mark.slow
 def test_the_services_run_a_job_and_pass_their_health_checks(needs_redis, tmp_path, cleanup):
     api_port, redis_port = str(free_port()), str(free_port())
     local = services([("redis:6379", f"127.0.0.1:{redis_port}"), (":8000/", f":{api_port}/")])
@@ -45,8 +58,13 @@ def test_the_services_run_a_job_and_pass_their_health_checks(needs_redis, tmp_pa
     )
     entrypoint = json.loads(re.search(r"^ENTRYPOINT (.*)", IMAGE, re.MULTILINE)[1])
     on_loopback = ["--bind", "127.0.0.1", "--port", redis_port, "--dir", tmp_path]
+    (tmp_path / "docker-entrypoint.sh").write_text('#!/bin/sh\nexec "$@"')  # as in Redis's image
+    (tmp_path / "docker-entrypoint.sh").chmod(0o700)
+    leftovers = [tmp_path / "temp-rewriteaof-17.aof", tmp_path / "temp-17.rdb"]
+    for leftover in leftovers:
+        leftover.write_text("what a killed Redis was writing")
     in_container = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}",
         "ROCLAB_DATA_DIR": str(tmp_path / "data"),
         "ROCLAB_PORT": api_port,
         "TMPDIR": str(tmp_path),
@@ -61,11 +79,17 @@ def test_the_services_run_a_job_and_pass_their_health_checks(needs_redis, tmp_pa
     processes = {}
     for name in ("redis", "api", "worker"):
         command = local[name]["command"]
-        command = shlex.split(command) + on_loopback if name == "redis" else entrypoint + command
+        if name == "redis":
+            own_entrypoint = [part.replace("$$", "$") for part in local[name]["entrypoint"]]
+            in_volume = ["sh", "-c", 'cd "$0" && exec "$@"', tmp_path]
+            command = in_volume + own_entrypoint + shlex.split(command) + on_loopback
+        else:
+            command = entrypoint + command
         env = in_container | local[name]["environment"]
         processes[name] = cleanup.enter_context(Process(command, tmp_path / f"{name}.log", env))
     for name in processes:
         eventually(lambda name=name: is_healthy(name), 120)
+    assert not any(leftover.exists() for leftover in leftovers)
 
     url = f"http://127.0.0.1:{api_port}/v1/jobs?wait=60"
     with httpx.Client(timeout=90, trust_env=False) as client:
