@@ -1,4 +1,4 @@
-"""One JSON object a line on standard error, with the id of the request that caused the work.
+"""The log: one JSON object a line on standard error, with the id of the request behind it.
 
 Pass fields as `log.info("job ended", extra={"job": job_id})`.
 """
@@ -31,6 +31,8 @@ class JsonFormatter(logging.Formatter):
         if current := request_id.get():
             line["request_id"] = current
         line |= {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
+        if str(record.name).startswith("celery") and line.pop("data", None):
+            line["message"] = "a task raised an error"  # Celery quotes the exception in both
         if record.exc_info and (error := record.exc_info[1]):
             frames = traceback.extract_tb(error.__traceback__)
             line["exception"] = type(error).__name__

@@ -73,9 +73,7 @@ class Jobs:
         self._wake_workers(job.pieces)
         return job_view(job, quick)
 
-    def get(self, owner: str, job_id: str, *, wait: float = 0) -> Job:
-        if wait:
-            self.wait_for_job(owner, job_id, wait)
+    def get(self, owner: str, job_id: str) -> Job:
         return job_view(*lookup.find_with(self._store, JobRecord, owner, job_id, RESULT))
 
     def wait_for_job(self, owner: str, job_id: str, seconds: float) -> bool:
@@ -134,9 +132,7 @@ class Jobs:
         self._wake_workers(sum(job.pieces for job, _ in jobs))
         return batch_view(batch, members)
 
-    def get_batch(self, owner: str, batch_id: str, *, wait: float = 0) -> Batch:
-        if wait:
-            self.wait_for_batch(owner, batch_id, wait)
+    def get_batch(self, owner: str, batch_id: str) -> Batch:
         return batch_view(*self._load_batch(owner, batch_id))
 
     def wait_for_batch(self, owner: str, batch_id: str, seconds: float) -> bool:

@@ -1,7 +1,7 @@
 """How the store's last room is shared.
 
-The key that holds the most data is refused first, then large outputs of accepted jobs, and the
-other keys last. So one key cannot fill the store against the rest.
+The key that holds the most data is refused first: its new work, and then the outputs of its
+accepted jobs. Other keys' new work is refused last. So one key cannot fill the store against them.
 """
 
 from roclab.errors import Fault, InputError
@@ -9,8 +9,8 @@ from roclab.jobs.errors import StoreFullError
 from roclab.jobs.records import STORED_BYTES, owner_totals
 from roclab.jobs.stores.base import Space, Store, logged
 
-# The share of the store's reserve that must stay free after a write.
-LARGEST_OWNER, ACCEPTED_WORK, OTHER_OWNERS = 1.0, 0.5, 0.25
+# The share of the store's reserve that must stay free after each kind of write.
+LARGEST_OWNERS_WORK, LARGEST_OWNERS_OUTPUT, OTHERS_WORK = 1.0, 0.5, 0.25
 SMALL_JOB_BYTES = 2**20
 
 
@@ -22,10 +22,8 @@ def require_for_new_work(store: Store, owner: str, size: int) -> None:
             "Send less, or have the operator give the store more room."
         )
         raise InputError("limit_exceeded", Fault(message))
-    if space.free - size < space.reserve:
-        held = owner_totals(store, STORED_BYTES)
-        is_largest = held.get(owner, 0) + size >= max(held.values(), default=0)
-        _require(space, size, LARGEST_OWNER if is_largest else OTHER_OWNERS)
+    if not _fits(store, space, owner, size, LARGEST_OWNERS_WORK, OTHERS_WORK):
+        raise logged(StoreFullError(), "the store's disk, or Redis's maxmemory, is nearly full")
 
 
 def has_room_for_a_job(store: Store, owner: str) -> bool:
@@ -36,10 +34,16 @@ def has_room_for_a_job(store: Store, owner: str) -> bool:
     return True
 
 
-def require_for_output(store: Store, size: int) -> None:
-    _require(store.space(), size, ACCEPTED_WORK)
+def may_write_output(store: Store, owner: str, size: int) -> bool:
+    space = store.space()
+    if space.free < OTHERS_WORK * space.reserve:  # something else has filled it, which may pass
+        return True
+    return _fits(store, space, owner, size, LARGEST_OWNERS_OUTPUT, 0)
 
 
-def _require(space: Space, size: int, reserve_share: float) -> None:
-    if space.free - size < reserve_share * space.reserve:
-        raise logged(StoreFullError(), "the store's disk, or Redis's maxmemory, is nearly full")
+def _fits(store: Store, space: Space, owner: str, size: int, largest: float, others: float) -> bool:
+    if space.free - size >= largest * space.reserve:
+        return True
+    held = owner_totals(store, STORED_BYTES)
+    is_largest = held.get(owner, 0) + size >= max(held.values(), default=0)
+    return not is_largest and space.free - size >= others * space.reserve

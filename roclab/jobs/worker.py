@@ -18,7 +18,7 @@ from roclab.jobs.errors import MissingDataError, StoreFullError, StoreUnavailabl
 from roclab.jobs.leases import Claim
 from roclab.jobs.lifecycle import close_batches
 from roclab.jobs.records import JobRecord, output_name
-from roclab.jobs.stores.base import Store, retry
+from roclab.jobs.stores.base import RETRY_SECONDS, Store, retry
 from roclab.jobs.studies import RecentStudies
 from roclab.schemas.derive import to_json
 from roclab.schemas.problems import Problem
@@ -32,7 +32,7 @@ FULL_STORE_SECONDS = 30  # how long a job waits on a store that is too full for 
 
 
 class NoRoomForOutputError(Exception):
-    """The store takes small writes, but has no room for this large one."""
+    """The store still takes writes, but has no room for this job's output."""
 
 
 class Worker:
@@ -122,6 +122,7 @@ class Worker:
             self._retry(partial(leases.start_over, store, claim, __version__, pieces))
             return None
         output, result = run_piece(study, piece), b""
+        require_room = partial(self._require_room, claim.job.owner)
 
         def hand_in() -> JobRecord | None:
             staged: dict[bool, Staged] = {}  # kept, as the commit may have to be tried again
@@ -134,20 +135,21 @@ class Worker:
                     outputs = list(attachments.read(store, job, others))
                     result = to_json(finish(study, [*outputs[:piece], output, *outputs[piece:]]))
                 if is_last not in staged:
-                    staged[is_last] = staging.stage(result if is_last else output)
+                    require_room(len(value := result if is_last else output))
+                    staged[is_last] = staging.stage(value)
                 return staged[is_last]
 
-            with Staging(store, self._require_room) as staging:
+            with Staging(store, require_room) as staging:
                 return leases.complete(store, claim, stage, self._seconds, self._settings)
 
         return self._retry(hand_in)
 
-    def _require_room(self, size: int) -> None:
-        """Waiting for room would keep this process from other jobs, perhaps for days."""
-        try:
-            room.require_for_output(self._store, size)
-        except StoreFullError:
-            raise NoRoomForOutputError from None
+    def _require_room(self, owner: str, size: int) -> None:
+        """Look twice, but do not wait for room: that could keep this process for days."""
+        if not room.may_write_output(self._store, owner, size):
+            time.sleep(RETRY_SECONDS)
+            if not room.may_write_output(self._store, owner, size):
+                raise NoRoomForOutputError
 
     def _retry(self, action: Callable[[], Outcome]) -> Outcome:
         """Outlast an outage of the store, so that the piece does not count as lost."""

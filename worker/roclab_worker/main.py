@@ -3,12 +3,10 @@
 The main process only starts the others and hands out wake-up calls.
 """
 
-import ctypes
 import logging
 import os
 from typing import Any
 
-import billiard
 from celery import signals
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
@@ -33,21 +31,24 @@ class EagerConsumer(Consumer):  # type: ignore[misc]
         conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
         return super().ensure_connected(conn)
 
+    def register_with_event_loop(self, hub: Any) -> None:
+        super().register_with_event_loop(hub)
+        # This also makes the loop notice a signal, which when idle it would do only every 5 s.
+        hub.call_repeatedly(0.25, self.app.conf.roclab_parent.report_listening)
+
 
 def run_worker(settings: Settings) -> int:
     """Work until SIGTERM or Ctrl-C, and return the exit code."""
     prepare(settings)
-    app = create_app(settings)
+    app, parent = create_app(settings), process.ParentState()
     app.conf.update(
         imports=[process.__name__],
         roclab_settings=settings,
-        roclab_stopping=billiard.RawValue(ctypes.c_bool),  # shared with the pool's processes
+        roclab_parent=parent,
         worker_proc_alive_timeout=300,  # a process that starts afresh must load the kernels
     )
     signals.worker_ready.connect(_begin)
-    signals.worker_shutting_down.connect(
-        lambda **_: setattr(app.conf.roclab_stopping, "value", True), weak=False
-    )
+    signals.worker_shutting_down.connect(parent.report_stopping)
     pool_log = logging.getLogger("multiprocessing")  # which never propagates
     pool_log.handlers, pool_log.level = logging.root.handlers, logging.WARNING
     celery = app.Worker(
@@ -75,7 +76,5 @@ def worker_is_healthy(settings: Settings) -> bool:
 
 def _begin(sender: Consumer, **_: Any) -> None:
     processes = sender.app.conf.roclab_settings.worker_processes
-    # Celery notices a signal only when its loop turns, which when idle is every 5 s.
-    sender.timer.call_repeatedly(0.25, lambda: None)
     wake(sender.app, processes)  # there may be a backlog
     log.info("worker ready", extra={"processes": processes})

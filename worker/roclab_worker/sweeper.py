@@ -42,7 +42,7 @@ def start_housekeeping(store: Store) -> None:
 
 
 class Sweeper:
-    """Does the chores of one worker process. A spare process does not register as a worker."""
+    """Does the chores of one worker process. It sweeps only while it may register as a worker."""
 
     def __init__(
         self,
@@ -50,15 +50,14 @@ class Sweeper:
         settings: Settings,
         worker: Worker,
         wake: Callable[[int], None],
-        *,
-        is_spare: bool = False,
+        may_register: Callable[[], bool] = lambda: True,
     ) -> None:
         self.worker = worker
         self._store = store
         self._settings = settings
         self._wake = wake
         self._name = f"{host_prefix()}{os.getpid()}"
-        self._is_registered = not is_spare
+        self._may_register = may_register
         self._sweeps_unchanged: Counter[tuple[str, str, float]] = Counter()
         self._senders: dict[str, threading.Thread] = {}
 
@@ -70,7 +69,7 @@ class Sweeper:
         start_housekeeping(self._store)
 
     def stop(self) -> None:
-        self._is_registered = False
+        self._may_register = lambda: False
         with suppress(StoreUnavailableError):
             self._store.commit(Change(scores={(WORKERS, self._name): None}))
 
@@ -81,7 +80,7 @@ class Sweeper:
         outage or a jump of the clock takes no lease from a living worker.
         """
         earlier, self._sweeps_unchanged = self._sweeps_unchanged, Counter()
-        if not self._is_registered:
+        if not self._may_register():
             return
         until = time.time() + self._settings.lease_seconds
         self._store.commit(Change(scores={(WORKERS, self._name): until}))

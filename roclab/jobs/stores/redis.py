@@ -164,11 +164,11 @@ class RedisStore:
             raise SetupError(f"This Redis could lose accepted jobs. Give it: {', '.join(wrong)}.")
 
     def _check_permissions(self) -> None:
-        """Try what an ACL may forbid without any commit failing, Celery's commands included."""
+        """Try the kinds of command that an ACL may forbid, Celery's included."""
+        self._commit(*_script_arguments(Change()))
         self._redis.info("memory")
         self._redis.publish(CHANNEL, "probe")
-        self._redis.lpush(PREFIX + "probe:list", 1)
-        self._redis.brpop([PREFIX + "probe:list"], 1)
+        self._redis.brpop([PREFIX + "nothing"], 0.01)
 
     def _rewrite(self, command: str, outcome: str) -> None:
         self._await_rewrite()  # one already under way may have begun before the erasure

@@ -212,8 +212,8 @@ def _wait_for_lock(action: Callable[[], Outcome], seconds: float = STORE_TIMEOUT
         try:
             return action()
         except (OSError, sqlite3.DatabaseError) as error:
-            busy = isinstance(error, BlockingIOError) or _code(error) == sqlite3.SQLITE_BUSY
-            if not busy:
+            is_taken = isinstance(error, BlockingIOError | TimeoutError)
+            if not is_taken and _code(error) != sqlite3.SQLITE_BUSY:
                 raise
             if (waited := time.monotonic() - started) > seconds:
                 raise TimeoutError("another process holds a lock on the database") from error
