@@ -15,13 +15,13 @@ from pathlib import Path
 import orjson
 
 from tests.support.processes import RedisServer, Roclab
-from tests.support.studies import synthetic_spec
+from tests.support.studies import slow_spec, synthetic_spec
 
 REPEATS = 3
 LOADS = {
     "One job: 100,000 rows, 20,000 replicates": (
         "/v1/jobs",
-        synthetic_spec(100_000, replicates=20_000),
+        slow_spec(100_000, replicates=20_000),
     ),
     "A batch: 1,000 studies of 200 rows": (
         "/v1/batches",

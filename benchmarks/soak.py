@@ -1,6 +1,6 @@
 """A mixed load on loopback, which must show no error and flat memory.
 
-python -m benchmarks.soak [--seconds 300] [--redis]
+python -m benchmarks.soak [--seconds 300] [--store sqlite|redis]
 """
 
 import gzip
@@ -23,8 +23,9 @@ import psutil
 
 from benchmarks.timing import duration, print_table
 from tests.support.processes import RedisServer, Roclab
-from tests.support.studies import synthetic_spec
+from tests.support.studies import slow_spec, synthetic_spec
 
+STORES = ["sqlite", "redis"]
 CALLERS = 4
 ALLOWED_GROWTH = 1.15
 JSON = {"Content-Type": "application/json"}
@@ -32,7 +33,7 @@ JSON = {"Content-Type": "application/json"}
 SMALL = synthetic_spec(200)
 QUICK = SMALL | {"bootstrap": None}
 LARGE_QUICK = gzip.compress(orjson.dumps(synthetic_spec(200_000) | {"bootstrap": None}))
-LARGE_JOB = orjson.dumps(synthetic_spec(20_000))
+LARGE_JOB = orjson.dumps(slow_spec(20_000))
 CSV = "ill;marker\n" + "".join(f"{a};{b}\n" for a, b in zip(*SMALL["data"].values(), strict=True))
 
 
@@ -142,10 +143,9 @@ def megabytes(service: Roclab) -> float:
     return total / 2**20
 
 
-@click.command(help=__doc__)
-@click.option("--seconds", default=300)
-@click.option("--redis", is_flag=True, help="Use Redis in place of the embedded store.")
-def main(seconds: int, redis: bool) -> None:
+def soak(store: str, seconds: int) -> bool:
+    """Run the load on one store, print its figures, and say whether it held."""
+    redis = store == "redis"
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         settings = {"redis_url": stack.enter_context(RedisServer(folder)).url} if redis else {}
@@ -167,13 +167,22 @@ def main(seconds: int, redis: bool) -> None:
         [kind, f"{len(taken):,}", *map(duration, np.quantile(taken, [0.5, 0.99]))]
         for kind, taken in sorted(times.items())
     )
+    print(f"\n{store}\n")
     print_table(["Step", "Count", "Median", "99th percentile"], rows)
     errors = Counter(f"{kind}: {error}" for kind, _, error in steps if error)
     fifths = [float(np.median(part)) for part in np.array_split(memory, 5)]
     print(f"\nerrors: {dict(errors) or 0}; in the log: {logged_errors}")
     print("memory in each fifth of the run, MB:", *map(round, fifths))
     grew = fifths[-1] > ALLOWED_GROWTH * fifths[1]  # the first fifth fills caches
-    sys.exit(bool(errors or logged_errors or grew))
+    return not (errors or logged_errors or grew)
+
+
+@click.command(help=__doc__)
+@click.option("--seconds", default=300, help="On each store.")
+@click.option("--store", type=click.Choice(STORES), help="Both by default.")
+def main(seconds: int, store: str | None) -> None:
+    held = [soak(each, seconds) for each in ([store] if store else STORES)]
+    sys.exit(not all(held))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.processes import DURABLE, RedisServer, Roclab
+from tests.support.processes import DURABLE, RedisServer, Roclab, SmallDisk
 
 # A shell starts background commands with SIGINT ignored. The programs that the tests start would
 # inherit that, and then could not be interrupted.
@@ -40,6 +40,12 @@ def redis_service(needs_redis, tmp_path_factory):
 def any_service(request):
     """Runs a test once on each store."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def needs_small_disk():
+    if not SmallDisk.is_possible():
+        pytest.skip("this user cannot mount a tmpfs in a user namespace")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ def test_a_bad_study_fails_alone(bench):
     midway = bench.jobs.get_batch("lab", batch.id)
     assert (midway.status, midway.progress) == (Status.RUNNING, pytest.approx(2 / 3))
     bench.worker.work()
-    batch = bench.jobs.get_batch("lab", batch.id, wait=30)
+    batch = bench.jobs.get_batch("lab", batch.id)
     assert (batch.status, batch.progress) == (Status.SUCCEEDED, 1)
     assert [item.status for item in batch.items] == ["succeeded", "failed", "succeeded"]
     assert batch.items[1].error.errors[0].pointer == "/outcome/column"

@@ -2,7 +2,10 @@
 
 import base64
 import hmac
+import socket
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import orjson
@@ -11,8 +14,8 @@ import pytest
 from roclab.errors import InputError
 from roclab.jobs import callbacks
 from roclab.settings import Settings, SetupError
-from tests.support.bench import SMALL, Bench
-from tests.support.processes import eventually
+from tests.support.bench import BAD, SMALL, Bench
+from tests.support.processes import eventually, keys_for
 from tests.support.studies import synthetic_spec
 
 KEY = bytes(range(32))
@@ -52,6 +55,7 @@ def work_and_call(bench):
     callbacks.deliver_due(bench.store, bench.settings, "lab")
 
 
+@pytest.mark.slow
 def test_a_real_worker_sends_a_signed_callback_without_the_result(start_roclab, receiver):
     service = start_roclab(callback_urls=receiver.url, callback_secret=SECRET)
     query = {"callback_url": f"{receiver.url}/7?order=1"}
@@ -83,10 +87,51 @@ def test_a_callback_is_given_up_in_the_end(calling, receiver):
 
 
 def test_a_batch_calls_back_once_and_a_deleted_job_not_at_all(calling, receiver):
-    calling.submit_batch([SMALL] * 3, callback_url=receiver.url)
+    calling.submit_batch([SMALL, SMALL, BAD, SMALL], callback_url=receiver.url)
     calling.jobs.delete("lab", calling.submit(callback_url=receiver.url).id)
     work_and_call(calling)
-    assert [orjson.loads(body)["type"] for _, _, body in receiver.received] == ["batch.succeeded"]
+    [notice] = (orjson.loads(body) for _, _, body in receiver.received)
+    counts = {"total": 4, "queued": 0, "running": 0, "succeeded": 3, "failed": 1, "canceled": 0}
+    assert (notice["type"], notice["data"]["counts"]) == ("batch.succeeded", counts)
+
+
+@pytest.fixture
+def dripping_url():
+    """A receiver that never stops sending its answer's headers."""
+
+    def drip():
+        with suppress(OSError):
+            while True:
+                with listener.accept()[0] as caller, suppress(OSError):
+                    caller.sendall(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+                    while caller.send(b"x"):
+                        time.sleep(0.05)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drip, daemon=True).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+
+
+def test_the_deadline_covers_the_whole_callback(store, dripping_url, monkeypatch, caplog):
+    monkeypatch.setattr(callbacks, "TIMEOUT_SECONDS", 0.3)
+    bench = Bench(store, callback_urls=(dripping_url,), callback_secret=SECRET)
+    bench.submit(callback_url=dripping_url)
+    work_and_call(bench)
+    assert caplog.records[-1].outcome == "TimeoutError"
+
+
+@pytest.mark.slow
+def test_one_keys_slow_receiver_does_not_delay_anothers(start_roclab, receiver, dripping_url):
+    keys, slow, lab = keys_for("slow", "lab")
+    urls = f"{receiver.url},{dripping_url}"
+    service = start_roclab(
+        api_keys=keys, callback_urls=urls, callback_secret=SECRET, worker_processes=1
+    )
+    for key, url in [(slow, dripping_url)] * 40 + [(lab, receiver.url)]:
+        query = {"callback_url": url, "wait": 30}
+        service.client.post("/v1/jobs", json=synthetic_spec(40), params=query, headers=key)
+    eventually(lambda: receiver.received)
+    assert len(service.logged("callback not delivered")) < 30  # so some were still waiting
 
 
 def test_a_destination_struck_off_the_list_gets_no_more_calls(calling, receiver):

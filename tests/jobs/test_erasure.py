@@ -9,6 +9,8 @@ import weakref
 import pytest
 
 from roclab.jobs import Idempotency, NotFoundError, removal, studies
+from roclab.jobs.records import EXPIRY
+from roclab.jobs.stores import sqlite
 from roclab.jobs.stores.base import Change
 from roclab.jobs.stores.redis import RedisStore
 from roclab.jobs.stores.sqlite import SqliteStore
@@ -115,3 +117,42 @@ def test_a_busy_worker_lets_go_of_a_study_that_it_no_longer_works_on(bench, monk
     recent.get(bench.claim().job)
     gc.collect()
     assert first() is None
+
+
+def test_records_that_cannot_be_erased_hold_up_no_other(store, caplog):
+    damaged = {f"dataset:{number}": b"not JSON" for number in range(110)}
+    due = {(EXPIRY, key): 0 for key in [*damaged, "job:removed by hand"]}
+    store.commit(Change(values=damaged, scores=due))
+    Bench(store, retention_seconds=1e-6).jobs.datasets.add("lab", TELLTALE.encode())
+    removal.erase_expired(store)
+    assert {key for key, _ in store.scan(EXPIRY, limit=200)} == set(damaged)
+    assert caplog.text.count("could not be erased") == len(damaged)
+
+
+@pytest.mark.parametrize("sizes", [[30_000_000], [300_000] * 100], ids=["one value", "many"])
+def test_sqlite_erases_much_through_a_short_log(tmp_path, monkeypatch, sizes):
+    """Format 1 kept each value in one row, and a job may have many outputs."""
+    store, longest = SqliteStore(tmp_path), []
+    values = {str(key): TELLTALE.encode() * (size // 12) for key, size in enumerate(sizes)}
+    store.commit(Change(values=values | {"kept": b"kept"}, erases=True))
+    empty_log = sqlite._empty_log
+
+    def measure_and_empty(database):
+        longest.append((tmp_path / "jobs.sqlite3-wal").stat().st_size)
+        empty_log(database)
+
+    monkeypatch.setattr(sqlite, "_empty_log", measure_and_empty)
+    store._query("PRAGMA journal_size_limit = -1")  # so that the log keeps its greatest length
+    store.commit(Change(values=dict.fromkeys(values), erases=True))
+    assert max(longest) < sqlite.BALLAST_BYTES
+    assert (files_with_telltale(tmp_path), store.read(["kept"])) == ([], [b"kept"])
+    assert (tmp_path / "jobs.sqlite3").stat().st_size < 2**21
+
+
+def test_a_value_in_sqlites_trash_is_absent_and_can_be_written_again(tmp_path):
+    store, large = SqliteStore(tmp_path), bytes(range(256)) * 10_000
+    store.commit(Change(values={"a": large, "b": large}))
+    store.commit(Change(values={"a": None, "b": None}))
+    assert store.commit(Change(expected={"a": None, "b": None}, values={"a": b"new"}))
+    store.scrub()
+    assert store.read(["a", "b"]) == [b"new", None]

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -47,11 +48,11 @@ def test_cancel_stops_the_work_and_leaves_an_ended_job_alone(bench):
 def test_a_long_poll_is_woken_by_the_end_of_its_job(bench, monkeypatch):
     monkeypatch.setattr(waiting, "LOOK_AGAIN_SECONDS", 3600)
     job = bench.submit(LARGE)
-    assert bench.jobs.get("lab", job.id, wait=0.05).status is Status.QUEUED
+    assert not bench.jobs.wait_for_job("lab", job.id, 0.05)
     with ThreadPoolExecutor() as threads:
-        poll = threads.submit(bench.jobs.get, "lab", job.id, wait=60)
+        poll = threads.submit(bench.jobs.wait_for_job, "lab", job.id, 60)
         bench.worker.work()
-        assert poll.result(timeout=20).status is Status.SUCCEEDED
+        assert poll.result(timeout=20)
 
 
 def test_another_owners_id_is_as_unknown_as_a_made_up_one(bench):
@@ -112,6 +113,7 @@ def test_a_full_queue_refuses_new_work_but_answers_retries(store):
     with pytest.raises(QueueFullError):
         bench.submit()
     assert bench.submit(idempotency=key).id == job.id
+    assert bench.submit(owner="other").status is Status.QUEUED
     bench.worker.work()
     assert bench.submit().status is Status.QUEUED
 
@@ -127,3 +129,32 @@ def test_the_metrics_count_jobs_by_state(bench):
     assert queue.ended == {Status.SUCCEEDED: 1, Status.FAILED: 0, Status.CANCELED: 1}
     assert queue.seconds_buckets[math.inf] == 2
     assert min(queue.oldest_queued_seconds, queue.seconds_total) > 0
+
+
+def test_jobs_are_listed_by_status(bench):
+    ids = {Status.SUCCEEDED: bench.submit().id}
+    bench.worker.work()
+    ids[Status.CANCELED] = bench.jobs.cancel("lab", bench.submit().id).id
+    ids[Status.RUNNING] = bench.submit().id
+    bench.claim()
+    ids[Status.QUEUED] = bench.submit().id
+    for status in Status:
+        listed = [job.id for job in bench.jobs.page("lab", limit=1, status=status).jobs]
+        assert listed == ([ids[status]] if status in ids else [])
+
+
+def test_batches_and_datasets_are_listed_for_their_owner_alone(bench):
+    jobs, ended = bench.jobs, bench.submit_batch([SMALL, BAD])
+    bench.worker.work()
+    batches = [bench.submit_batch([SMALL]), jobs.get_batch("lab", ended.id)]
+    assert list(jobs.batch_page("lab", limit=5).batches) == [replace(b, items=()) for b in batches]
+    older, newer = (jobs.datasets.add("lab", b"x").id for _ in range(2))
+    page = jobs.datasets.page("lab", limit=1)
+    assert ([each.id for each in page.datasets], page.next_cursor) == ([newer], older)
+    assert jobs.batch_page("other", limit=5).batches == ()
+    assert jobs.datasets.page("other", limit=5).datasets == ()
+
+
+def test_an_idempotency_key_is_found_under_its_other_spelling(bench):
+    job = bench.submit(idempotency=Idempotency('"key"', "content"))
+    assert bench.submit(idempotency=Idempotency("key", "content", alias='"key"')).id == job.id

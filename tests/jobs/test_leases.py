@@ -1,15 +1,18 @@
 """Sharing pieces, and what happens when their workers stall, die or stop."""
 
+import time
+
 import pytest
 
 from roclab.analysis import work
 from roclab.jobs import Status, leases, worker
-from roclab.jobs.records import LEASES
+from roclab.jobs.records import LEASES, WORKERS
 from roclab.jobs.stores.base import Change
+from roclab_worker.sweeper import SWEEPS_PER_LEASE, Sweeper
 from tests.support.bench import LARGE, SMALL, Bench, as_json, maker
-from tests.support.studies import synthetic_spec
+from tests.support.studies import slow_spec
 
-HUGE = maker(synthetic_spec(50_000, replicates=100_000))
+HUGE = maker(slow_spec(50_000, replicates=100_000))
 AT_ONCE = 1e-9
 
 
@@ -138,3 +141,56 @@ def test_a_record_removed_by_hand_does_not_block_the_queue(bench):
     bench.store.commit(Change(values={f"job:{removed.id}": None}))
     bench.worker.work()
     assert bench.latest(job).status is Status.SUCCEEDED
+
+
+def test_a_key_with_many_jobs_gets_no_more_pieces_than_a_key_with_one(bench):
+    for _ in range(10):
+        bench.submit(owner="greedy")
+    bench.submit(LARGE)
+    owners = [bench.claim().job.owner for _ in range(6)]
+    assert owners.count("lab") == owners.count("greedy")
+
+
+def test_a_key_gets_no_more_processes_than_have_registered(bench):
+    bench.store.commit(Change(scores={(WORKERS, "one"): 0, (WORKERS, "two"): 0}))
+    bench.submit(LARGE, owner="greedy")
+    assert [bool(bench.claim()) for _ in range(3)] == [True, True, False]
+    assert bench.submit().id == bench.claim().job.id
+
+
+def sweeper_of(bench):
+    return Sweeper(bench.store, bench.settings, bench.worker, bench.wakes.append)
+
+
+def test_a_lease_lapses_after_sweeps_without_a_renewal(bench):
+    bench.submit()
+    bench.claim()
+    sweeper, retries = sweeper_of(bench), []
+    for _ in range(SWEEPS_PER_LEASE + 1):
+        sweeper.sweep()
+        retries.append(bench.jobs.metrics().retries)
+    assert retries == [0] * SWEEPS_PER_LEASE + [1]
+
+
+@pytest.mark.parametrize("jump", [3700, -3700])
+def test_a_jump_of_the_clock_costs_a_job_nothing(store, monkeypatch, jump):
+    bench, clock = Bench(store, max_attempts=1), time.time
+    job, sweeper = bench.submit(), sweeper_of(bench)
+
+    def piece_with_a_jump(*arguments):
+        sweeper.sweep()
+        monkeypatch.setattr(time, "time", lambda: clock() + jump)
+        sweeper.sweep()
+        assert bench.worker.keep_lease()
+        return work.run_piece(*arguments)
+
+    monkeypatch.setattr(worker, "run_piece", piece_with_a_jump)
+    bench.worker.work()
+    assert (bench.latest(job).status, bench.jobs.metrics().retries) == (Status.SUCCEEDED, 0)
+
+
+def test_a_job_whose_study_has_gone_fails_at_once(bench):
+    job = bench.submit()
+    bench.store.commit(Change(values={f"job:{job.id}:content": None}))
+    bench.worker.work()
+    assert bench.latest(job).error.code == "data_lost"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import orjson
 import pytest
+from celery import Celery
 
 from roclab import logs
 from roclab.settings import Settings, SetupError
@@ -51,3 +52,14 @@ def test_a_log_line_has_its_fields_and_request_id_but_no_exception_message():
     line = orjson.loads(text)
     assert (line["job"], line["request_id"], line["exception"]) == ("7", "abc", "ValueError")
     assert "patient" not in text
+
+
+def test_celerys_account_of_a_failed_task_does_not_quote_the_exception(caplog):
+    @Celery(set_as_current=False).task(shared=False)
+    def fail():
+        raise ValueError("".join(["pat", "ient"]))
+
+    fail.apply()
+    [record] = caplog.records
+    assert "patient" in record.getMessage()
+    assert "patient" not in logs.JsonFormatter().format(record)

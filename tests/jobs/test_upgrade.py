@@ -2,6 +2,7 @@
 
 import json
 import lzma
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -93,9 +94,9 @@ def test_old_datasets_can_be_analysed(upgraded):
 
 def test_idempotency_keys_still_stand_for_their_jobs_and_batches(upgraded):
     service, made = upgraded
-    for each in made:
+    for each, spelling in product(made, ["{}", '"{}"']):
         if each["post"] != "/v1/datasets":
-            headers = {"Idempotency-Key": each["key"]}
+            headers = {"Idempotency-Key": spelling.format(each["key"])}
             answer = service.client.post(each["post"], json=each["body"], headers=headers)
             assert answer.json()["id"] == each["stored"]["id"]
 
@@ -104,3 +105,17 @@ def test_old_jobs_are_listed(upgraded):
     service, made = upgraded
     listed = {job["id"] for job in service.client.get("/v1/jobs").json()["jobs"]}
     assert {each["stored"]["id"] for each in made if each["post"] == "/v1/jobs"} <= listed
+
+
+def test_old_records_join_todays_lists_and_can_be_erased(upgraded):
+    service, made = upgraded
+    failed = next(each for each in made if each["key"] == "failed")
+    listed = service.client.get("/v1/jobs", params={"status": "failed"}).json()["jobs"]
+    assert [job["id"] for job in listed] == [failed["stored"]["id"]]
+    for kind in ("batches", "datasets"):
+        listed = {each["id"] for each in service.client.get(f"/v1/{kind}").json()[kind]}
+        assert listed == {each["stored"]["id"] for each in made if each["post"] == f"/v1/{kind}"}
+    for each in made:
+        assert service.client.delete(each["path"]).status_code == 204
+    assert service.client.get("/v1/batches").json()["batches"] == []
+    assert service.metric("roclab_queue_depth") == service.metric("roclab_jobs_running") == 0

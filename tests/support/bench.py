@@ -11,7 +11,7 @@ from roclab.jobs.studies import RecentStudies
 from roclab.limits import Limits
 from roclab.schemas.derive import to_json
 from roclab.settings import Settings
-from tests.support.studies import synthetic_spec
+from tests.support.studies import slow_spec, synthetic_spec
 
 
 def maker(spec):
@@ -23,7 +23,7 @@ def as_json(document):
 
 
 SMALL = maker(synthetic_spec(40, replicates=100))
-LARGE = maker(synthetic_spec(20_000))  # several pieces
+LARGE = maker(slow_spec(20_000))  # several pieces
 BAD = maker({**synthetic_spec(40), "outcome": {"column": "absent", "positive": 1}})
 
 

@@ -1,5 +1,7 @@
 """Real Redis and roclab processes, on free loopback ports."""
 
+import hashlib
+import json
 import os
 import signal
 import socket
@@ -7,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -31,11 +34,19 @@ def eventually(look, seconds=30):
     return seen
 
 
+def keys_for(*names):
+    """The value of ROCLAB_API_KEYS for these callers, and then the headers of each."""
+    entries = ",".join(f"{name}:{hashlib.sha256(name.encode()).hexdigest()}" for name in names)
+    return entries, *({"Authorization": f"Bearer {name}"} for name in names)
+
+
 class Process:
     """A program whose output goes to `log_path`. It runs for the length of a `with` block."""
 
-    def __init__(self, command, log_path, env=None):
+    def __init__(self, command, log_path, env=None, disk=None):
         self.command, self.log_path, self.env = command, log_path, env
+        if disk:
+            self.command = [*disk.enter_command, *command]
         self.process = None
 
     def __enter__(self):
@@ -93,14 +104,56 @@ class Process:
         return self.is_ready()
 
 
+class SmallDisk(Process):
+    """A tmpfs in a mount namespace of its own, which needs no root.
+
+    A process that is given this disk finds it at `path`. The test finds it at `from_outside`.
+    """
+
+    UNSHARE = ("unshare", "--user", "--map-root-user", "--mount")
+
+    def __init__(self, folder, megabytes):
+        self.path = folder / "disk"
+        self.path.mkdir(parents=True)
+        script = f'mount -t tmpfs -o size={megabytes}m small "$0" && echo mounted && exec sleep 1d'
+        super().__init__([*self.UNSHARE, "sh", "-c", script, self.path], folder / "disk.log")
+
+    @classmethod
+    def is_possible(cls):
+        with suppress(FileNotFoundError):
+            command = [*cls.UNSHARE, "mount", "-t", "tmpfs", "small", "/tmp"]
+            return subprocess.run(command, capture_output=True).returncode == 0
+        return False
+
+    @property
+    def enter_command(self):
+        return ["nsenter", f"--target={self.process.pid}", "-U", "-m", "--preserve-credentials"]
+
+    @property
+    def from_outside(self):
+        return Path(f"/proc/{self.process.pid}/root{self.path}")
+
+    def is_ready(self):
+        return "mounted" in self.log
+
+    def fill(self):
+        """Takes all the room, as another program might. Returns the file that holds it."""
+        filler = self.from_outside / "filler"
+        with suppress(OSError), filler.open("ab", buffering=0) as file:
+            while file.write(bytes(2**20)):
+                pass
+        return filler
+
+
 class RedisServer(Process):
-    def __init__(self, folder, options=DURABLE):
+    def __init__(self, folder, options=DURABLE, disk=None):
         self.folder = folder
         port = str(free_port())
         self.url = f"redis://127.0.0.1:{port}/0"
         self.client = redis.Redis.from_url(self.url, retry=None)
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", folder, *options]
-        super().__init__(command, folder / "redis.log")
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, *options]
+        command += ["--dir", disk.path if disk else folder]
+        super().__init__(command, folder / "redis.log", disk=disk)
 
     def is_ready(self):
         with suppress(redis.ConnectionError):
@@ -111,16 +164,16 @@ class RedisServer(Process):
 class Roclab(Process):
     """`roclab serve`, `api` or `worker`. `max_rows=5` sets ROCLAB_MAX_ROWS, and so on."""
 
-    def __init__(self, folder, command="serve", **settings):
+    def __init__(self, folder, command="serve", disk=None, **settings):
         self.subcommand = command
-        self.data_dir = settings.setdefault("data_dir", folder / "data")
+        self.data_dir = settings.setdefault("data_dir", (disk.path if disk else folder) / "data")
         self.port = settings.setdefault("port", free_port())
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         env = {name: text for name, text in os.environ.items() if not name.startswith("ROCLAB_")}
         env |= {f"ROCLAB_{name.upper()}": str(value) for name, value in settings.items()}
         log_path = folder / f"{command}-{self.port}.log"
-        super().__init__([sys.executable, "-m", "roclab_service", command], log_path, env)
+        super().__init__([sys.executable, "-m", "roclab_service", command], log_path, env, disk)
 
     def __exit__(self, *_):
         self.client.close()
@@ -138,9 +191,14 @@ class Roclab(Process):
             return self.client.get(path).status_code == 200
         return False
 
-    def metric(self, name):
+    def logged(self, message):
+        """The log's lines with this message."""
+        lines = (json.loads(line) for line in self.log.splitlines() if line.endswith("}"))
+        return [line for line in lines if line["message"] == message]
+
+    def metric(self, name, headers=None):
         """A Prometheus metric, summed over its labels."""
-        lines = self.client.get("/metrics").text.splitlines()
+        lines = self.client.get("/metrics", headers=headers).text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
 
     def finished(self, document, headers=None, seconds=120):

@@ -13,3 +13,10 @@ def synthetic_spec(rows=200, *, seed=1, replicates=2000):
         "markers": [{"column": "marker", "direction": "higher"}],
         "bootstrap": {"replicates": replicates, "seed": seed},
     }
+
+
+def slow_spec(rows, *, seed=1, replicates=2000):
+    """The same with the percentile bootstrap, whose work grows with rows times replicates."""
+    spec = synthetic_spec(rows, seed=seed, replicates=replicates)
+    spec["bootstrap"]["method"] = "percentile"
+    return spec
