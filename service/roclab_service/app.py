@@ -2,7 +2,9 @@
 
 import io
 import json
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from flask import Flask, Response
 
@@ -45,8 +47,14 @@ SAFE_HEADERS = {
 }
 
 
+class App(Flask):
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """Skip Flask's check for async views on every call, since there are none."""
+        return func
+
+
 def create_app(settings: Settings, options: HttpOptions) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = App(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # which would answer with a redirect, in HTML
     app.before_request(observation.begin)
     app.before_request(access.admit)
