@@ -120,7 +120,7 @@ class SqliteStore:
         """SQLite is always durable, so this only makes sure that an erasure would find room."""
         ballast = self._folder / "ballast"
         with suppress(OSError):
-            if shutil.disk_usage(self._folder).free > RESERVE_BYTES:
+            if shutil.disk_usage(self._folder).free > 2 * BALLAST_BYTES:
                 ballast.touch(mode=0o600, exist_ok=False)
                 ballast.write_bytes(os.urandom(BALLAST_BYTES))  # zeros could be compressed
 
@@ -132,6 +132,7 @@ class SqliteStore:
             _wait_for_lock(self._connect, seconds=10).close()
         except (OSError, sqlite3.Error) as error:
             raise SetupError(f"The store in {self._folder} cannot be opened: {error}") from None
+        self.require_durable()
 
     def _query(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self._run(lambda database: database.execute(statement, parameters).fetchall())
