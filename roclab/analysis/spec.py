@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from annotated_types import MaxLen, MinLen
 
 from roclab.analysis.options import Bootstrap, Chance, Compare, Confidence, refusal
 from roclab.stats.accuracy.proportions import ProportionMethod
 from roclab.stats.accuracy.ranges import Inference
-from roclab.tables import Label, Reading, TableOptions
+from roclab.tables import Label, Measurements, Reading, Table, TableOptions
 from roclab.tables.options import ReadAs
 
 Direction: TypeAlias = Literal["higher", "lower"]
@@ -73,15 +73,24 @@ class Marker(Reading):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.direction is None and self.needs_direction:
-            raise refusal("/direction", 'This key is required: give "higher" or "lower".')
+        if self.direction is None and not self.is_yes_no:
+            message = (
+                'This key is required: give "higher" or "lower". For a yes/no test, give '
+                '"positive" instead: the label of a positive result.'
+            )
+            raise refusal("/direction", message)
         if self.probability and (self.direction != "higher" or self.levels):
             message = 'A probability of the condition has the direction "higher", and no levels.'
             raise refusal("/probability", message)
 
     @property
-    def needs_direction(self) -> bool:
-        return True
+    def is_yes_no(self) -> bool:
+        return False
+
+    def read(self, table: Table, pointer: str) -> tuple[Measurements, dict[str, Any]]:
+        """Its results, and any keys of its curves that say how they were read."""
+        results = table.measurements(self, pointer=f"{pointer}/column")
+        return results.as_probabilities() if self.probability else results, {}
 
     @property
     def names(self) -> list[str]:

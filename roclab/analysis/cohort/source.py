@@ -35,6 +35,7 @@ class Scored:
         within = ", ".join(
             str(part) for part in (self.details["sample"], group, *qualifiers) if part is not None
         )
+        labels = self.details.get("labels", {}) | fields.get("labels", {})
         return CurveData(
             name=f"{marker} ({within})" if within else marker,
             group=group,
@@ -42,7 +43,7 @@ class Scored:
             summary=summary,
             cases=cases,
             derivation=derivation,
-            **self.details | fields,
+            **self.details | fields | {"labels": labels},
         )
 
 
@@ -80,8 +81,8 @@ class CohortSource:
         self, marker: Marker, pointer: str, groups: Sequence[Selection], own: dict[str, Any]
     ) -> Iterator[Scored]:
         table = self.table
-        results = table.measurements(marker, pointer=f"{pointer}/column")
-        results = results.as_probabilities() if marker.probability else results
+        results, labels = marker.read(table, pointer)
+        own = own | {"labels": labels}
         for group in groups:
             usable = group.with_results(results)
             is_whole = len(usable.rows) == table.row_count

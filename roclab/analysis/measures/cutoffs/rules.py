@@ -18,10 +18,11 @@ from roclab.analysis.options import refusal
 from roclab.analysis.spec import Marker, Model
 from roclab.analysis.study import CurveData
 from roclab.arrays import IntArray
+from roclab.document.wording import label_text
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.cutoffs import Criterion
 from roclab.stats.curve.geometry import as_fraction
-from roclab.stats.curve.tally import Tally
+from roclab.stats.curve.tally import Cut, Tally
 from roclab.tables.spelling import label_key, listed
 
 NO_TIES = np.empty(0, np.int64)
@@ -61,6 +62,9 @@ def require_known_markers(spec: Options) -> None:
 
 def of_curve(data: CurveData, spec: Options) -> list[CurveRule]:
     """The rules that apply. Raises InputError for a fixed threshold that is not on the scale."""
+    if is_yes_no(data.test):  # its one cutoff lies between its two results
+        positive = Threshold(data.display(1.0), Cut(1.0))
+        return [CurveRule(CutoffRule(method="fixed", threshold=positive.label), fixed=positive)]
     if of_curve not in data.memo:
         found = []
         for index, rule in enumerate(spec.cutoffs):
@@ -86,6 +90,10 @@ def placed(data: CurveData, spec: Options) -> list[PlacedRule]:
     return list(data.memo[placed])
 
 
+def is_yes_no(test: Marker | Model) -> bool:
+    return isinstance(test, Marker) and test.is_yes_no
+
+
 def applies(rule: CutoffRule, test: Marker | Model) -> bool:
     return rule.marker is None or label_key(rule.marker) in map(label_key, test.names)
 
@@ -100,6 +108,8 @@ def _place(data: CurveData, own: CurveRule, prevalence: float | None) -> PlacedR
         threshold, ties = observed(data, int(best[-1])), best[:-1][best[:-1] > 0]
     comparison = operator(data.direction, inclusive=own.rule.inclusive)
     text = condition(data, comparison, threshold)
+    if is_yes_no(data.test):
+        text = label_text(data.display(1.0))
     return PlacedRule(
         rule=own.rule,
         role=own.role,
