@@ -24,13 +24,32 @@ class Fault:
 class InputError(Exception):
     """The input cannot be analysed as it stands.
 
-    Faults may quote patient values, so they go to the caller alone: `str(error)` is the code.
+    `str(error)` is the message for the caller. It may quote patient values, so it must never be
+    logged. `repr(error)` and `error.args` hold only the code.
+
+    Attributes:
+        code: A stable word for programs to act on, such as "unknown_column".
+        faults: Each thing that is wrong, with its `message`, `pointer`, `column` and `row`.
     """
 
     def __init__(self, code: str, faults: Fault | Iterable[Fault]) -> None:
         super().__init__(code)
         self.code = code
         self.faults = (faults,) if isinstance(faults, Fault) else tuple(islice(faults, MOST_FAULTS))
+
+    @property
+    def errors(self) -> tuple[Fault, ...]:
+        """The faults, under the name that the message and the service's answer give them."""
+        return self.faults
+
+    def __str__(self) -> str:
+        first, *others = self.faults
+        place = f"{first.pointer}: " if first.pointer else ""
+        more = f" ({len(others)} more in errors.)" if others else ""
+        return f"{place}{first.message}{more}"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return InputError, (self.code, self.faults)
 
 
 class FaultCollector:

@@ -1,4 +1,4 @@
-"""From a request's spec and files to a study that is ready to analyse."""
+"""The pipeline's entrance, for the service and the library: from a spec and files to a study."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -17,7 +17,7 @@ def study_from(
     body: object,
     *,
     uploads: Mapping[str, Sequence[Upload]],
-    find_dataset: Callable[[str], bytes | None],
+    find_dataset: Callable[[str], bytes | None] = lambda _: None,
     limits: Limits,
     pointer: str = "",
 ) -> Study:
@@ -32,7 +32,7 @@ def tables_from(
     body: object,
     *,
     uploads: Mapping[str, Sequence[Upload]],
-    find_dataset: Callable[[str], bytes | None],
+    find_dataset: Callable[[str], bytes | None] = lambda _: None,
     limits: Limits,
     pointer: str = "",
 ) -> tuple[Spec, list[Table]]:

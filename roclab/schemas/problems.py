@@ -26,7 +26,4 @@ class Problem:
 
     @classmethod
     def of_input(cls, error: InputError) -> Self:
-        first, *others = error.faults
-        place = f"{first.pointer}: " if first.pointer else ""
-        more = f" ({len(others)} more in errors.)" if others else ""
-        return cls.of(422, error.code, f"{place}{first.message}{more}", error.faults)
+        return cls.of(422, error.code, str(error), error.faults)

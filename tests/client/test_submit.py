@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def test_results_and_reports_are_saved_and_then_erased_from_the_service(service)
     for ward in ("ward-a", "ward-b"):
         expected = crp_auc(f"wards/{ward}.csv")
         assert saved(ward)["curves"][0]["auc"]["estimate"] == pytest.approx(expected)
-        assert f"{ward}  crp      36     {expected:.3f}" in run.stdout
+        assert re.search(rf"{ward} +crp +12/24 +{expected:.3f}", run.stdout)
         assert ward in (OUT / ward / "report.html").read_text()
         assert (OUT / ward / "report.pdf").read_bytes().startswith(b"%PDF")
         assert service.client.get(f"/v1/jobs/{job_of(ward)}").status_code == 404
@@ -106,7 +107,7 @@ def test_many_files_keep_their_own_results(service):
     assert [(int(row["study"]), int(row["positive"])) for row in summary()] == [
         (size, size) for size in range(1, 231)
     ]
-    assert "… and 210 more curves" in run.stdout
+    assert "… and 210 studies more" in run.stdout
 
 
 def test_without_a_spec_each_file_is_a_whole_one(service):

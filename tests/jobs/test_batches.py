@@ -67,12 +67,12 @@ def test_a_retried_batch_is_the_same_batch(bench):
     key = Idempotency("key", "content")
     first, second = (bench.submit_batch([SMALL], idempotency=key) for _ in range(2))
     assert first == second
-    with pytest.raises(InputError, match="idempotency_key_reused"):
+    with pytest.raises(InputError, check=lambda error: error.code == "idempotency_key_reused"):
         bench.submit(idempotency=key)
 
 
 def test_a_batch_past_its_size_is_refused_whole(store):
     bench = Bench(store, max_batch_bytes=100_000)
-    with pytest.raises(InputError, match="limit_exceeded"):
+    with pytest.raises(InputError, check=lambda error: error.code == "limit_exceeded"):
         bench.submit_batch([SMALL, LARGE, LARGE])
     assert bench.claim() is None

@@ -158,7 +158,7 @@ def test_a_destination_struck_off_the_list_gets_no_more_calls(calling, receiver)
 def test_only_urls_at_or_below_a_listed_one_are_accepted(receiver, template):
     address = f"127.0.0.1:{receiver.server_port}"
     url = template.format(origin=f"http://{address}", address=address)
-    with pytest.raises(InputError, match="callback_not_allowed"):
+    with pytest.raises(InputError, check=lambda error: error.code == "callback_not_allowed"):
         callbacks.require_listed(url, Settings(callback_urls=(receiver.url,)))
 
 

@@ -83,7 +83,7 @@ def test_pages_run_from_the_newest_job_whatever_comes_and_goes(bench):
     second = bench.jobs.page("lab", limit=2, cursor=first.next_cursor)
     assert [job.id for job in first.jobs + second.jobs] == [ids[0], ids[1], ids[3], ids[4]]
     assert second.next_cursor is None
-    with pytest.raises(InputError, match="invalid_cursor"):
+    with pytest.raises(InputError, check=lambda error: error.code == "invalid_cursor"):
         bench.jobs.page("lab", limit=2, cursor="nonsense")
 
 
@@ -97,7 +97,7 @@ def test_concurrent_retries_make_one_job(bench):
 
 def test_an_idempotency_key_is_bound_to_its_content_and_owner_until_deletion(bench):
     job = bench.submit(idempotency=Idempotency("key", "one"))
-    with pytest.raises(InputError, match="idempotency_key_reused"):
+    with pytest.raises(InputError, check=lambda error: error.code == "idempotency_key_reused"):
         bench.submit(idempotency=Idempotency("key", "two"))
     assert bench.submit(owner="other", idempotency=Idempotency("key", "one")).id != job.id
     bench.jobs.delete("lab", job.id)

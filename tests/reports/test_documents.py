@@ -155,7 +155,7 @@ def test_each_row_of_the_points_is_a_rule_that_gives_its_figures():
 def test_without_points_there_is_a_report_but_no_csv():
     found = result_of(markers(["marker"]) | {"points": "none"})
     assert "Area under the ROC curve" in Html(render(found, RenderRequest("report", "html"))).text
-    with pytest.raises(InputError, match="points_unavailable"):
+    with pytest.raises(InputError, check=lambda error: error.code == "points_unavailable"):
         render(found, RenderRequest("points", "csv"))
 
 

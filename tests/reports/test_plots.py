@@ -139,7 +139,7 @@ def test_a_plot_says_when_it_shows_only_the_first_curves_and_others_can_be_chose
     legend = [text for text in svg_texts(plot(spec, "roc", (15, 2))) if text.startswith("m")]
     assert [text.partition(":")[0] for text in legend] == ["m15", "m2"]
     for wrong in [(0,), (16,), tuple(range(1, 14))]:
-        with pytest.raises(InputError, match="invalid_query"):
+        with pytest.raises(InputError, check=lambda error: error.code == "invalid_query"):
             plot(spec, "roc", wrong)
 
 
@@ -157,5 +157,5 @@ def test_all_the_points_of_a_long_curve_make_a_small_plot_of_the_same_shape():
     [("calibration", {}), ("roc", {"points": "none"}), ("predictive-values", {"cutoffs": []})],
 )
 def test_a_plot_that_the_result_cannot_give_is_refused(kind, options):
-    with pytest.raises(InputError, match="plot_unavailable"):
+    with pytest.raises(InputError, check=lambda error: error.code == "plot_unavailable"):
         plot(markers(["marker"]) | options, kind)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from roclab import __version__
+from roclab_service.cli.analyze import analyze
 from roclab_service.cli.submit.command import submit
 from roclab_service.process.lifetime import when_closed
 
@@ -47,7 +48,7 @@ def _explaining_setup() -> Iterator[None]:
 @click.version_option(__version__)
 @click.option("--supervised", is_flag=True, hidden=True, help="Stop when standard input closes.")
 def main(supervised: bool) -> None:
-    """ROC analysis of diagnostic tests and classifiers, as a REST service."""
+    """ROC analysis of diagnostic tests and classifiers, here or as a REST service."""
     # Parallelism comes from processes. BLAS's threads would only spin, and their number
     # would change the rounding of sums from one machine to the next.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -56,6 +57,7 @@ def main(supervised: bool) -> None:
         when_closed(sys.stdin.fileno(), lambda: os.kill(os.getpid(), signal.SIGTERM))
 
 
+main.add_command(analyze)
 main.add_command(submit)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from roclab.reports.requests import FORMATS
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -33,7 +35,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--report",
     "formats",
-    type=click.Choice(["html", "pdf", "xlsx", "none"], case_sensitive=False),
+    type=click.Choice([*FORMATS["report"], "none"], case_sensitive=False),
     multiple=True,
     default=["html"],
     show_default=True,

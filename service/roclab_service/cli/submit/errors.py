@@ -20,11 +20,3 @@ class UnfinishedError(click.ClickException):
     """The run stopped short. The same command resumes it."""
 
     exit_code = 3
-
-
-class RefusedError(Exception):
-    """The service answered with a problem that trying again would not change."""
-
-    def __init__(self, problem: Json) -> None:
-        super().__init__(problem["detail"])
-        self.problem = problem

@@ -2,22 +2,27 @@
 
 import asyncio
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from http import HTTPStatus
+from typing import Any, TypeVar
 
 import orjson
 
-from roclab_service.cli.submit.connection import Connection
-from roclab_service.cli.submit.errors import Json, RefusedError, UnfinishedError
+from roclab.library.client import Client, ServiceError
+from roclab_service.cli.submit.errors import Json
 from roclab_service.cli.submit.folder import RESULT, Folder, Ticket, write
 from roclab_service.cli.submit.studies import Recipe, Study
 
 BATCH_STUDIES, BATCH_BYTES = 100, 16 * 2**20
 BATCHES_AT_ONCE = 3  # one being read, one being worked on, one being fetched
 REPORTS_AT_ONCE = 4
+PAST_A_LIMIT = "limit_exceeded", "queue_full"
 POLL = {"wait": 1, "limit": 1}
 ANALYSED = 0.5  # the share of a study's progress that comes before its downloads
+
+Answer = TypeVar("Answer")
 
 _PLACE_IN_BATCH = re.compile(r"^/(defaults|studies/\d+)(: )?")
 
@@ -26,7 +31,7 @@ _PLACE_IN_BATCH = re.compile(r"^/(defaults|studies/\d+)(: )?")
 class Run:
     recipe: Recipe
     folder: Folder
-    connection: Connection
+    client: Client
     keep: bool
     on_progress: Callable[[Sequence[Study], float], None]
     _batch_turns: asyncio.Semaphore = field(
@@ -40,7 +45,7 @@ class Run:
         """Record each study, first taking up the batches that an earlier run left."""
         left = {(study.name, study.fingerprint): study for study in studies}
         try:
-            async with self.connection.client, asyncio.TaskGroup() as tasks:
+            async with asyncio.TaskGroup() as tasks:
                 for ticket in self.folder.tickets():
                     if all(entry in left for entry in ticket.studies):
                         resumed = [left.pop(entry) for entry in ticket.studies]
@@ -59,28 +64,25 @@ class Run:
     async def _process(self, studies: Sequence[Study], ticket: Ticket) -> None:
         try:
             batch = await self._send(studies, ticket)
-        except RefusedError as refusal:
+        except ServiceError as refusal:
             await self._split(studies, ticket, refusal)
             return
         while not batch["finished_at"]:
             self.on_progress(studies, ANALYSED * batch["progress"])
-            batch = (await self.connection.call("GET", batch["links"]["self"], params=POLL)).json()
+            batch = orjson.loads(await self._get(batch["links"]["self"], params=POLL))
         self.on_progress(studies, ANALYSED)
         await self._collect(studies, batch)
         await self._close(ticket)
 
     async def _send(self, studies: Sequence[Study], ticket: Ticket) -> Json:
         self.folder.note(ticket)
-        response = await self.connection.call(
-            "POST",
+        batch = await _in_thread(
+            self.client.submit,
             "/v1/batches",
+            ticket.key,
             files=self.recipe.parts(studies),
-            headers={"Idempotency-Key": ticket.key},
             final=["queue_full"] if len(studies) > 1 else [],
         )
-        if response.status_code != HTTPStatus.ACCEPTED:
-            raise UnfinishedError("Something other than roclab answers at that URL.")
-        batch: Json = response.json()
         if ticket.path != batch["links"]["self"]:  # so that no files of two analyses ever mix
             for study in studies:
                 self.folder.clear(study)
@@ -88,10 +90,10 @@ class Run:
             self.folder.note(ticket)
         return batch
 
-    async def _split(self, studies: Sequence[Study], ticket: Ticket, refusal: RefusedError) -> None:
+    async def _split(self, studies: Sequence[Study], ticket: Ticket, refusal: ServiceError) -> None:
         """Halve a batch that is past a limit, down to the study that is past it alone."""
         problem = refusal.problem
-        if problem["status"] != 413 and problem["code"] not in ("limit_exceeded", "queue_full"):
+        if not problem or (problem["status"] != 413 and problem["code"] not in PAST_A_LIMIT):
             raise refusal
         await self._close(ticket)
         if len(studies) == 1:
@@ -103,7 +105,7 @@ class Run:
             await self._process(half, Ticket.of(half))
 
     async def _collect(self, studies: Sequence[Study], batch: Json) -> None:
-        lines = (await self.connection.call("GET", batch["links"]["results"])).content.splitlines()
+        lines = (await self._get(batch["links"]["results"])).splitlines()
         async with asyncio.TaskGroup() as tasks:
             saving = [
                 tasks.create_task(self._save(study, orjson.loads(line)))
@@ -121,7 +123,9 @@ class Run:
             write(self.folder.file(study, RESULT), orjson.dumps(item.pop("result")))
             try:
                 await self._save_reports(study, item["job"])
-            except RefusedError as refusal:
+            except ServiceError as refusal:
+                if not refusal.problem or refusal.problem["status"] == 401:
+                    raise
                 error = refusal.problem
         elif error is None:
             error = {"code": "canceled", "detail": "The study was canceled.", "errors": []}
@@ -132,18 +136,30 @@ class Run:
         for name in self.recipe.reports:
             if not (file := self.folder.file(study, name)).exists():
                 async with self._report_turns:
-                    write(
-                        file, (await self.connection.call("GET", f"/v1/jobs/{job}/{name}")).content
-                    )
+                    write(file, await self._get(f"/v1/jobs/{job}/{name}"))
 
     async def _close(self, ticket: Ticket) -> None:
         if ticket.path and not self.keep:
-            try:
-                await self.connection.call("DELETE", ticket.path)
-            except RefusedError as refusal:
-                if refusal.problem["status"] != 404:
-                    raise
+            await _in_thread(self.client.erase, ticket.path)
         self.folder.forget(ticket)
+
+    async def _get(self, path: str, **options: Any) -> bytes:
+        return (await _in_thread(self.client.request, "GET", path, **options)).content
+
+
+async def _in_thread(call: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
+    """Like asyncio.to_thread, but an interrupted run does not wait for the call to end."""
+    answer: Future[Answer] = Future()
+    answer.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            answer.set_result(call(*arguments, **options))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(answer)
 
 
 def _batches(studies: Sequence[Study]) -> Iterator[list[Study]]:
@@ -171,4 +187,4 @@ def _within_spec(problem: Json) -> Json:
 def _first(error: Exception) -> Exception:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
-    return UnfinishedError(str(error)) if isinstance(error, RefusedError) else error
+    return error

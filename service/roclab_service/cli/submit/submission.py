@@ -3,11 +3,17 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from roclab_service.cli.submit.connection import Connection
-from roclab_service.cli.submit.display import Overview, plural, progress_bar, say
-from roclab_service.cli.submit.errors import INTERRUPTED, SOME_FAILED, UnfinishedError
+from roclab.library.client import Client, ServiceError
+from roclab_service.cli.submit.display import plural, progress_bar, say
+from roclab_service.cli.submit.errors import (
+    INTERRUPTED,
+    SOME_FAILED,
+    BadArgumentsError,
+    UnfinishedError,
+)
 from roclab_service.cli.submit.folder import SUMMARY, Folder, write
 from roclab_service.cli.submit.run import Run
 from roclab_service.cli.submit.studies import Recipe, Study, common_root, find_files, read_spec
@@ -28,7 +34,11 @@ def submit_files(
     keep: bool,
 ) -> int:
     try:
-        connection = Connection(url, os.environ.get("ROCLAB_API_KEY", "").strip(), patience)
+        key, on_wait = os.environ.get("ROCLAB_API_KEY"), partial(say, err=True)
+        client = Client(url, key, patience=patience, on_wait=on_wait)
+    except ValueError as error:
+        raise BadArgumentsError(str(error)) from None
+    try:
         recipe = Recipe(
             spec=read_spec(spec) if spec else None,
             outcomes=outcomes.read_bytes() if outcomes else None,
@@ -45,22 +55,23 @@ def submit_files(
         if done := len(studies) - len(left):
             say(f"Already done: {plural(done)}", err=True)
         (out / SUMMARY).unlink(missing_ok=True)  # if there is one, the run has finished
-        with progress_bar(len(left)) as advance:
-            run = Run(
-                recipe=recipe, folder=folder, connection=connection, keep=keep, on_progress=advance
-            )
+        with client, progress_bar(len(left)) as advance:
+            run = Run(recipe=recipe, folder=folder, client=client, keep=keep, on_progress=advance)
             asyncio.run(run.complete(left))
         return _summarise(studies, folder)
     except KeyboardInterrupt:
         say(f"Interrupted. {RESUME}", err=True)
         return INTERRUPTED
-    except (UnfinishedError, OSError) as error:
-        raise UnfinishedError(f"{error}\n{RESUME}") from None
+    except (ServiceError, OSError) as error:
+        lacks_key = isinstance(error, ServiceError) and (error.problem or {}).get("status") == 401
+        cause = "The service needs a valid key in ROCLAB_API_KEY." if lacks_key else error
+        raise UnfinishedError(f"{cause}\n{RESUME}") from None
 
 
 def _summarise(studies: Sequence[Study], folder: Folder) -> int:
-    # This loads the statistics, which would delay the start of every run.
+    # These load the statistics, which would delay the start of every run.
     from roclab.reports.summary import summary_csv
+    from roclab_service.cli.submit.overview import Overview
 
     overview, summary = Overview(), folder.path / SUMMARY
     outcomes = (overview.add(folder.outcome(study)) for study in studies)
