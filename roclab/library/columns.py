@@ -160,7 +160,7 @@ def _from_objects(cells: Sequence[Any]) -> Cells:
     types = set(map(type, cells))
     if types <= _JSON_TYPES:
         return list(cells)
-    if len(types) == 1 and issubclass(*types, float | np.number | np.bool_):
+    if len(types) == 1 and isinstance(cells[0], float | np.number | np.bool_):
         array = np.array(cells)
         if array.dtype.kind in "biuf":
             return _from_numpy(array)

@@ -80,7 +80,7 @@ class Request:
                 else:
                     found["data"] = inline_data(inner, place)
             return found
-        if is_column(value) and getattr(value, "ndim", 1):
+        if is_column(value) and getattr(value, "ndim", None) != 0:
             return [self._json(item, f"{pointer}/{index}") for index, item in enumerate(value)]
         if isinstance(value, np.floating):
             value = float(str(value))

@@ -215,8 +215,14 @@ class CurveResult:
         if len(whole.curves) == 1:
             return self.result
         # Whatever else a part has added to the result concerns several curves.
-        kept = {"inputs": whole.inputs, "provenance": whole.provenance, "comparisons": ()}
-        return Result(type(whole)(curves=(self._curve,), warnings=self.warnings, **kept))
+        alone = type(whole)(
+            curves=(self._curve,),
+            comparisons=(),
+            inputs=whole.inputs,
+            warnings=self.warnings,
+            provenance=whole.provenance,
+        )
+        return Result(alone)
 
 
 def _attribute(wrapper: object, holder: str, name: str) -> Any:
