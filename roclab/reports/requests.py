@@ -16,6 +16,7 @@ PLOT_KINDS = (
     "precision-recall",
     "calibration",
     "forest",
+    "readers",
     "flow",
 )
 PLOT_FORMATS = ("svg", "png", "tiff", "pdf")

@@ -1,7 +1,7 @@
 """Which curves are compared, and on which cases. It follows from the layout, never the values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,6 +13,11 @@ from roclab.stats.curve.influence import has_variance
 from roclab.stats.curve.tally import Cases, shared_rows
 from roclab.tables import Label
 from roclab.tables.spelling import label_key, listed, name_key, quoted
+
+# Among a design's labels of its curves: those that say who read the test and how,
+COMPARED_LABELS = ("modality", "reader")
+# and those that say what a positive case is. Curves that differ in these are never compared.
+OUTCOME_LABELS = ("horizon",)
 
 
 class Pair(NamedTuple):
@@ -77,14 +82,30 @@ class Pair(NamedTuple):
 
 
 def families(curves: Sequence[CurveData]) -> list[list[CurveData]]:
-    """All curves; or with groups, the curves within each group and each marker between groups."""
+    """The sets of curves that differ in just one respect, such as their marker or their group."""
+    members: dict[object, list[CurveData]] = defaultdict(list)
+    for varied in ("test", "group", *COMPARED_LABELS):
+        for curve in curves:
+            place = {"test": (curve.sample, curve.marker), "group": curve.group}
+            place |= {key: curve.labels.get(key) for key in (*COMPARED_LABELS, *OUTCOME_LABELS)}
+            if place.pop(varied) is not None:
+                members[varied, *map(_key, place.values())].append(curve)
+    return list(members.values())
+
+
+def curves_by_test(curves: Iterable[CurveData]) -> list[list[CurveData]]:
+    """The curves that a design has made of each marker or model in each group."""
     members: dict[object, list[CurveData]] = defaultdict(list)
     for curve in curves:
-        members[None if curve.group is None else label_key(curve.group)].append(curve)
-    for curve in curves:
-        if curve.group is not None:
-            members[curve.sample, curve.marker, "between groups"].append(curve)
+        members[curve.sample, curve.marker, _key(curve.group)].append(curve)
     return list(members.values())
+
+
+def name_of_test(curve: CurveData) -> dict[str, Any]:
+    """The keys that say which test and group a summary over several curves is of."""
+    within = ", ".join(str(part) for part in (curve.sample, curve.group) if part is not None)
+    name = f"{curve.marker} ({within})" if within else curve.marker
+    return {"name": name, "marker": curve.marker, "group": curve.group, "sample": curve.sample}
 
 
 def pairs(study: Study) -> list[Pair]:
@@ -123,6 +144,10 @@ def require_comparable(study: Study, limits: Limits) -> None:
     limits.require("comparisons", len(found), pointer="/compare")
 
 
+def _key(value: Any) -> object:
+    return value if value is None or isinstance(value, tuple) else label_key(value)
+
+
 def _is_within(small: CurveData, large: CurveData) -> bool:
     """Categories can express any function of their column; a single term only a straight line."""
     few, many = _terms_by_column(small), _terms_by_column(large)
@@ -138,8 +163,8 @@ def _terms_by_column(curve: CurveData) -> Counter[str]:
 
 def _named(curves: Sequence[CurveData], reference: Label) -> set[CurveData]:
     key = label_key(reference)
-    for naming in ("name", "marker", "group", "sample"):
-        labels = ((curve, getattr(curve, naming)) for curve in curves)
+    for naming in ("name", "marker", "group", "sample", *COMPARED_LABELS):
+        labels = ((curve, getattr(curve, naming, curve.labels.get(naming))) for curve in curves)
         if named := {
             curve for curve, label in labels if label is not None and label_key(label) == key
         }:
