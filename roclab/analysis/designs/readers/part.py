@@ -73,13 +73,8 @@ class ReaderDesign(ReaderPresentation):
     def curves(
         self, source: CohortSource, groups: Sequence[Selection]
     ) -> Iterator[tuple[CurveData, Selection]]:
-        assert isinstance(source.sample, Options) and source.sample.readers
-        for other in source.designs[1:]:
-            message = (
-                "The analysis of readers allows for no weights or adjustment. Leave out this key "
-                'or "readers".'
-            )
-            raise refusal(source.pointer + other.key, message)
+        assert isinstance(source.sample, Options)
+        assert source.sample.readers
         source.faults.raise_any()
         ratings = Ratings.of(source, source.sample.readers)
         if ratings.modalities and len(ratings.modalities.names) > MOST_MODALITIES:

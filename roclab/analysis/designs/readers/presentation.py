@@ -78,8 +78,8 @@ class ReaderPresentation(Design):
     def methods(self, result: Figures) -> Iterator[str]:
         if any(found.modalities for found in result.readers):
             yield (
-                "The readers’ empirical AUCs were analysed by Obuchowski and Rockette’s method, with "
-                "readers and cases both random, jackknife covariances and Hillis’s degrees of "
+                "The readers’ empirical AUCs were analysed by Obuchowski and Rockette’s method, "
+                "with readers and cases both random, jackknife covariances and Hillis’s degrees of "
                 "freedom. A modality’s interval uses its own ratings alone, and near 0 or 1 it is "
                 "stretched over Jeffreys’ interval. The figures of one curve hold for its reader."
             )

@@ -41,7 +41,7 @@ class Ratings:
         for key, labels in (("case", cases), ("reader", readers), ("modality", modalities)):
             if labels and len(blank := np.flatnonzero(labels.codes < 0)):
                 message = f"This rating has no {key}. Fill it in, or remove the row."
-                faults = (ratings._fault(message, key, row) for row in blank)
+                faults = (ratings._fault(message, key, row) for row in blank.tolist())
                 raise InputError("incomplete_ratings", faults)
         return ratings
 
