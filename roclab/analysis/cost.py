@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 from math import comb
 
 import orjson
@@ -88,7 +87,7 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
                 cost.add(*charge)
         shapes.append((len(tests), groups))
         within = _longest(labels) + _longest([sample.name or ""])
-        categories = cache(partial(_categories, table, sample))
+        categories = {c: _categories(table, sample, c) for m in sample.models for c in m.predictors}
         for test in tests:
             levels = (test.levels if isinstance(test, Marker) else None) or ()
             name_bytes = within + _longest(test.names[:1])
@@ -98,7 +97,7 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
             cost.add(rows, CASE)
             cost.case_bytes += rows * CASE_BYTES
             if isinstance(test, Model):
-                _add_models(cost, shape, [categories(column) for column in test.predictors])
+                _add_models(cost, shape, [categories[column] for column in test.predictors])
             for charge in (charge for measure in MEASURES for charge in measure.cost(shape, spec)):
                 if charge.rate.kind == "point":
                     points[charge.rate] += charge.amount

@@ -24,6 +24,7 @@ SPEC = {
     "markers": higher("risk", probability=True),
     "decision_curve": {"thresholds": THRESHOLDS},
 }
+EXAMPLES = {"a probability and a model": SPEC | {"models": [{"name": "m", "predictors": ["b"]}]}}
 
 
 def test_net_benefit_is_the_mean_gain_of_each_patient():

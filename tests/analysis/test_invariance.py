@@ -1,19 +1,12 @@
 """What must not change a result, with every option on at once."""
 
-import numpy as np
-import orjson
 import pytest
 
-from roclab.analysis import work
-from roclab.analysis.results import Result
-from roclab.schemas.derive import load, to_json
 from tests.analysis.running import (
     assert_close,
     higher,
-    result_of,
     rows_of,
     run,
-    study_of,
     synthetic,
 )
 
@@ -44,35 +37,44 @@ LAYOUTS = {
 }
 
 
-@pytest.fixture(
-    params=[
-        (layout, method)
-        for layout in LAYOUTS
-        for method in ("delong", "bootstrap", "venkatraman")
-        if (layout, method) != ("clustered groups", "venkatraman")
-    ],
-    ids="-".join,
-)
+# The contract suite puts these through its checks too.
+EXAMPLES = {
+    f"{layout}, {method}": EVERYTHING
+    | LAYOUTS[layout]
+    | {
+        "data": DATA,
+        "compare": {"method": method, "margin": None if method == "venkatraman" else 0.1},
+    }
+    for layout, method in [
+        ("plain", "venkatraman"),
+        ("groups", "bootstrap"),
+        ("clusters", "bootstrap"),
+        ("split", "delong"),
+        ("clustered groups", "delong"),
+    ]
+} | {
+    "percentile": EVERYTHING
+    | {"data": DATA, "group": "site", "models": [], "compare": {"method": "venkatraman"}}
+    | {"bootstrap": {"method": "percentile", "replicates": 40, "seed": 3}},
+    "cross-fitted": EVERYTHING
+    | {
+        "data": DATA,
+        "markers": higher("c"),
+        "cluster": "subject",
+        "compare": {"method": "venkatraman"},
+    },
+}
+
+
+@pytest.fixture(params=EXAMPLES)
 def spec(request):
-    layout, method = request.param
-    return EVERYTHING | LAYOUTS[layout] | {"compare": {"method": method}}
+    return {key: value for key, value in EXAMPLES[request.param].items() if key != "data"}
 
 
 def figures(result):
     assert all(curve["estimable"] for curve in result["curves"])
     assert all(0 < pair["p_value"] <= 1 for pair in result["comparisons"])
     return {key: result[key] for key in ("curves", "comparisons", "omnibus", "warnings")}
-
-
-def test_the_order_of_rows_changes_nothing(spec):
-    shuffled = rows_of(DATA, np.random.default_rng(1).permutation(330))
-    assert_close(figures(run(data=shuffled, **spec)), figures(run(data=DATA, **spec)))
-
-
-def test_a_table_of_counts_equals_its_expanded_rows(spec):
-    kept = rows_of(DATA, DATA["n"] > 0)
-    expanded = rows_of(DATA, np.arange(330).repeat(DATA["n"]))
-    assert_close(figures(run(data=kept, count="n", **spec)), figures(run(data=expanded, **spec)))
 
 
 def test_rows_with_a_count_of_zero_change_nothing():
@@ -88,16 +90,6 @@ def test_the_order_of_curves_changes_no_p_value(spec):
         return {frozenset((pair["a"], pair["b"])): pair["p_adjusted"] for pair in comparisons}
 
     assert p_values(spec["markers"][::-1]) == pytest.approx(p_values(spec["markers"]))
-
-
-def test_the_split_of_the_work_changes_nothing(spec, monkeypatch):
-    spec = spec | {"bootstrap": {"replicates": 90, "seed": 3}}
-    whole = run(data=DATA, **spec)
-    monkeypatch.setattr(work, "PIECE_SECONDS", 0.001)
-    monkeypatch.setattr(work, "WORTH_SHARING", 0)
-    study = study_of(data=DATA, **spec)
-    assert work.piece_count(study) > 1
-    assert result_of(study) == whole
 
 
 def test_lower_is_higher_turned_round(spec):
@@ -121,8 +113,3 @@ def test_censoring_the_ends_equals_tying_them(spec):
     assert censored["comparisons"] == tied["comparisons"]
     for key in ("auc", "band", "partial_auc", "precision_recall", "smooth"):
         assert censored["curves"][0][key] == tied["curves"][0][key]
-
-
-def test_a_result_loads_from_its_json_as_it_was(spec):
-    result = run(data=DATA, **spec)
-    assert orjson.loads(to_json(load(Result, result))) == result
