@@ -90,6 +90,10 @@ class Part:
     def study_warnings(self, result: Any) -> Iterable[Concern]:
         return ()
 
+    def overview(self, result: Any, names: Mapping[str, str]) -> Iterable[str]:
+        """Sentences in place of the `findings`, if the curves or pairs are too many for those."""
+        return ()
+
     def main_notes(self, result: Any) -> Iterable[str]:
         """Sentences below the main table that explain the part's `main_rows`."""
         return ()

@@ -40,6 +40,11 @@ class CaseSummary:
     censored: Annotated[int, "Analysed cases that are ranked as beyond a limit."]
     clusters: Annotated[int | None, "Subjects, where a subject has several rows."]
 
+    @property
+    def derivation_count(self) -> int:
+        """The cases that chose cutoffs and fitted models. They are among the `excluded`."""
+        return sum(part.count for part in self.exclusions if part.reason == "derivation")
+
     def in_words(self, spec: Spec) -> str:
         """As in "60 cases with sepsis and 120 without"."""
         cases = counted(self.positive, "case")

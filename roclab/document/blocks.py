@@ -1,6 +1,6 @@
 """A document in no particular format."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeAlias
@@ -73,6 +73,16 @@ class Document:
     title: str
     subtitle: str
     sections: Sequence[Section]
+
+    def texts(self) -> Iterator[str]:
+        """All that may hold users' text."""
+        yield from (self.title, self.subtitle)
+        for block in (block for section in self.sections for block in section.blocks):
+            if isinstance(block, Paragraph):
+                yield from (block.lead, block.text)
+            elif isinstance(block, FormattedTable):
+                yield from (block.caption, block.note, *block.headings)
+                yield from (c.text + c.detail for row in block.rows for c in row if c)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,8 @@ def with_limits(
     text = value if isinstance(value, str) else write(value)
     if ci is None:
         return Cell(text, values={"": value})
-    detail = f"({wording.limits(ci, write, unbounded)})"
+    limits = _range(ci, write, unbounded)
+    detail = f"({limits.removesuffix('%') if text.endswith('%') else limits})"
     return Cell(text, detail, {"": value} | _limit_values(ci, unbounded))
 
 
@@ -74,7 +75,7 @@ def resampled(found: BootstrapInterval | None, write: Writer = decimals) -> Cell
     detail = ""
     if found.undefined:
         detail, values["undefined replicates"] = f"{found.undefined:,} undefined", found.undefined
-    return Cell(wording.limits(found.ci, write, unbounded), detail, values)
+    return Cell(_range(found.ci, write, unbounded), detail, values)
 
 
 def summary_columns(name: str, path: str) -> dict[str, str]:
@@ -84,6 +85,13 @@ def summary_columns(name: str, path: str) -> dict[str, str]:
 
 def summary_limits(name: str, path: str) -> dict[str, str]:
     return {f"{name}_low": f"{path}/ci/0", f"{name}_high": f"{path}/ci/1"}
+
+
+def _range(ci: Interval, write: Writer, unbounded: tuple[str, str]) -> str:
+    """As journals print it: with a dash, unless that could be taken for a sign."""
+    low, high = wording.limits(ci, write, unbounded).split(" to ")
+    between = "–" if low[0].isdigit() and not high.startswith(("−", "<")) else " to "
+    return f"{low.removesuffix('%')}{between}{high}"
 
 
 def _limit_values(ci: Interval, unbounded: tuple[str, str]) -> dict[str, Label | None]:

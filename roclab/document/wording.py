@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
 from functools import partial
 
 from roclab.stats.estimates import Interval
@@ -13,7 +14,14 @@ Writer = Callable[[float], str]
 
 ABSENT = "–"
 MOST_LISTED = 12  # items in a sentence
-_OPERATOR = re.compile(r"(?:^|(?<= and )|(?<=log odds ))[<>]= ")
+# A comparison in a rule, and then a minus sign or a label that itself starts like a comparison.
+_COMPARISON = re.compile(
+    r"(?:^|(?<= and )|(?<=log odds ))(?P<operator>[<>]=?) "
+    r"(?:(?P<minus>-(?=\d))|(?P<label>[<>=≤≥].*?(?= and [<>]|$)))?"
+)
+_SYMBOLS = {">=": "≥", "<=": "≤", ">": ">", "<": "<"}
+_IN_WORDS = {">=": "“{}” or above", "<=": "“{}” or below", ">": "above “{}”", "<": "below “{}”"}
+_ROUNDING_DOWN = [Context(digits, ROUND_FLOOR) for digits in range(1, 17)]
 
 
 def decimals(value: float, places: int = 3) -> str:
@@ -45,6 +53,34 @@ def six_digits(value: float) -> str:
     return number_text(float(f"{value:.6g}"))
 
 
+def measured(value: float) -> str:
+    """A result as the laboratory wrote it. One that was computed, such as a risk, is rounded."""
+    if float(f"{value:.6g}") == value or (value.is_integer() and abs(value) < 1e15):
+        return _signed(number_text(value))
+    return decimals(value) if 0.1 <= value < 1 else significant(value)
+
+
+def fewest_digits(above: float, at_most: float) -> float:
+    """The number with the fewest significant digits in that range, and of those the greatest."""
+    exact = Decimal(repr(float(at_most)))
+    shorter = (float(context.plus(exact)) for context in _ROUNDING_DOWN)
+    return next((number for number in shorter if number > above), at_most)
+
+
+def ratio_writer(ci: Interval | None) -> Writer:
+    """For a ratio and its limits: the same decimals, and enough to show how far they are from 1."""
+    low, high = ci or (None, None)
+    if low is None or high is None or not 0.1 <= low < high < 10:
+        return significant
+    places = min(max(1 - math.floor(math.log10(max(high - 1, 1 - low))), 2), 12)
+    return partial(decimals, places=places)
+
+
+def points_text(difference: float) -> str:
+    """A difference between two shares, in percentage points."""
+    return percent(difference).removesuffix("%")
+
+
 def p_text(p: float) -> str:
     if p < 0.001:
         return "<0.001"
@@ -66,14 +102,33 @@ def with_interval(value: float, ci: Interval | None, confidence: float, places: 
         return decimals(value, places)
     low, high = (limit or 0 for limit in ci)
     apart = (p for p in range(places, 6) if round(low, p) != round(high, p))
-    write = partial(decimals, places=next(apart, places))
-    return f"{write(value)} ({stated_percent(confidence)} CI {limits(ci, write)})"
+    return with_limits(value, ci, confidence, partial(decimals, places=next(apart, places)))
+
+
+def with_limits(value: float, ci: Interval | None, confidence: float, write: Writer) -> str:
+    """Like `with_interval`, for a figure that is not written with a fixed number of decimals."""
+    level = stated_percent(confidence)
+    return f"{write(value)} ({level} CI {limits(ci, write)})" if ci else write(value)
 
 
 def label_text(label: Label) -> str:
     if isinstance(label, bool):
         return str(label).lower()
     return number_text(label) if isinstance(label, float) else str(label)
+
+
+def degrees_text(df: float) -> str:
+    return f"{round(df, 1):g} df"
+
+
+def prevalences_text(stated: float | None, own: Iterable[float]) -> str:
+    """The prevalence that predictive values are at: the stated one, or else the curves' own."""
+    if stated:
+        return f"a stated prevalence of {stated_percent(stated)}"
+    texts = list(dict.fromkeys(map(percent, sorted(own))))
+    if len(texts) > 1:
+        return f"the prevalence among each curve’s cases, from {texts[0]} to {texts[-1]}"
+    return f"the sample’s prevalence of {''.join(texts)}"
 
 
 def series(words: Sequence[str]) -> str:
@@ -91,7 +146,14 @@ def reason_text(reason: str) -> str:
 
 
 def typeset(condition: str) -> str:
-    return _OPERATOR.sub(lambda found: "≥ " if found[0][0] == ">" else "≤ ", condition)
+    """A rule for print: ">= -2" becomes "≥ −2", and ">= <5" becomes "“<5” or above"."""
+
+    def set_in_type(found: re.Match[str]) -> str:
+        if found["label"]:
+            return _IN_WORDS[found["operator"]].format(found["label"])
+        return f"{_SYMBOLS[found['operator']]} {'−' if found['minus'] else ''}"
+
+    return _COMPARISON.sub(set_in_type, condition)
 
 
 def _signed(number: str) -> str:

@@ -10,7 +10,7 @@ from roclab.analysis.registry import PARTS
 from roclab.analysis.results import Result
 from roclab.document import cells
 from roclab.document.blocks import Block, Content, Document, Draft, Figure, Paragraph, Row, Section
-from roclab.document.wording import counted, stated_percent
+from roclab.document.wording import stated_percent
 from roclab.reports.findings import findings
 from roclab.reports.main_table import main_content
 from roclab.reports.scope import Scope, short_names
@@ -47,13 +47,11 @@ def compose(result: Result, most_rows: int, plots: Collection[str] = ()) -> Docu
                 yield item
 
     sections = (Section(heading, list(blocks(sources))) for heading, sources in contents.items())
-    subtitle = (
-        f"ROC analysis of {counted(len(result.curves), 'curve')}. "
-        f"Ranges in brackets are {stated_percent(spec.confidence)} confidence intervals."
-    )
+    kind = f"Diagnostic accuracy for {spec.condition}" if spec.condition else "Diagnostic accuracy"
+    ranges = f"Ranges in brackets are {stated_percent(spec.confidence)} confidence intervals."
     return Document(
-        spec.name or "Diagnostic accuracy report",
-        f"Diagnostic accuracy: {subtitle}" if spec.name else subtitle,
+        spec.name or kind,
+        f"{kind}. {ranges}" if spec.name else ranges,
         [section for section in sections if section.blocks],
     )
 
@@ -95,7 +93,8 @@ def _methods(scope: Scope) -> Content:
         "standard were carried out, who was blinded, whether a fixed cutoff was chosen before the "
         "data were seen, and any adverse events. Sensitivity and specificity assume that the "
         "outcome is a valid reference standard; against any other comparator they are positive "
-        "and negative percent agreement.",
+        "and negative percent agreement. Confidence intervals show the play of chance alone, and "
+        "not any bias in how cases were chosen or judged.",
         "Not known from the data",
     )
 

@@ -1,40 +1,51 @@
 """The report's findings in words. They state what was seen, and pass no verdict on a test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
-from roclab.analysis.comparisons.difference import is_significant
+from roclab.analysis.parts import Part
 from roclab.analysis.registry import COMPARISONS, PARTS
 from roclab.document.blocks import Paragraph
-from roclab.document.wording import stated_percent
-from roclab.reports.scope import Scope, short_names
+from roclab.document.wording import counted
+from roclab.reports.scope import CURVE_PARTS, Scope, short_names
 
-MOST_CURVES, MOST_PAIRS = 12, 6  # that the findings describe
+MOST_CURVES, MOST_PAIRS = 6, 3  # that each get a paragraph
 
 
 def findings(scope: Scope) -> Iterator[Paragraph]:
     result = scope.result
-    spec, curves, pairs = result.spec, result.curves, result.comparisons
-    names = {curve.name: curve.name for curve in curves} | short_names(result)
-    for curve in curves[:MOST_CURVES]:
-        text = (
-            f"No curve could be estimated from {curve.cases.in_words(spec)}: the warnings say why."
-        )
+    names = {curve.name: curve.name for curve in result.curves} | short_names(result)
+    paragraphs = [*_of_curves(scope, names), *_of_pairs(scope, names)]
+    for part in PARTS:
+        paragraphs += part.study_findings(scope.result_for(part, "findings"), names)
+    return (paragraph for paragraph in paragraphs if paragraph.text)
+
+
+def _of_curves(scope: Scope, names: Mapping[str, str]) -> Iterator[Paragraph]:
+    spec, curves = scope.result.spec, scope.result.curves
+    if len(curves) > MOST_CURVES:
+        yield Paragraph(_overview(scope, CURVE_PARTS, names), counted(len(curves), "curve"))
+        return
+    for curve in curves:
+        cases = curve.cases.in_words(spec)
+        text = f"No curve could be estimated from {cases}: the warnings say why."
         if curve.estimable:
             parts = scope.parts_for(curve, "findings")
             text = " ".join(line for part in parts for line in part.findings(curve, spec))
-        if text:
-            yield Paragraph(text, names[curve.name])
-    if len(curves) > MOST_CURVES:
-        yield Paragraph(f"The tables give the rest of the {len(curves):,} curves.")
-    if len(pairs) > MOST_PAIRS:
-        clear = sum(is_significant(pair, spec.confidence) for pair in pairs)
-        level = stated_percent(1 - spec.confidence)
-        text = f"Of {len(pairs):,} pairs, {clear:,} differed at the {level} level after adjustment."
-        yield Paragraph(text, "Comparisons")
-    else:
-        for pair in pairs:
-            tests = (part for part in COMPARISONS if scope.speaks(part, "findings", pair.a, pair.b))
-            if text := " ".join(line for part in tests for line in part.findings(pair, result)):
-                yield Paragraph(text, f"{names[pair.a]} against {names[pair.b]}")
-    for part in PARTS:
-        yield from part.study_findings(scope.result_for(part, "findings"), names)
+        yield Paragraph(text, names[curve.name])
+
+
+def _of_pairs(scope: Scope, names: Mapping[str, str]) -> Iterator[Paragraph]:
+    result = scope.result
+    if len(result.comparisons) > MOST_PAIRS:
+        yield Paragraph(_overview(scope, COMPARISONS, names), "Comparisons")
+        return
+    for pair in result.comparisons:
+        parts = (part for part in COMPARISONS if scope.speaks(part, "findings", pair.a, pair.b))
+        text = " ".join(line for part in parts for line in part.findings(pair, result))
+        yield Paragraph(text, f"{names[pair.a]} against {names[pair.b]}")
+
+
+def _overview(scope: Scope, parts: Iterable[Part], names: Mapping[str, str]) -> str:
+    lines = (part.overview(scope.result_for(part, "findings"), names) for part in parts)
+    return " ".join(chain.from_iterable(lines))

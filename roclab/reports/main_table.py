@@ -23,9 +23,11 @@ def main_content(scope: Scope) -> Content:
     notes = [
         note for part in PARTS for note in part.main_notes(scope.result_for(part, "main_rows"))
     ]
+    notes.insert(0, f"Cases: with/without {result.spec.condition_name}.")
+    subject = f" for {result.spec.condition}" if result.spec.condition else ""
     yield Draft(
         "Main results",
-        f"Diagnostic accuracy, with {level} confidence intervals.",
+        f"Diagnostic accuracy{subject}, with {level} confidence intervals.",
         (row for curve in result.curves for row in _rows(scope, curve)),
         " ".join(dict.fromkeys(notes)),
     )
@@ -36,10 +38,14 @@ def main_content(scope: Scope) -> Content:
 def _rows(scope: Scope, curve: Curve) -> Iterator[Row]:
     """What all of a curve's rows share is printed once, and repeated in spreadsheets."""
     cases, spec = curve.cases, scope.result.spec
-    counts = {"with the condition": cases.positive, "without": cases.negative}
+    counts = {"positive": cases.positive, "negative": cases.negative}
     shared: Row = {
         "Curve": curve.name,
-        "Cases": Cell(f"{cases.positive:,}/{cases.negative:,}", values=counts),
+        "Cases": Cell(
+            f"{cases.positive:,}/{cases.negative:,}",
+            "" if curve.estimable else "no curve",
+            values=counts,
+        ),
     }
     parts = scope.parts_for(curve, "main_rows") if curve.estimable else []
     groups = [[shared], *filter(None, (part.main_rows(curve, spec) for part in parts))]

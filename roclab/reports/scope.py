@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from roclab.analysis.parts import CurvePart, Hook, Part
+from roclab.analysis.parts import Comparison, CurvePart, Hook, Part
 from roclab.analysis.registry import DESIGNS, MEASURES
 from roclab.analysis.results import Curve, Result
 from roclab.document.text import shortened
@@ -35,7 +35,9 @@ class Scope:
         """The result without the curves and pairs that the part's hook does not cover."""
         if not self._replaced[part, hook]:
             return self.result
-        curves = (curve for curve in self.result.curves if self.speaks(part, hook, curve.name))
+        # A comparison needs every curve, since only one of a pair may be replaced.
+        keeps_all = isinstance(part, Comparison)
+        curves = (c for c in self.result.curves if keeps_all or self.speaks(part, hook, c.name))
         pairs = (
             pair for pair in self.result.comparisons if self.speaks(part, hook, pair.a, pair.b)
         )

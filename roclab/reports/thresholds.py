@@ -1,15 +1,24 @@
 """The 2×2 table and its measures at every point of a curve."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
-from roclab.analysis.measures.cutoffs.thresholds import operator
+from roclab.analysis.measures.cutoffs.thresholds import condition_on, operator, rounded_value
+from roclab.analysis.measures.cutoffs.wording import printed_condition
 from roclab.analysis.measures.points import Figures
 from roclab.analysis.spec import Spec
+from roclab.arrays import FloatArray, IntArray
 from roclab.document import cells
 from roclab.document.blocks import Cell, FormattedTable
-from roclab.document.wording import label_text, percent, significant, typeset
-from roclab.stats.accuracy.table import TwoByTwo
+from roclab.document.wording import percent, prevalences_text, significant, stated_percent
+from roclab.reports.scope import CURVE_PARTS
+from roclab.stats.accuracy.proportions import Proportion, koopman
+from roclab.stats.accuracy.table import TwoByTwo, post_test
+from roclab.stats.estimates import Estimate, Level
 
+COUNTS = "tp", "fp", "fn", "tn"
 MEASURES = {
     "sensitivity": ("Sensitivity", percent),
     "specificity": ("Specificity", percent),
@@ -20,26 +29,99 @@ MEASURES = {
 }
 
 
-def threshold_table(curve: Figures, spec: Spec, shown: slice) -> FormattedTable:
-    points, cases = curve.points, curve.cases
-    assert points
-    tp = np.rint(points.sensitivity[shown] * cases.positive).astype(int)
-    tn = np.rint(points.specificity[shown] * cases.negative).astype(int)
+@dataclass(frozen=True)
+class PointMeasures:
+    """What follows from some points of a curve. Each array has a row for each point."""
+
+    counts: dict[str, IntArray]  # empty if the cases are weighted
+    values: dict[str, FloatArray]
+    limits: dict[str, FloatArray]  # two columns; empty if the points alone cannot give them
+    prevalence: float | None  # None if the cases are weighted, and none is stated
+
+
+def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) -> PointMeasures:
+    assert curve.points
+    cases = curve.cases
+    sensitivity, specificity = curve.points.sensitivity[rows], curve.points.specificity[rows]
+    if any(part.weights_cases(curve, spec) for part in CURVE_PARTS):
+        shares = TwoByTwo(sensitivity, 1 - specificity, specificity, 1 - sensitivity)
+        values = shares.measures(spec.prevalence)
+        if not spec.prevalence:
+            del values["ppv"], values["npv"]
+        return PointMeasures({}, values, {}, spec.prevalence)
+    tp = np.rint(sensitivity * cases.positive).astype(np.int64)
+    tn = np.rint(specificity * cases.negative).astype(np.int64)
     table = TwoByTwo(tp, cases.negative - tn, tn, cases.positive - tp)
-    values = table.measures(spec.prevalence)
-    rules = [
-        "no result" if t is None else typeset(f"{operator(curve.direction)} {label_text(t)}")
-        for t in points.threshold[shown]
-    ]
-    columns: dict[str, list[Cell | None]] = {"Positive if": [cells.described(r, "") for r in rules]}
-    for name in ("TP", "FP", "FN", "TN"):
-        columns[name] = list(map(cells.count, getattr(table, name.lower()).tolist()))
+    # With clusters, or a model on its own cases, an interval needs the cases themselves.
+    independent = cases.clusters is None and not (curve.model and curve.model.in_sample)
+    return PointMeasures(
+        {name: getattr(table, name) for name in COUNTS},
+        table.measures(spec.prevalence),
+        _limits(table, spec) if intervals and independent else {},
+        spec.prevalence or cases.positive / cases.analyzed,
+    )
+
+
+def threshold_table(curve: Figures, spec: Spec, rows: slice) -> FormattedTable:
+    """The formatted rows of those points."""
+    assert curve.points
+    found = point_measures(curve, spec, rows, intervals=True)
+    rules = (_rule(curve, point) for point in range(len(curve.points.threshold))[rows])
+    columns: dict[str, list[Cell | None]] = {"Cutoff": [cells.described(r, "") for r in rules]}
+    for name, counts in found.counts.items():
+        columns[name.upper()] = list(map(cells.count, counts.tolist()))
     for name, (heading, write) in MEASURES.items():
-        columns[heading] = [
-            cells.number(v, write) if np.isfinite(v) else None for v in values[name]
-        ]
-    prevalence = percent(spec.prevalence or cases.positive / cases.analyzed)
-    note = f"Predictive values are at a prevalence of {prevalence}."
-    rows = list(zip(*columns.values(), strict=True))
-    caption = f"Every threshold of {curve.name}."
-    return FormattedTable("Thresholds", caption, list(columns), rows, note)
+        if (values := found.values.get(name)) is not None:
+            limits = found.limits.get(name, np.full((len(values), 2), np.nan))
+            estimates = map(Estimate.of, values.tolist(), *limits.T.tolist())
+            columns[heading] = [cells.estimate(estimate, write) for estimate in estimates]
+    notes = []
+    if found.prevalence:
+        at = prevalences_text(spec.prevalence, [found.prevalence])
+        notes.append(f"Predictive values are at {at}.")
+    if found.limits:
+        level = stated_percent(spec.confidence)
+        notes.append(f"The {level} intervals hold for a cutoff that was fixed in advance.")
+    if curve.points.thinned:
+        held, total = len(curve.points.threshold), curve.points.total
+        notes.append(f"These are {held:,} of {total:,} thresholds, which are not rounded.")
+    table = list(zip(*columns.values(), strict=True))
+    caption = f"Accuracy of {curve.name} at each threshold."
+    return FormattedTable("Thresholds", caption, list(columns), table, " ".join(notes))
+
+
+def _rule(curve: Figures, point: int) -> str:
+    """A threshold can be rounded only if the next point is the next observed value."""
+    assert curve.points
+    scale, direction, thresholds = curve.scale, curve.direction, curve.points.threshold
+    label = thresholds[point]
+    if isinstance(label, float) and not scale.levels and not curve.points.thinned:
+        after = thresholds[point + 1] if point + 1 < len(thresholds) else None
+        beyond = -math.inf if direction == "higher" else math.inf
+        label = rounded_value(
+            scale, direction, label, after if isinstance(after, float) else beyond
+        )
+    return printed_condition(condition_on(scale, direction, operator(direction), label))
+
+
+def _limits(table: TwoByTwo, spec: Spec) -> dict[str, FloatArray]:
+    """Those that a fixed cutoff gets."""
+    level, method, rows = Level.of(spec.confidence), spec.proportion_interval, []
+    for tp, fp, tn, fn in np.transpose(table).tolist():
+        found, cleared = Proportion(tp, tp + fn), Proportion(tn, tn + fp)
+        rows.append(
+            (
+                found.limits(level, method),
+                cleared.limits(level, method),
+                koopman(found, cleared.complement(), level),
+                koopman(found.complement(), cleared, level),
+                Proportion(tp, tp + fp).limits(level, method),
+                Proportion(tn, tn + fn).limits(level, method),
+            )
+        )
+    by_measure = np.reshape(rows, (-1, len(MEASURES), 2)).swapaxes(0, 1)
+    limits = dict(zip(MEASURES, by_measure, strict=True))
+    if spec.prevalence:
+        limits["ppv"] = post_test(spec.prevalence, limits["lr_positive"])
+        limits["npv"] = 1 - post_test(spec.prevalence, limits["lr_negative"])[:, ::-1]
+    return limits

@@ -14,7 +14,8 @@ from roclab.schemas.stored import pack_study, unpack_study
 from roclab.tables import json_table
 
 OUTCOME = {"column": "y", "positive": 1}
-RULES_IN_WORDS = {"rule", "rule_a", "rule_b", "label"}  # they print thresholds to the last digit
+# They print thresholds to the last digit.
+RULES_IN_WORDS = {"rule", "rule_a", "rule_b", "label", "rounded_rule", "rounded_label"}
 
 
 def higher(*columns, **keys):

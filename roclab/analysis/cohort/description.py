@@ -6,7 +6,7 @@ from roclab.analysis.cohort import eligibility
 from roclab.analysis.results import Result
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
-from roclab.document.wording import MOST_LISTED, label_text, reason_text
+from roclab.document.wording import MOST_LISTED, label_text, reason_text, stated_percent
 
 
 def tables(result: Result) -> Content:
@@ -25,8 +25,11 @@ def tables(result: Result) -> Content:
 
 
 def methods(result: Result) -> Iterator[str]:
+    yield f"All intervals are two-sided at {stated_percent(result.spec.confidence)} confidence."
     samples = [sample for _, sample in result.spec.sources()]
-    designs = [" ".join(eligibility.sentences(sample)) for sample in samples]
+    designs = [
+        " ".join(eligibility.sentences(sample, result.spec.condition_name)) for sample in samples
+    ]
     if len(samples) > 1:
         yield f"There were {len(samples):,} separate samples."
     if len(set(designs)) == 1:
@@ -77,9 +80,12 @@ def _cases(result: Result) -> Iterator[Row]:
         yield {
             "Curve": curve.name,
             "Total": cells.count(cases.total),
-            "Not analysed": cells.count(cases.excluded),
-            "Analysed": cells.count(cases.analyzed),
-            "With the condition": cells.count(cases.positive),
+            "Not analysed": cells.count(cases.excluded - cases.derivation_count),
+            "Derivation part": cells.count(cases.derivation_count or None),
+            "Validation part" if cases.derivation_count else "Analysed": cells.count(
+                cases.analyzed
+            ),
+            f"With {result.spec.condition_name}": cells.count(cases.positive),
             "Without": cells.count(cases.negative),
             "Beyond a limit": cells.count(cases.censored if censoring else None),
             "Subjects": cells.count(cases.clusters),
@@ -89,11 +95,13 @@ def _cases(result: Result) -> Iterator[Row]:
 def _exclusions(result: Result) -> Iterator[Row]:
     for curve in result.curves:
         for part in curve.cases.exclusions:
+            if part.reason == "derivation":
+                continue
             yield {
                 "Curve": curve.name,
                 "Reason": reason_text(part.reason),
                 "Cases": cells.count(part.count),
-                "With the condition": cells.count(part.positive),
+                f"With {result.spec.condition_name}": cells.count(part.positive),
                 "Without": cells.count(part.negative),
             }
 
@@ -101,7 +109,9 @@ def _exclusions(result: Result) -> Iterator[Row]:
 def _scales(result: Result) -> Iterator[Row]:
     for curve in result.curves:
         scale = curve.scale
-        for limit in filter(None, (scale.below, scale.above)) if not scale.levels else [None]:
+        # Infinite scores have a limit too, but no detection limit is behind it.
+        limits = [limit for limit in (scale.below, scale.above) if limit and limit.censored]
+        for limit in [None] if scale.levels else limits:
             yield {
                 "Curve": curve.name,
                 "Levels, lowest first": ", ".join(map(label_text, scale.levels or ())) or None,

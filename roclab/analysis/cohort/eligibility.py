@@ -7,16 +7,16 @@ from roclab.document.wording import MOST_LISTED, label_text, series
 from roclab.tables import Condition
 
 
-def sentences(sample: Sample) -> Iterator[str]:
+def sentences(sample: Sample, condition: str) -> Iterator[str]:
     """The reference standard, the conditions on rows, the choice of results and the layout."""
     if (outcome := sample.outcome) and outcome.positive is not None:
         absent = "" if outcome.negative is None else f" and {values_text(outcome.negative)} absent"
         yield (
             f"The reference standard was the column “{outcome.column}”, with "
-            f"{values_text(outcome.positive)} meaning that the condition is present{absent}."
+            f"{values_text(outcome.positive)} meaning that {condition} is present{absent}."
         )
         if outcome.any:
-            yield "A subject had the condition if any of their rows said so."
+            yield f"A subject had {condition} if any of their rows said so."
     if sample.where:
         yield f"Rows were used only if {series(list(map(_condition_text, sample.where)))}."
     if sample.long and (window := sample.long.window):

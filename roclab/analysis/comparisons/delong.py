@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from roclab.analysis.comparisons.difference import Options, fitting_variance, tested
+from roclab.analysis.comparisons.difference import Options, fitting_variance, layouts, tested
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
@@ -17,6 +17,8 @@ METHODS = {
     "paired": "Curves from the same cases were compared by DeLong’s test.",
     "unpaired": "Curves from different cases were compared by DeLong’s test, with Student’s t on "
     "Welch’s degrees of freedom.",
+    "clustered": "Groups were compared by DeLong’s test, allowing for the subjects that they "
+    "share, with Student’s t on Welch’s degrees of freedom.",
 }
 
 
@@ -36,7 +38,8 @@ class DeLongComparison(Comparison[PairResult]):
         return tested(found, se, lead - reach, lead + reach)
 
     def methods(self, result: Result) -> Iterator[str]:
-        return (METHODS[f.design] for f in result.comparisons if f.method == "delong")
+        layout = layouts(result)
+        return (METHODS[layout(f)] for f in result.comparisons if f.method == "delong")
 
 
 def _variance(pair: Pair, spec: Options) -> tuple[float, float]:

@@ -1,7 +1,8 @@
 """The difference between two curves, and what all tests of it share."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,17 +25,23 @@ from roclab.stats.estimates import finite, p_value
 
 SIDES = {"two_sided": "two-sided", "greater": "one-sided, A > B", "less": "one-sided, A < B"}
 CLAIMS = {
-    "two_sided": "they differ",
-    "greater": "the first is higher",
-    "less": "the first is lower",
+    "two_sided": "they differ in {}",
+    "greater": "the first has the higher {}",
+    "less": "the first has the lower {}",
 }
+LAYOUTS = {
+    "paired": "In the {} with both results",
+    "unpaired": "In separate groups of {} in all",
+    "clustered": "In {}, allowing for subjects who are in both groups",
+}
+MOST_NAMED = 8  # pairs in the overview
 # For each method: its name, the symbol of its statistic, and what a small p-value shows.
 IMPROVES = "the added predictors improve the model"
 TESTS = {
     "delong": ("DeLong", None, None),
     "bootstrap": ("bootstrap", None, None),
     "venkatraman": ("Venkatraman", "E", "the curves differ"),
-    "likelihood_ratio": ("likelihood ratio", "χ²", IMPROVES),
+    "likelihood_ratio": ("likelihood-ratio", "χ²", IMPROVES),
     "score": ("score", "χ²", IMPROVES),
     "robust_wald": ("robust Wald", "χ²", IMPROVES),
 }
@@ -102,6 +109,17 @@ def is_significant(found: PairResult, confidence: float) -> bool:
     return found.p_adjusted is not None and found.p_adjusted < 1 - confidence
 
 
+def layouts(result: Result) -> Callable[[PairResult], str]:
+    """Gives a pair's key of `LAYOUTS`. Groups of one clustered sample may share subjects."""
+    clustered = {c.name: c.sample for c in result.curves if c.cases.clusters is not None}
+
+    def layout(found: PairResult) -> str:
+        linked = {found.a, found.b} <= clustered.keys() and clustered[found.a] == clustered[found.b]
+        return "clustered" if found.design == "unpaired" and linked else found.design
+
+    return layout
+
+
 def pair_columns(found: PairResult) -> Row:
     return {"A": found.a, "B": found.b}
 
@@ -160,32 +178,56 @@ class DifferenceComparison(Comparison[PairResult]):
                 yield about_pair("zero_variance", message, found)
 
     def findings(self, found: PairResult, result: Result) -> Iterator[str]:
-        spec, lead = result.spec, found.difference.estimate
+        spec, lead, count = result.spec, found.difference.estimate, len(result.comparisons)
         if lead is None or found.p_adjusted is None or not spec.compare:
             yield "These could not be tested: the warnings say why."
             return
+        measure = measure_text(spec.compare)
+        values = " against ".join(wording.decimals(v or 0) for v in (found.value_a, found.value_b))
         difference = wording.with_interval(lead, found.difference.ci, spec.confidence)
-        basis = "With the model cross-fitted, in" if found.cross_fitted else "In"
-        yield f"{basis} {measure_text(spec.compare)}, the first minus the second was {difference}."
-        claim = TESTS[found.method][2] or CLAIMS[found.alternative]
-        p = wording.p_clause(found.p_adjusted)
-        if len(result.comparisons) > 1:
-            p = f"adjusted {p}"
+        if count > 1 and found.difference.ci:
+            difference = f"{difference[:-1]}, not adjusted)"
+        basis = LAYOUTS[layouts(result)(found)].format(wording.counted(found.n, "case"))
+        if found.cross_fitted:
+            basis += ", with the model cross-fitted"
+        yield f"{basis}, the {measure} was {values}, a difference of {difference}."
+        name, _, claim = TESTS[found.method]
+        claim = claim or CLAIMS[found.alternative].format(measure)
+        test = f"{name} test, {wording.p_clause(found.p_adjusted)}"
+        if count > 1:
+            test += f", adjusted for {count} pairs"
         if is_significant(found, spec.confidence):
-            yield f"There is evidence that {claim} ({p})."
+            yield f"There is evidence that {claim} ({test})."
         else:
-            yield f"The data do not show that {claim} ({p}), which is no proof of the opposite."
+            yield f"The data do not show that {claim} ({test}), which is no proof of the opposite."
+
+    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+        spec, pairs = result.spec, result.comparisons
+        if not pairs or not spec.compare:
+            return
+        tested = [found for found in pairs if found.p_adjusted is not None]
+        clear = [found for found in tested if is_significant(found, spec.confidence)]
+        yield (
+            f"Of {wording.counted(len(tested), 'pair')} tested, {len(clear):,} differed at the "
+            f"{wording.stated_percent(1 - spec.confidence)} level after Holm’s adjustment."
+        )
+        others: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for found in clear if len(clear) <= MOST_NAMED else ():
+            first, relation, second = _verdict(found, result)
+            others[names[first], relation].append(names[second])
+        for (name, relation), rest in others.items():
+            yield f"“{name}” {relation} {wording.series([f'“{other}”' for other in rest])}."
 
     def tables(self, result: Result) -> Content:
         if not result.comparisons or not result.spec.compare:
             return
-        yield Figure("forest", "AUCs, and differences between curves.")
+        layout = layouts(result)
         yield Draft(
             "Differences",
             f"Differences in {measure_text(result.spec.compare)}.",
-            map(_difference_row, result.comparisons),
-            "Paired figures use the cases that have both results. Intervals are two-sided and are "
-            "not adjusted for the number of pairs.",
+            (_difference_row(found, layout(found)) for found in result.comparisons),
+            "Paired figures use only the cases that have both results. Intervals are two-sided and "
+            "are not adjusted for the number of pairs.",
         )
         yield Draft(
             "Tests",
@@ -193,6 +235,7 @@ class DifferenceComparison(Comparison[PairResult]):
             map(_test_row, result.comparisons),
             "Adjusted by Holm’s method over all pairs.",
         )
+        yield Figure("forest", "AUCs, and differences between curves.")
 
     def methods(self, result: Result) -> Iterator[str]:
         compare, pairs = result.spec.compare, result.comparisons
@@ -219,10 +262,24 @@ def _values(pair: Pair, spec: Options) -> list[float]:
     return [n, *aucs, value_of(a, spec), value_of(b, spec)]
 
 
-def _difference_row(found: PairResult) -> Row:
+def _verdict(found: PairResult, result: Result) -> tuple[str, str, str]:
+    """What a significant test shows, as a curve, a relation and the other curve."""
+    assert result.spec.compare
+    if TESTS[found.method][2] == IMPROVES:
+        terms = {c.name: len(c.model.coefficients) for c in result.curves if c.model}
+        smaller, larger = sorted((found.a, found.b), key=lambda name: terms.get(name, 0))
+        return larger, "fitted better than", smaller
+    if found.method == "venkatraman":
+        return found.a, "had a different curve from", found.b
+    higher, lower = (found.a, found.b)[:: 1 if (found.difference.estimate or 0) > 0 else -1]
+    return higher, f"had a higher {measure_text(result.spec.compare)} than", lower
+
+
+def _difference_row(found: PairResult, layout: str) -> Row:
+    design = "linked by subject" if layout == "clustered" else layout
     return {
         **pair_columns(found),
-        "Design": f"{found.design}, cross-fitted" if found.cross_fitted else found.design,
+        "Design": f"{design}, cross-fitted" if found.cross_fitted else design,
         "Cases": cells.count(found.n),
         "Value A": cells.number(found.value_a),
         "Value B": cells.number(found.value_b),
@@ -237,11 +294,12 @@ def _test_row(found: PairResult) -> Row:
     statistic = None
     if found.statistic is not None:
         text = f"{symbol} = {wording.significant(found.statistic)}"
-        degrees = "" if found.df is None else f"{round(found.df, 1):g} df"
+        degrees = "" if found.df is None else wording.degrees_text(found.df)
         statistic = Cell(text, degrees, {"": found.statistic, "name": symbol, "df": found.df})
     return {
         **pair_columns(found),
-        "Test": cells.described(name, side, alternative=side),
+        "Test": name,
+        "Alternative": side,
         "Statistic": statistic,
         "p": cells.p_value(found.p_value),
         "Adjusted p": cells.p_value(found.p_adjusted),

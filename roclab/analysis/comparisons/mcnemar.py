@@ -1,7 +1,7 @@
 """McNemar's test of two curves' sensitivities and specificities at settled cutoffs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -13,15 +13,16 @@ from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.measures.cutoffs import rules
 from roclab.analysis.measures.cutoffs.options import Options
+from roclab.analysis.measures.cutoffs.results import Figures as CurveFigures
 from roclab.analysis.measures.cutoffs.rules import PlacedRule
-from roclab.analysis.measures.cutoffs.wording import condition
+from roclab.analysis.measures.cutoffs.wording import printed_rule
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Runner, Task
 from roclab.analysis.rates import Charge, Rate
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Result
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
-from roclab.document.wording import percent
+from roclab.document.wording import counted, p_clause, points_text, with_limits
 from roclab.stats.comparisons.mcnemar import Discordance, McNemar, discordance, mcnemar
 
 
@@ -70,13 +71,44 @@ class McNemarComparison(Comparison[Figures]):
         )
         return replace(found, mcnemar=tuple(tests))
 
+    def findings(self, found: Figures, result: Result) -> Iterator[str]:
+        for at in found.mcnemar[:1]:
+            curves = {curve.name: curve for curve in result.curves}
+            cutoffs = " and ".join(_printed_rules(found, at, curves))
+            sensitivity, specificity = (
+                with_limits(
+                    test.difference.estimate or 0,
+                    test.difference.ci,
+                    result.spec.confidence,
+                    points_text,
+                )
+                for test in (at.sensitivity, at.specificity)
+            )
+            yield (
+                f"At {cutoffs}, the first minus the second was {sensitivity} percentage points in "
+                f"sensitivity and {specificity} in specificity (McNemar’s test, "
+                f"{p_clause(at.sensitivity.p_value)} and {p_clause(at.specificity.p_value)}, "
+                "not adjusted)."
+            )
+
+    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+        if compared := [at for found in self.pairs_of(result) for at in found.mcnemar]:
+            level = 1 - result.spec.confidence
+            sensitivity = sum(at.sensitivity.p_value < level for at in compared)
+            specificity = sum(at.specificity.p_value < level for at in compared)
+            yield (
+                f"Of {counted(len(compared), 'pair')} of cutoffs, {sensitivity:,} differed in "
+                f"sensitivity and {specificity:,} in specificity (McNemar’s test, not adjusted)."
+            )
+
     def tables(self, result: Result) -> Content:
         curves = {curve.name: curve for curve in result.curves}
         yield Draft(
             "McNemar",
             "McNemar’s test at cutoffs that were not chosen on these cases.",
             (row for found in self.pairs_of(result) for row in _rows(found, curves)),
-            "Only A, only B: cases that this test alone gets right. The p-values are not adjusted.",
+            "Only A, only B: cases that this test alone gets right. Differences are in percentage "
+            "points. Neither intervals nor p-values are adjusted.",
         )
 
     def methods(self, result: Result) -> Iterator[str]:
@@ -113,17 +145,26 @@ def _counts(pair: Pair, spec: Options) -> Runner:
     return lambda steps: [np.array([count(step) for step in steps], float).T]
 
 
-def _rows(found: Figures, curves: dict[str, Curve]) -> Iterator[Row]:
+def _printed_rules(
+    found: Figures, at: CutoffComparison, curves: Mapping[str, CurveFigures]
+) -> Iterator[str]:
+    for curve, rule in ((curves[found.a], at.rule_a), (curves[found.b], at.rule_b)):
+        # Of cutoffs with one rule, the one that was compared is not chosen on these cases.
+        settled = (cut for cut in curve.cutoffs if cut.rule == rule and cut.origin != "data")
+        yield printed_rule(curve, next(settled))
+
+
+def _rows(found: Figures, curves: Mapping[str, CurveFigures]) -> Iterator[Row]:
     for at in found.mcnemar:
-        first, second = condition(curves[found.a], at.rule_a), condition(curves[found.b], at.rule_b)
+        first, second = _printed_rules(found, at, curves)
         for measure, test in (("sensitivity", at.sensitivity), ("specificity", at.specificity)):
             yield {
                 **pair_columns(found),
-                "Positive if": f"A {first}, B {second}",
+                "Cutoffs": f"A {first}, B {second}",
                 "Measure": cells.described(measure, f"{test.n:,} cases", cases=test.n),
                 "Only A": cells.count(test.only_a),
                 "Only B": cells.count(test.only_b),
-                "A − B": cells.estimate(test.difference, percent),
+                "A − B": cells.estimate(test.difference, points_text),
                 "p": cells.p_value(test.p_value),
             }
 

@@ -1,7 +1,7 @@
 """The test that one curve is no more than a margin worse than another."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
@@ -15,6 +15,7 @@ from roclab.analysis.results import Result
 from roclab.analysis.study import Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
+from roclab.document.wording import counted, label_text
 from roclab.stats.comparisons.holm import holm
 from roclab.stats.curve.influence import independent_units
 from roclab.stats.estimates import critical_value, p_value
@@ -90,7 +91,17 @@ class NonInferiorityComparison(Comparison[Figures]):
             verdict = "is shown" if test.non_inferior else "is not shown"
             if len(result.comparisons) > 1:
                 verdict += ", before adjustment for the number of pairs"
-            yield f"Non-inferiority of the first within {test.margin:g} {verdict}."
+            yield f"Non-inferiority of the first within {label_text(test.margin)} {verdict}."
+
+    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+        if tests := [
+            found.non_inferiority for found in self.pairs_of(result) if found.non_inferiority
+        ]:
+            yield (
+                f"Non-inferiority within {label_text(tests[0].margin)} is shown for "
+                f"{sum(test.non_inferior for test in tests):,} of {counted(len(tests), 'pair')}, "
+                "before adjustment."
+            )
 
     def tables(self, result: Result) -> Content:
         rows = (
@@ -118,7 +129,7 @@ class NonInferiorityComparison(Comparison[Figures]):
     def methods(self, result: Result) -> Iterator[str]:
         for found in self.pairs_of(result):
             if test := found.non_inferiority:
-                yield f"Non-inferiority was tested with a margin of {test.margin:g}."
+                yield f"Non-inferiority was tested with a margin of {label_text(test.margin)}."
                 if test.lower is not None:
                     yield "Its variance allows for disagreements that the sample did not show."
 

@@ -1,6 +1,6 @@
 """The area under the ROC curve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
-from roclab.document.wording import stated_percent, with_interval
+from roclab.document.wording import decimals, with_interval
 from roclab.stats.curve.auc import Auc, estimate_auc
 from roclab.stats.estimates import chi_square_p_value, finite
 from roclab.stats.models.nested import nested_test
@@ -114,13 +114,24 @@ class AucMeasure(Measure[Spec, Figures]):
         area = with_interval(auc.estimate, auc.ci, spec.confidence)
         yield f"{where} {curve.cases.in_words(spec)}, the AUC was {area}."
         if auc.estimate < 0.5:
-            yield f"That is below 0.5: here {curve.direction} results went with cases without it."
+            without = f"cases without {spec.condition_name}"
+            yield f"That is below 0.5: here {curve.direction} results went with {without}."
         elif auc.ci and (auc.ci[0] or 0) <= 0.5:
             yield "The interval includes 0.5, so the test may be no better than chance."
+
+    def overview(self, result: Result[Figures], names: Mapping[str, str]) -> Iterator[str]:
+        areas = [(curve.auc.estimate, names[curve.name]) for curve in result.curves if curve.auc]
+        if areas:
+            ends = (f"{decimals(area)} ({name})" for area, name in (min(areas), max(areas)))
+            yield f"The AUC ranged from {' to '.join(ends)}."
 
     def main_rows(self, curve: Figures, spec: Spec) -> list[Row]:
         assert curve.auc
         return [{"AUC": cells.with_limits(curve.auc.estimate, curve.auc.ci)}]
+
+    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+        if any(curve.auc for curve in result.curves):
+            yield "AUC: area under the ROC curve, where 0.5 is chance and 1 is perfect."
 
     def main_content(self, result: Result[Figures]) -> Content:
         if result.curves:
@@ -129,8 +140,8 @@ class AucMeasure(Measure[Spec, Figures]):
     def tables(self, result: Result[Figures]) -> Content:
         yield Draft(
             "AUC",
-            "Area under the ROC curve (AUC).",
-            map(_row, result.curves),
+            "Standard error, test and other intervals of the AUC.",
+            (_row(curve, curve.auc) for curve in result.curves if curve.auc),
             "The p-value is two-sided, against an AUC of 0.5.",
         )
         if len(result.curves) > 1 and not result.comparisons:
@@ -139,7 +150,6 @@ class AucMeasure(Measure[Spec, Figures]):
 
     def methods(self, result: Result[Figures]) -> Iterator[str]:
         estimated = [(curve, curve.auc) for curve in result.curves if curve.auc]
-        yield f"All intervals are two-sided at {stated_percent(result.spec.confidence)} confidence."
         if estimated:
             yield "ROC curves are empirical, in the direction that was stated; ties count one half."
         for curve, auc in estimated:
@@ -151,19 +161,17 @@ class AucMeasure(Measure[Spec, Figures]):
         yield from (TESTS[auc.test] for _, auc in estimated if auc.test)
 
 
-def _row(curve: Figures) -> Row:
-    auc, in_sample = curve.auc, curve.model and curve.model.in_sample
-    differs = auc and auc.ci != auc.wald_ci
+def _row(curve: Curve, auc: Auc) -> Row:
+    in_sample, is_split = curve.model and curve.model.in_sample, curve.cases.derivation_count
     return {
         "Curve": curve.name,
         "Positive if": curve.direction,
-        "AUC": cells.with_limits(auc.estimate, auc.ci) if auc else cells.label("not estimable"),
-        "SE": cells.number(auc.se if auc else None),
-        "p": cells.p_value(auc.p_value if auc else None),
-        "Interval": METHOD_NAMES[auc.method] if auc and auc.method else None,
-        "DeLong’s interval": cells.interval(auc.wald_ci if auc and differs else None),
-        "Bootstrap interval": cells.resampled(auc.bootstrap if auc else None),
-        "Judged on": "in-sample" if in_sample else "validation part" if curve.derivation else None,
+        "SE": cells.number(auc.se),
+        "p": cells.p_value(auc.p_value),
+        "Main interval": METHOD_NAMES[auc.method] if auc.method else None,
+        "DeLong’s interval": cells.interval(auc.wald_ci if auc.ci != auc.wald_ci else None),
+        "Bootstrap interval": cells.resampled(auc.bootstrap),
+        "Judged on": "in-sample" if in_sample else "validation part" if is_split else None,
     }
 
 
@@ -172,7 +180,7 @@ def _derivations(result: Result[Figures]) -> Iterator[Row]:
         if part := curve.derivation:
             yield {
                 "Curve": curve.name,
-                "With the condition": cells.count(part.positive),
+                f"With {result.spec.condition_name}": cells.count(part.positive),
                 "Without": cells.count(part.negative),
                 "AUC": cells.with_limits(part.auc.estimate, part.auc.ci),
             }

@@ -89,6 +89,10 @@ class BandMeasure(Measure[Spec, Figures]):
         if not plan or not method:
             return
         yield BOOTSTRAPS[method].format(plan.replicates)
+        yield (
+            "The bootstrap gave the intervals that bear its name, and any of bands, partial areas "
+            "and operating points. Those of the main table do not come from it."
+        )
         for curve in result.curves:
             if curve.cases.clusters is not None:
                 yield "All rows of a subject were resampled together."

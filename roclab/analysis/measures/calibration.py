@@ -11,7 +11,7 @@ from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
-from roclab.document.wording import percent
+from roclab.document.wording import decimals, percent, series, with_interval
 from roclab.stats.models.calibration import Calibration, brier_score, calibration
 
 
@@ -54,6 +54,20 @@ class CalibrationMeasure(Measure[Spec, Figures]):
                 "The probabilities are constant or separate the classes, so the calibration "
                 "slope is undefined.",
             )
+
+    def findings(self, curve: Figures, spec: Spec) -> Iterator[str]:
+        if not (fit := curve.calibration):
+            return
+        named = {"calibration slope": fit.slope, "intercept": fit.intercept}
+        figures = [
+            f"{name} {with_interval(figure.estimate, figure.ci, spec.confidence, places=2)}"
+            for name, figure in named.items()
+            if figure and figure.estimate is not None
+        ]
+        if len(figures) == len(named):
+            yield f"Its probabilities had {series(figures)}; 1 and 0 are ideal."
+        elif fit.brier.estimate is not None:
+            yield f"Its Brier score was {decimals(fit.brier.estimate)}."
 
     def tables(self, result: Result[Figures]) -> Content:
         fits = [(curve, curve.calibration) for curve in result.curves if curve.calibration]

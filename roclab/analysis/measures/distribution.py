@@ -10,7 +10,7 @@ from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
-from roclab.document.wording import six_digits
+from roclab.document.wording import measured
 from roclab.stats.curve.distribution import PERCENTS, percentile_places
 from roclab.tables import Label
 
@@ -42,12 +42,14 @@ class DistributionMeasure(Measure[Spec, Figures]):
         return {"distribution": Distribution(tuple(PERCENTS.tolist()), positive, negative)}
 
     def tables(self, result: Result[Figures]) -> Content:
-        yield Figure("distribution", "Results in those with and without the condition.")
+        yield Figure(
+            "distribution", f"Results in those with and without {result.spec.condition_name}."
+        )
         yield Draft(
             "Distribution",
             "Percentiles of the results in each class.",
             (row for curve in result.curves for row in _rows(curve)),
-            "Each is an observed value, shown to six digits.",
+            "Each is an observed value. Long ones are rounded.",
         )
 
 
@@ -55,7 +57,7 @@ def _rows(curve: Figures) -> Iterator[Row]:
     if spread := curve.distribution:
         headings = [PERCENTILE_NAMES.get(percent, f"{percent}th") for percent in spread.percentiles]
         for name, labels in (("with", spread.positive), ("without", spread.negative)):
-            values = (cells.label(label, six_digits) for label in labels)
+            values = (cells.label(label, measured) for label in labels)
             row = {"Curve": curve.name, "Unit": curve.scale.unit, "Condition": name}
             yield {**row, **dict(zip(headings, values, strict=True))}
 

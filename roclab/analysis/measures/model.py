@@ -15,7 +15,13 @@ from roclab.analysis.results import Concern, Curve, Result
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
-from roclab.document.wording import decimals, label_text, series, significant, six_digits
+from roclab.document.wording import (
+    decimals,
+    label_text,
+    ratio_writer,
+    series,
+    significant,
+)
 from roclab.stats.curve.geometry import area
 from roclab.stats.models.refit import Refitter
 from roclab.stats.resampling.generator import stream_key
@@ -90,7 +96,11 @@ class ModelMeasure(Measure[Options, Figures]):
             expected = (
                 f"; expect an AUC near {decimals(found.estimate)} in new ones" if found else ""
             )
-            yield f"The model was fitted on these same cases, which flatters it{expected}."
+            yield f"The model was fitted on these cases, which flatters it{expected}."
+
+    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+        if any(curve.model and curve.model.in_sample for curve in result.curves):
+            yield "A model’s figures are those of the cases that it was fitted on."
 
     def tables(self, result: Result[Figures]) -> Content:
         yield Draft(
@@ -131,20 +141,16 @@ class ModelMeasure(Measure[Options, Figures]):
 
 def _coefficients(curve: Curve) -> Iterator[Row]:
     for term in curve.model.coefficients if curve.model else ():
+        odds = term.odds_ratio
         against = "" if term.reference is None else f"against {label_text(term.reference)}"
         yield {
             "Curve": curve.name,
             "Term": cells.described(term.term, against, reference=term.reference),
             "Coefficient": cells.with_limits(term.estimate, term.ci, significant),
             "SE": cells.number(term.se, significant),
-            "Odds ratio": cells.estimate(term.odds_ratio if term.predictor else None, _odds),
+            "Odds ratio": cells.estimate(odds, ratio_writer(odds.ci)) if term.predictor else None,
             "p": cells.p_value(term.p_value),
         }
-
-
-def _odds(ratio: float) -> str:
-    """For one unit of a widely spread predictor, three digits would often read 1.00."""
-    return six_digits(ratio) if 0.99 < ratio < 1.01 else significant(ratio)
 
 
 PART = ModelMeasure()

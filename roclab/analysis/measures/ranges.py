@@ -17,16 +17,17 @@ from roclab.analysis.measures.cutoffs.thresholds import (
     condition,
     operator,
     place,
+    rounded,
 )
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import Charge, CurveShape, Rate
 from roclab.analysis.results import Concern, Curve, Result
-from roclab.analysis.spec import Marker, Model
+from roclab.analysis.spec import Marker, Model, Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
-from roclab.document.wording import percent, significant, stated_percent, typeset
+from roclab.document.wording import percent, prevalences_text, significant, stated_percent, typeset
 from roclab.stats.accuracy.ranges import score_range
 from roclab.stats.curve.tally import Cases, Cut
 from roclab.stats.estimates import Estimate
@@ -61,6 +62,9 @@ class ResultInterval:
     likelihood_ratio: Estimate
     probability: Annotated[Estimate, "Of the condition, at the stated or the sample's prevalence."]
     post_test: Annotated[tuple[Estimate, ...], "Likewise, from each of the spec's `pre_test`."]
+    rounded_label: Annotated[
+        str | None, "The label with rounded thresholds. Null in results stored by version 0.1."
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -99,13 +103,18 @@ class RangesMeasure(Measure[Options, Figures]):
     def estimate(self, data: CurveData, spec: Options) -> dict[str, Any]:
         found: dict[str, Any] = {}
         if bounds := _bounds(data):
-            found["intervals"] = data.judged(partial(_between, data, spec, bounds, False))
+            each = (
+                isinstance(data.test, MarkerOptions | ModelOptions)
+                and data.test.intervals == "each"
+            )
+            found["intervals"] = data.judged(partial(_between, data, spec, bounds, observed=each))
         if spec.grey_zone:
             by_role = {rule.role: rule for rule in rules.placed(data, spec)}
             strict, lenient = by_role["rule_in"], by_role["rule_out"]
             apart = strict.chosen_point < lenient.chosen_point
             edges = [strict.threshold, lenient.threshold] if apart else [lenient.threshold]
-            zones = data.judged(partial(_between, data, spec, edges, lenient.origin == "data"))
+            chosen = lenient.origin == "data"
+            zones = data.judged(partial(_between, data, spec, edges, observed=True, chosen=chosen))
             found["grey_zone"] = GreyZone(zones[0], zones[1] if apart else None, zones[-1])
         return found
 
@@ -121,26 +130,30 @@ class RangesMeasure(Measure[Options, Figures]):
     def findings(self, curve: Figures, spec: Options) -> Iterator[str]:
         if curve.grey_zone and (grey := curve.grey_zone.grey):
             share = percent(grey.share.estimate or 0)
-            yield f"The grey zone, which neither rules in nor rules out, held {share} of the cases."
+            yield f"The grey zone held {share} of the cases."
 
     def tables(self, result: Result[Figures]) -> Content:
-        source = "stated" if result.spec.prevalence else "sample’s"
-        note = f"The probability is that of the condition, at the {source} prevalence."
+        spec, cases = result.spec, [curve.cases for curve in result.curves if curve.estimable]
+        at = prevalences_text(spec.prevalence, (each.positive / each.analyzed for each in cases))
+        note = f"The probability is that of {spec.condition_name}, at {at}."
+        origin = (
+            "from the derivation part" if any(c.derivation_count for c in cases) else "exploratory"
+        )
         yield Draft(
             "Grey zone",
             "Results that rule in, results that rule out, and the grey zone between.",
-            (_row(c, zone, part) for c in result.curves for zone, part in _zones(c)),
-            f"{note} The zones are exploratory.",
+            (_row(c, zone, part, spec) for c in result.curves for zone, part in _zones(c)),
+            f"{note} The zones are {origin}.",
         )
         yield Draft(
             "Intervals",
             "Likelihood ratios for intervals of the result.",
-            (_row(curve, "", part) for curve in result.curves for part in curve.intervals),
+            (_row(curve, "", part, spec) for curve in result.curves for part in curve.intervals),
             note,
         )
         yield Draft(
             "Post-test by interval",
-            "Probability of the condition after a result in each interval.",
+            f"Probability of {spec.condition_name} after a result in each interval.",
             _post_test(result),
         )
 
@@ -165,23 +178,30 @@ def _bounds(data: CurveData) -> list[Threshold]:
 
 
 def _between(
-    data: CurveData, spec: Options, edges: Sequence[Threshold], chosen: bool, cases: Cases
+    data: CurveData,
+    spec: Options,
+    edges: Sequence[Threshold],
+    cases: Cases,
+    *,
+    observed: bool,
+    chosen: bool = False,
 ) -> tuple[ResultInterval, ...]:
-    """The intervals that the edges make. A threshold belongs to its more suspicious side."""
-    reaching, tally, intervals = operator(data.direction), cases.tally, []
+    """The intervals that the edges make. A threshold belongs to its more suspicious side.
+
+    Edges that were `observed`, and not given, may be rounded. These cases may have `chosen` them.
+    """
+    tally, intervals = cases.tally, []
+    shown: dict[Threshold | None, Threshold] = {
+        edge: rounded(data, edge) if observed else edge for edge in edges
+    }
     for strict, lenient in pairwise([None, *edges, None]):
         start = tally.point_of(strict.cut) if strict else 0
         stop = tally.point_of(lenient.cut) if lenient else len(tally.scores)
-        conditions = [
-            condition(data, comparison, edge)
-            for comparison, edge in ((reaching, lenient), (OPPOSITES[reaching], strict))
-            if edge
-        ][:: data.sign]
-        label = " and ".join(text for text in conditions if text != "any result")
         within = score_range(cases, start, stop, spec.inference, chosen=chosen)
         intervals.append(
             ResultInterval(
-                label=label or "any result",
+                label=_label(data, strict, lenient),
+                rounded_label=_label(data, shown.get(strict), shown.get(lenient)),
                 positive=within.table.tp,
                 negative=within.table.fp,
                 share=within.share(),
@@ -193,6 +213,13 @@ def _between(
     return tuple(intervals)
 
 
+def _label(data: CurveData, strict: Threshold | None, lenient: Threshold | None) -> str:
+    reaching = operator(data.direction)
+    sides = ((reaching, lenient), (OPPOSITES[reaching], strict))[:: data.sign]
+    conditions = (condition(data, comparison, edge) for comparison, edge in sides if edge)
+    return " and ".join(text for text in conditions if text != "any result") or "any result"
+
+
 def _zones(curve: Figures) -> list[tuple[str, ResultInterval]]:
     if not (zone := curve.grey_zone):
         return []
@@ -201,14 +228,14 @@ def _zones(curve: Figures) -> list[tuple[str, ResultInterval]]:
 
 
 def _heading(curve: Curve, zone: str, part: ResultInterval) -> Row:
-    result = cells.described(typeset(part.label), zone, zone=zone or None)
+    result = cells.described(typeset(part.rounded_label or part.label), zone, zone=zone or None)
     return {"Curve": curve.name, "Result": result}
 
 
-def _row(curve: Curve, zone: str, part: ResultInterval) -> Row:
+def _row(curve: Curve, zone: str, part: ResultInterval, spec: Spec) -> Row:
     return {
         **_heading(curve, zone, part),
-        "With the condition": cells.count(part.positive),
+        f"With {spec.condition_name}": cells.count(part.positive),
         "Without": cells.count(part.negative),
         "Share of cases": cells.estimate(part.share, percent),
         "Likelihood ratio": cells.estimate(part.likelihood_ratio, significant),

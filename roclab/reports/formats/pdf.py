@@ -1,7 +1,7 @@
 """The report as A4 pages, with vector figures and the font embedded."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
 
 from reportlab import platypus
@@ -11,55 +11,69 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas as Page
 
 from roclab.analysis.results import Result
-from roclab.document.blocks import LONGEST_TEXT, Block, Figure, FormattedTable
+from roclab.document.blocks import LONGEST_TEXT, Block, Figure, FormattedTable, Paragraph
 from roclab.document.text import shortened
 from roclab.reports.compose import compose
 from roclab.reports.drawing.canvas import MUTED, Canvas
 from roclab.reports.drawing.pdf import paint
 from roclab.reports.fonts import BOLD, REGULAR, printable
-from roclab.reports.formats.pdf_table import paged_table
+from roclab.reports.formats.pdf_table import long_table
 from roclab.reports.plots.catalogue import available_plots, draw_plot
+from roclab.reports.plots.layout import NARROW
 
 MOST_ROWS = 500
-MARGIN = 50
+MARGIN = 42
 WIDTH, HEIGHT = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
-BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=8.5, leading=12.5, spaceAfter=6)
+PLOT_SCALE, LEAST_PLOT_SCALE = 0.9, 0.75
+BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=8, leading=11, spaceAfter=5)
 ASIDE = ParagraphStyle("aside", BODY, textColor=HexColor(MUTED))
-TITLE = ParagraphStyle("title", BODY, fontName=BOLD, fontSize=16, leading=20)
-HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=11.5, leading=15, spaceBefore=14)
-CAPTION = ParagraphStyle("caption", BODY, fontName=BOLD, fontSize=8, leading=10, spaceAfter=10)
+TITLE = ParagraphStyle("title", BODY, fontName=BOLD, fontSize=15, leading=19)
+HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=11, leading=14, spaceBefore=10)
+CAPTION = ParagraphStyle("caption", BODY, fontName=BOLD, fontSize=7.5, leading=10)
 SPELT_OUT = (
     "[U+…] gives the Unicode number of a character that this file cannot set. "
     "The HTML and XLSX reports show the character itself."
 )
 
 
-class Plot(platypus.Flowable):
-    """At its own size, unless that is taller than a page."""
+class CaptionedPlot(platypus.Flowable):
+    """It shrinks a little rather than leave the rest of a page empty."""
 
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: Canvas, caption: str) -> None:
         super().__init__()
-        self.canvas, self.scale = canvas, min(1, (HEIGHT - 70) / canvas.height)
-        self.width, self.height = canvas.width * self.scale, canvas.height * self.scale
-        self.hAlign = "CENTER"
+        self.canvas, self.caption = canvas, _paragraph(caption, CAPTION)
+        self.spaceBefore, self.spaceAfter = 4, 6
+
+    def wrap(self, width: float, height: float) -> tuple[float, float]:
+        canvas, self.below = self.canvas, self.caption.wrap(width, height)[1]
+        largest = min(PLOT_SCALE, width / canvas.width, (HEIGHT - 70) / canvas.height)
+        canvas.scale = min(
+            largest, max((height - self.below - 1) / canvas.height, LEAST_PLOT_SCALE)
+        )
+        self.width, self.height = width, canvas.height * canvas.scale + self.below
+        return self.width, self.height
 
     def draw(self) -> None:
-        self.canv.scale(self.scale, self.scale)
+        self.caption.drawOn(self.canv, 0, 0)
+        self.canv.translate((self.width - self.canvas.width * self.canvas.scale) / 2, self.below)
         paint(self.canvas, self.canv)
 
 
 def pdf(result: Result) -> bytes:
     document, source = compose(result, MOST_ROWS, available_plots(result)), result.provenance
     story = [_paragraph(document.title, TITLE), _paragraph(document.subtitle, ASIDE)]
-    if "[U+" in printable(" ".join(set(str(document)))):
+    if "[U+" in printable(" ".join(set().union(*document.texts()))):
         story.append(_paragraph(SPELT_OUT, ASIDE))
     for section in document.sections:
-        first, *rest = (list(_flowables(block, result)) for block in section.blocks)
-        # A heading keeps with the start of what follows it, which may itself fill pages.
-        start = first[0].wrap(WIDTH, HEIGHT)[1]
-        room = start + 70 if isinstance(first[0], Plot) else min(start, 200) + 50
-        story += [platypus.CondPageBreak(room), _paragraph(section.heading, HEADING), *first]
-        story += (part[0] if len(part) == 1 else platypus.KeepTogether(part) for part in rest)
+        flowables = [_flowable(block, result) for block in section.blocks]
+        if section is document.sections[0]:
+            flowables = list(_first_page(section.blocks, flowables))
+        else:  # a heading keeps with the start of what follows it, which may itself fill pages
+            start = (
+                flowables[0].wrap(WIDTH, 0)[1] if isinstance(flowables[0], CaptionedPlot) else 90
+            )
+            story.append(platypus.CondPageBreak(start + 40))
+        story += [_paragraph(section.heading, HEADING), *flowables]
 
     def footer(page: Page, _: object) -> None:
         page.setFont(REGULAR, 7)
@@ -82,14 +96,42 @@ def pdf(result: Result) -> bytes:
     return file.getvalue()
 
 
-def _flowables(block: Block, result: Result) -> Iterator[platypus.Flowable]:
+def _flowable(block: Block, result: Result) -> platypus.Flowable:
     if isinstance(block, FormattedTable):
-        yield paged_table(block, WIDTH)
-    elif isinstance(block, Figure):
-        yield Plot(draw_plot(result, block.kind, printable))
-        yield _paragraph(block.caption, CAPTION)
-    else:
-        yield _paragraph(block.text, BODY, block.lead)
+        return long_table(block, WIDTH)
+    if isinstance(block, Figure):
+        return CaptionedPlot(draw_plot(result, block.kind, printable), block.caption)
+    return _paragraph(block.text, BODY, block.lead)
+
+
+def _first_page(
+    blocks: Sequence[Block], flowables: Sequence[platypus.Flowable]
+) -> Iterator[platypus.Flowable]:
+    """The findings beside the first figure, then the tables. Findings that do not fit follow."""
+    plot = next((each for each in flowables if isinstance(each, CaptionedPlot)), None)
+    if not plot or plot.canvas.width > NARROW:
+        yield from flowables
+        return
+    plot_width = LEAST_PLOT_SCALE * NARROW + 20
+    room = plot.wrap(plot_width, HEIGHT)[1] + 70
+    beside, paragraphs = (
+        [],
+        [f for f, b in zip(flowables, blocks, strict=True) if isinstance(b, Paragraph)],
+    )
+    for paragraph in paragraphs:
+        if (
+            room := room - paragraph.wrap(WIDTH - plot_width - 10, HEIGHT)[1] - BODY.spaceAfter
+        ) > 0:
+            beside.append(paragraph)
+    style = [
+        ("VALIGN", (0, 0), (-1, -1), "TOP"),
+        ("LEFTPADDING", (0, 0), (-1, -1), 0),
+        ("RIGHTPADDING", (0, 0), (0, 0), 10),
+        ("RIGHTPADDING", (1, 0), (1, 0), 0),
+    ]
+    yield platypus.Table([[beside, plot]], [WIDTH - plot_width, plot_width], style=style)
+    rest = (each for each in flowables if each is not plot and each not in beside)
+    yield from sorted(rest, key=lambda each: each in paragraphs)
 
 
 def _paragraph(text: str, style: ParagraphStyle, lead: str = "") -> platypus.Flowable:

@@ -1,142 +1,87 @@
-"""A table fitted to a page's width, that runs on over pages under its headings."""
+"""A report's table as reportlab's LongTable, which runs on over pages under its headings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-from reportlab.platypus import Flowable
+from reportlab.lib.colors import HexColor
+from reportlab.platypus import Flowable, LongTable
 
-from roclab.arrays import FloatArray
-from roclab.document.blocks import LONGEST_TEXT, Cell, FormattedTable
-from roclab.document.text import shortened
-from roclab.document.wording import ABSENT
-from roclab.reports.drawing.canvas import FAINT, INK, LEADING, MUTED, Canvas, Font, Pen
-from roclab.reports.drawing.pdf import paint
-from roclab.reports.fonts import printable, width_of
+from roclab.document.blocks import FormattedTable
+from roclab.reports.drawing.canvas import FAINT, INK, MUTED, Font
+from roclab.reports.fonts import BOLD, REGULAR, printable, wrapped
+from roclab.reports.formats.columns import (
+    DETAIL_SIZE,
+    HEADING_SIZE,
+    PADDING,
+    TEXT_SIZE,
+    fitted,
+    indents,
+)
 
-TEXT, DETAIL, HEADING = Font(7.2), Font(6.6, MUTED), Font(7.2, bold=True)
-PADDING = 5.0
+CAPTION, NOTE = Font(7.5, bold=True), Font(6.4, MUTED)
+LINE, GAP = 8.4, 2.0  # the height of a line, and the space above and below a cell's lines
 MOST_LINES = 24  # so that any row fits on a page
-RULE, HAIRLINE = Pen(INK, 0.7), Pen(FAINT, 0.4)
-
-Lines = list[tuple[str, Font]]
 
 
-@dataclass(frozen=True)
-class Layout:
-    edges: Sequence[float]
-    numeric: Sequence[bool]
-    caption: list[str]
-    note: list[str]
-    header: Sequence[Lines]
-    rows: Sequence[Sequence[Lines]]
+class Lines(Flowable):
+    """A cell in several fonts. reportlab's Paragraph would parse markup, and take far longer."""
 
-
-class PagedTable(Flowable):
-    """reportlab's own Table needs a Paragraph in each cell, and takes seconds for a long one."""
-
-    def __init__(self, layout: Layout) -> None:
+    def __init__(
+        self, texts: Sequence[tuple[str, Font]], width: float, right: bool = False
+    ) -> None:
         super().__init__()
-        self.layout, self.spaceBefore, self.spaceAfter = layout, 10, 8
-        self.width = layout.edges[-1]
-        above = LEADING * len(layout.caption) + 4 + _height(layout.header)
-        self.bottoms = above + np.cumsum([_height(row) for row in layout.rows])
-        self.height = float(self.bottoms[-1]) + LEADING * len(layout.note) + 2
-
-    def wrap(self, _width: float, _height: float) -> tuple[float, float]:
-        return self.width, self.height
-
-    def split(self, _width: float, height: float) -> list[Flowable]:
-        layout = self.layout
-        fitting = min(int(np.searchsorted(self.bottoms, height - 2)), len(layout.rows) - 1)
-        if not fitting or self.height < 200 or self.bottoms[fitting - 1] < 80:
-            return []  # a short table, or a stub of one, moves to the next page
-        again = [" ".join(layout.caption[0].split()[:2]).rstrip(".,") + ", continued."]
-        return [
-            PagedTable(replace(layout, rows=layout.rows[:fitting], note=[])),
-            PagedTable(replace(layout, rows=layout.rows[fitting:], caption=again)),
+        self.lines = [
+            (line, font)
+            for text, font in texts
+            if text
+            for line in wrapped(text, width + 0.1, font.size, MOST_LINES, bold=font.bold)
         ]
+        self.width, self.height, self.right = width, LINE * len(self.lines), right
 
     def draw(self) -> None:
-        layout, canvas = self.layout, Canvas("", printable, self.width, self.height)
-        canvas.write(0, 8, layout.caption, Font(8, bold=True))
-        top = LEADING * len(layout.caption) + 4
-        for place, row in enumerate([layout.header, *layout.rows]):
-            canvas.line([0, self.width], top, RULE if place < 2 else HAIRLINE)
-            for column, lines in enumerate(row):
-                numeric = layout.numeric[column]
-                x = layout.edges[column + numeric] + (-PADDING if numeric else PADDING)
-                y = top + LEADING
-                for line, font in lines:
-                    y = canvas.write(x, y, [line], font, "end" if numeric else "start")
-            top += _height(row)
-        canvas.line([0, self.width], top, RULE)
-        canvas.write(0, top + LEADING, layout.note, DETAIL)
-        paint(canvas, self.canv)
+        for place, (line, font) in enumerate(self.lines, 1):
+            self.canv.setFont(BOLD if font.bold else REGULAR, font.size)
+            self.canv.setFillColor(HexColor(font.colour))
+            write = self.canv.drawRightString if self.right else self.canv.drawString
+            write(self.width if self.right else 0, self.height - LINE * place + 1.8, line)
 
 
-def paged_table(table: FormattedTable, width: float) -> PagedTable:
-    canvas, numeric = Canvas("", printable), table.numeric_columns()
-    texts = [[_texts(cell) for cell in row] for row in table.rows]
-    lined_up = [list(map(_on_one_line, row, numeric)) for row in texts]
-    shorter = all(len(lines) <= 1 for row in lined_up for lines in row)
-    if shorter and _needs(table.headings, lined_up, numeric)[0].sum() <= width:
-        texts = lined_up
-    widths = _widths(_needs(table.headings, texts, numeric), width)
-
-    def fitted(row: Sequence[Lines]) -> list[Lines]:
-        return [
+def long_table(table: FormattedTable, width: float) -> LongTable:
+    """The caption and the note are rows, so that they stay with it. They run over the columns."""
+    fit = fitted(table, width, printable)
+    text, detail = Font(TEXT_SIZE * fit.scale), Font(DETAIL_SIZE * fit.scale, MUTED)
+    heading, padding = Font(HEADING_SIZE * fit.scale, bold=True), PADDING * fit.scale
+    lefts = [padding + indent * fit.scale for indent in indents(fit.numeric)]
+    rooms = [own - left - padding for own, left in zip(fit.widths, lefts, strict=True)]
+    columns = list(zip(rooms, fit.numeric, strict=True))
+    rows = [
+        [Lines([(printable(table.caption), CAPTION)], width - 2 * padding)],
+        [
+            Lines([(own, heading)], *column)
+            for own, column in zip(fit.headings, columns, strict=True)
+        ],
+        *(
             [
-                (line, font)
-                for text, font in lines
-                for line in canvas.fit(text, room - 2 * PADDING + 0.1, MOST_LINES, font)
+                Lines([(own, text), (below, detail)], *column)
+                for (own, below), column in zip(row, columns, strict=True)
             ]
-            for lines, room in zip(row, widths, strict=True)
-        ]
-
-    layout = Layout(
-        edges=np.cumsum([0, *widths]).tolist(),
-        numeric=numeric,
-        caption=canvas.fit(table.caption, width, 3, Font(8, bold=True)),
-        note=canvas.fit(table.note, width, 5, DETAIL) if table.note else [],
-        header=fitted([[(heading, HEADING)] for heading in table.headings]),
-        rows=list(map(fitted, texts)),
+            for row in fit.rows
+        ),
+        [Lines([(printable(table.note), NOTE)], width - 2 * padding)],
+    ]
+    everywhere = (0, 0), (-1, -1)
+    style: list[Any] = [
+        ("FONTNAME", *everywhere, REGULAR),
+        ("VALIGN", *everywhere, "TOP"),
+        ("VALIGN", (0, 1), (-1, 1), "BOTTOM"),
+        ("RIGHTPADDING", *everywhere, padding),
+        *(("LEFTPADDING", (place, 0), (place, -1), left) for place, left in enumerate(lefts)),
+        *((f"{side}PADDING", *everywhere, GAP) for side in ("TOP", "BOTTOM")),
+        ("LINEBELOW", (0, 2), (-1, -2), 0.3, HexColor(FAINT)),
+        ("LINEBELOW", (0, 0), (-1, 1), 0.7, HexColor(INK)),
+        ("LINEBELOW", (0, -2), (-1, -2), 0.7, HexColor(INK)),
+    ]
+    heights = [max(cell.height for cell in row) + 2 * GAP for row in rows]
+    return LongTable(
+        rows, fit.widths, heights, style, repeatRows=2, rowSplitRange=(6, -4), spaceBefore=7
     )
-    return PagedTable(layout)
-
-
-def _height(row: Sequence[Lines]) -> float:
-    return LEADING * max(map(len, row)) + 4
-
-
-def _texts(cell: Cell | None) -> Lines:
-    parts = ((cell.text, TEXT), (cell.detail, DETAIL)) if cell else ((ABSENT, TEXT),)
-    return [(printable(shortened(text, LONGEST_TEXT)), font) for text, font in parts if text]
-
-
-def _on_one_line(lines: Lines, numeric: bool) -> Lines:
-    return [(" ".join(text for text, _ in lines), TEXT)] if numeric else lines
-
-
-def _needs(
-    headings: Sequence[str], rows: Sequence[Sequence[Lines]], numeric: Sequence[bool]
-) -> FloatArray:
-    """The width that each column would like, and the least that keeps its figures unbroken."""
-    wanted, least = needs = np.zeros((2, len(headings)))
-    for column, heading in enumerate(headings):
-        word = max(width_of(word, HEADING.size, bold=True) for word in heading.split())
-        lines = {line for row in rows for line in row[column]}
-        wanted[column] = max([word, *(width_of(text, font.size) for text, font in lines)])
-        least[column] = max(min(wanted[column], 95), word) if numeric[column] else word
-    return needs + 2 * PADDING
-
-
-def _widths(needs: FloatArray, total: float) -> list[float]:
-    """The widest texts give way first."""
-    wanted, least = needs
-    if wanted.sum() <= total:
-        return list(wanted + (total - wanted.sum()) / len(wanted))
-    for cap in range(int(total), 45, -2):
-        if (widths := np.maximum(np.minimum(wanted, cap), least)).sum() <= total:
-            break
-    return list(widths * total / widths.sum())

@@ -35,7 +35,9 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
             f"{name} {decimals(figure.estimate, places)}"
             for name, figure, places in figures
             if figure and figure.estimate is not None
-        ] + ["In-sample"] * bool(curve.model and curve.model.in_sample)
+        ]
+        if curve.model and curve.model.in_sample:
+            lines.append("In-sample")
         canvas.write(panel.left + 5, panel.top + LEADING, lines, ASIDE)
     footnote(
         canvas,

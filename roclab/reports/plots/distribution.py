@@ -19,7 +19,6 @@ from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import footnote, look
 
 FILLS = "#d55e00", "#cfe6f5"  # dark and light, to differ in grey as well
-CLASSES = "With the condition", "Without the condition"
 ROWS = linear_axis("", -0.6, 1.9, ())
 BOX_NOTE = (
     "Boxes: median and quartiles; whiskers: 5th and 95th percentiles; circles: least and greatest."
@@ -32,7 +31,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         (marker_axis(c, "Result"), _upright_axis(own))
         for c, own in zip(curves, shares, strict=True)
     ]
-    panels = grid(canvas, list(map(shown.name, curves)), axes, 0.6 if len(curves) == 1 else 0.8)
+    panels = grid(canvas, list(map(shown.name, curves)), axes, 0.55)
     for curve, own, panel in zip(curves, shares, panels, strict=True):
         if own is None:
             _boxes(panel, curve)
@@ -41,14 +40,15 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         draw_cutoffs(panel, curve, between_levels=bool(curve.scale.levels))
         draw_breaks(panel, curve)
     sizes = curves[0].cases.positive, curves[0].cases.negative
-    for fill, name, size in zip(FILLS, CLASSES, sizes, strict=True):
+    classes = (f"{word} {shown.result.spec.condition_name}" for word in ("With", "Without"))
+    for fill, name, size in zip(FILLS, classes, sizes, strict=True):
         y = canvas.height = canvas.height + LEADING + 2
         canvas.box(GUTTER, y - 6.5, GUTTER + 12, y + 1, fill, Pen())
         cases = f" ({counted(size, 'case')})" if len(curves) == 1 else ""
-        canvas.write(GUTTER + 17, y, [name + cases])
+        canvas.write(GUTTER + 17, y, canvas.fit(name + cases, canvas.width - GUTTER - 25))
     canvas.height += 3
     boxed, cut = any(own is None for own in shares), any(curve.cutoffs for curve in curves)
-    footnote(canvas, BOX_NOTE * boxed, CUTOFF_NOTE * cut)
+    footnote(canvas, BOX_NOTE if boxed else "", CUTOFF_NOTE if cut else "")
 
 
 def _shares_by_level(curve: PlottedCurve) -> FloatArray | None:

@@ -1,18 +1,19 @@
 """The flow of cases, from the table to the two sides of the first cutoff."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from roclab.analysis.measures.cutoffs.wording import brief_condition
-from roclab.analysis.results import Intake
+from roclab.analysis.measures.cutoffs.wording import printed_rule
+from roclab.analysis.results import CaseSummary, Intake
 from roclab.document.wording import counted, reason_text
-from roclab.reports.drawing.canvas import INK, LEADING, STRONG, WHITE, Canvas, Pen
+from roclab.reports.drawing.canvas import INK, LEADING, SIZE, STRONG, WHITE, Canvas, Pen
+from roclab.reports.fonts import width_of
 from roclab.reports.plots.layout import WIDE
 from roclab.reports.plots.plot import Plot, PlotContent
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.plots.style import MARGIN, footnote
 from roclab.tables import SetAside
 
-BOX, GAP = 138.0, 14.0
+BOX, GAP = 146.0, 8.0
 MOST_REASONS = 8
 
 
@@ -23,7 +24,8 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         if intake := intakes.pop(curve.sample, None):
             _set_aside(canvas, intake)
         title = canvas.fit(shown.name(curve), WIDE - 2 * MARGIN, 2, STRONG)
-        _diagram(canvas, curve, canvas.write(MARGIN, canvas.height + 16, title, STRONG) - 4)
+        top = canvas.write(MARGIN, canvas.height + 14, title, STRONG) - 5
+        _diagram(canvas, curve, top, shown.result.spec.condition_name)
     if any(len(curve.cutoffs) > 1 for curve in shown.curves):
         footnote(canvas, "Results are divided at each curve’s first cutoff.")
 
@@ -57,38 +59,49 @@ def _commonest(parts: list[tuple[int, str]]) -> list[str]:
     return lines
 
 
-def _diagram(canvas: Canvas, curve: PlottedCurve, top: float) -> None:
+def _diagram(canvas: Canvas, curve: PlottedCurve, top: float, condition: str) -> None:
     """From left to right, with exclusions branching off below the first box."""
     cases, pen = curve.cases, Pen()
     first, second, third = MARGIN, (WIDE - BOX) / 2, WIDE - MARGIN - BOX
     y = top + 13
     end = _box(canvas, first, top, "In the data", [counted(cases.total, "case")])
     _arrow(canvas, first + BOX, second, y)
-    bottoms = [_box(canvas, second, top, *_divided("Analysed", cases.positive, cases.negative))]
-    if cases.excluded:
-        reasons = _commonest(
-            [
-                (part.count, f"{part.count:,} {reason_text(part.reason)}")
-                for part in cases.exclusions
-            ]
-        )
-        branch, level = (first + BOX + second) / 2, end + GAP
-        canvas.line([branch, branch], [y, level + 8], pen)
-        _arrow(canvas, branch, first + BOX, level + 8)
-        bottoms.append(_box(canvas, first, level, f"Not analysed: {cases.excluded:,}", reasons))
+    judged = "Validation part" if cases.derivation_count else "Analysed"
+    counts = _divided(judged, cases.positive, cases.negative, condition)
+    bottoms, branch, level = [_box(canvas, second, top, *counts)], (first + BOX + second) / 2, end
+    for heading, lines in _apart(cases, condition):
+        canvas.line([branch, branch], [y, level + GAP + 8], pen)
+        _arrow(canvas, branch, first + BOX, level + GAP + 8)
+        bottoms.append(level := _box(canvas, first, level + GAP, heading, lines))
     if curve.cutoffs:
         cut, branch = curve.cutoffs[0], (second + BOX + third) / 2
-        heading, lines = _divided("Test positive", cut.tp, cut.fp)
+        heading, lines = _divided("Test positive", cut.tp, cut.fp, condition)
         _arrow(canvas, second + BOX, third, y)
-        level = _box(canvas, third, top, heading, [brief_condition(curve, cut), *lines]) + 6
+        level = _box(canvas, third, top, heading, [printed_rule(curve, cut), *lines]) + 6
         canvas.line([branch, branch], [y, level + 13], pen)
         _arrow(canvas, branch, third, level + 13)
-        bottoms.append(_box(canvas, third, level, *_divided("Test negative", cut.fn, cut.tn)))
+        bottoms.append(
+            _box(canvas, third, level, *_divided("Test negative", cut.fn, cut.tn, condition))
+        )
     canvas.height = max(bottoms)
 
 
-def _divided(heading: str, positive: int, negative: int) -> tuple[str, list[str]]:
-    lines = [f"{positive:,} with the condition", f"{negative:,} without"]
+def _apart(cases: CaseSummary, condition: str) -> Iterator[tuple[str, list[str]]]:
+    """The boxes of the cases that the curve is not drawn from."""
+    reasons = []
+    for part in cases.exclusions:
+        if part.reason == "derivation":
+            yield _divided("Derivation part", part.positive, part.negative, condition)
+        else:
+            reasons.append((part.count, f"{part.count:,} {reason_text(part.reason)}"))
+    if reasons:
+        yield f"Not analysed: {cases.excluded - cases.derivation_count:,}", _commonest(reasons)
+
+
+def _divided(heading: str, positive: int, negative: int, condition: str) -> tuple[str, list[str]]:
+    lines = [f"{positive:,} with {condition}, {negative:,} without"]
+    if width_of(lines[0], SIZE) > BOX - 10:
+        lines = [f"{positive:,} with {condition}", f"{negative:,} without"]
     return f"{heading}: {positive + negative:,}", lines
 
 

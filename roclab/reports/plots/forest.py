@@ -74,8 +74,10 @@ def _differences(
         panel.upright(-margin, look(1).pen)
     footnote(
         canvas,
-        f"Long dashes: the non-inferiority margin of {margin:g}." if margin else "",
-        "Intervals are not adjusted for the number of comparisons." * (len(pairs) > 1),
+        f"Long dashes: the non-inferiority margin of {wording.label_text(margin)}."
+        if margin
+        else "",
+        "Intervals are not adjusted for the number of comparisons." if len(pairs) > 1 else "",
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roclab.analysis.measures.cutoffs.wording import brief_condition
+from roclab.analysis.measures.cutoffs.wording import printed_rule
 from roclab.arrays import FloatArray
 from roclab.document.wording import label_text
 from roclab.reports.drawing.axes import Axis, Panel, Tick, linear_axis, power_ticks, tick_text
@@ -17,7 +17,7 @@ from roclab.reports.plots.style import CUTOFF_PENS, is_prespecified
 from roclab.tables import Label
 
 SLOT = 0.12  # the share of the axis that a censored group takes
-CUTOFF_NOTE = "Upright lines: cutoffs, solid if prespecified and dashed if exploratory."
+CUTOFF_NOTE = "Upright lines: cutoffs, solid if prespecified and dashed if chosen from the data."
 
 
 def values_of(curve: PlottedCurve, labels: Iterable[Label | None]) -> FloatArray:
@@ -65,7 +65,7 @@ def draw_cutoffs(panel: Panel, curve: PlottedCurve, *, between_levels: bool = Fa
         if between_levels:
             value += -0.5 if cutoff.operator in (">=", "<") else 0.5
         panel.upright(value, CUTOFF_PENS[is_prespecified(cutoff)])
-        lines.append((float(panel.x(value)), brief_condition(curve, cutoff)))
+        lines.append((float(panel.x(value)), printed_rule(curve, cutoff)))
     taken = [(x, x) for x, _ in lines]
     for x, text in dict(lines).items():
         label = canvas.fit(text, panel.width / 2, font=ASIDE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from roclab.analysis.results import Result
 from roclab.reports.drawing.canvas import Canvas
@@ -23,6 +23,10 @@ class PlotContent:
     @property
     def confidence(self) -> float:
         return self.result.provenance.spec.confidence
+
+    def shades(self, band: Literal["pointwise", "simultaneous"], by_default: bool) -> bool:
+        """Whether to draw this kind of confidence band."""
+        return self.options.bands in ("all", band) if self.options.bands else by_default
 
     def number(self, curve: PlottedCurve) -> int:
         return next(n for n, other in enumerate(self.result.curves, 1) if other is curve)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from roclab.analysis.measures.cutoffs.wording import STATUS, brief_condition
+from roclab.analysis.measures.cutoffs.wording import STATUS, printed_rule
 from roclab.arrays import FloatArray
-from roclab.document.wording import stated_percent
+from roclab.document.wording import prevalences_text, stated_percent
 from roclab.reports.drawing.axes import unit_axis
 from roclab.reports.drawing.canvas import Canvas
 from roclab.reports.plots.layout import GUTTER, grid
@@ -26,8 +26,8 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     if first_only:
         rules = [(curve, curve.cutoffs[0]) for curve in shown.curves]
     axes = [(unit_axis("Prevalence"), unit_axis(short)) for short in ("PPV", "NPV")]
-    banded = len(rules) <= MOST_BANDS
-    for negative, panel in enumerate(grid(canvas, TITLES, axes, 0.9)):
+    banded = shown.shades("pointwise", len(rules) <= MOST_BANDS)
+    for negative, panel in enumerate(grid(canvas, TITLES, axes, 0.75)):
         for place, (_, cutoff) in enumerate(rules):
             own, ratio = look(place), cutoff.lr_negative if negative else cutoff.lr_positive
             if (value := (cutoff.npv if negative else cutoff.ppv).estimate) is None:
@@ -38,19 +38,17 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
             panel.line(PREVALENCES, middle, own.pen)
             own.mark_at(panel, cutoff.prevalence, value)
     entries = [
-        Entry(
-            look(place), shown.name(curve), f"{brief_condition(curve, cut)}, {STATUS[cut.origin]}"
-        )
+        Entry(look(place), shown.name(curve), f"{printed_rule(curve, cut)}, {STATUS[cut.origin]}")
         for place, (curve, cut) in enumerate(rules)
     ]
     legend(canvas, GUTTER, entries)
-    source = "stated" if rules[0][1].prevalence_source == "stated" else "sample’s"
+    at = prevalences_text(shown.result.spec.prevalence, (cut.prevalence for _, cut in rules))
     level = stated_percent(shown.confidence)
     footnote(
         canvas,
-        f"Symbols: the {source} prevalence.",
-        f"Shading: from the {level} confidence limits of the likelihood ratios." * banded,
-        "Each curve’s first cutoff is shown." * first_only,
+        f"Symbols: at {at}.",
+        f"Shading: from the {level} confidence limits of the likelihood ratios." if banded else "",
+        "Each curve’s first cutoff is shown." if first_only else "",
     )
 
 

@@ -1,7 +1,10 @@
 """ROC curves with their bands and cutoffs."""
 
-from roclab.analysis.measures.cutoffs.wording import brief_condition
+from collections.abc import Iterator, Sequence
+
+from roclab.analysis.measures.cutoffs.wording import printed_rule
 from roclab.document import wording
+from roclab.errors import Fault, InputError
 from roclab.reports.drawing.axes import Panel
 from roclab.reports.drawing.canvas import LEADING, SIZE, Canvas, Pen
 from roclab.reports.fonts import width_of
@@ -12,7 +15,6 @@ from roclab.reports.plots.style import (
     MARGIN,
     REFERENCE,
     Entry,
-    Look,
     footnote,
     is_prespecified,
     legend,
@@ -26,9 +28,7 @@ MOST_LABELS = 6
 def draw(canvas: Canvas, shown: PlotContent) -> None:
     panel = square(canvas, "1 − specificity", "Sensitivity")
     curves = [(curve, look(place)) for place, curve in enumerate(shown.curves)]
-    banded = len(curves) <= MOST_BANDS
-    for curve, own in curves if banded else ():
-        _band(panel, curve, own)
+    band_note = _draw_bands(panel, shown)
     panel.line([0, 1], [0, 1], REFERENCE)
     for curve, own in curves:
         if points := curve.points:
@@ -47,22 +47,38 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         for curve, own in curves
     ]
     legend(canvas, MARGIN, entries)
-    footnote(canvas, *_notes(shown, banded))
+    footnote(canvas, band_note, *_notes(shown.curves))
 
 
-def _band(panel: Panel, curve: PlottedCurve, own: Look) -> None:
-    if not (band := curve.band):
-        return
-    x, colour = 1 - band.specificity, own.pen.colour
-    if band.simultaneous_lower is not None and band.simultaneous_upper is not None:
-        panel.band(x, band.simultaneous_lower, band.simultaneous_upper, colour, 0.07)
-    panel.band(x, band.lower, band.upper, colour, 0.14)
+def _draw_bands(panel: Panel, shown: PlotContent) -> str:
+    """Shade the bands that the result has and the options allow, and say what they are."""
+    bands = [(curve.band, look(place)) for place, curve in enumerate(shown.curves) if curve.band]
+    few, level = len(shown.curves) <= MOST_BANDS, wording.stated_percent(shown.confidence)
+    drawn = set()
+    for band, own in bands:
+        x, colour = 1 - band.specificity, own.pen.colour
+        lower, upper = band.simultaneous_lower, band.simultaneous_upper
+        if shown.shades("simultaneous", few) and lower is not None and upper is not None:
+            panel.band(x, lower, upper, colour, 0.07)
+            drawn.add("simultaneous")
+        if shown.shades("pointwise", few):
+            panel.band(x, band.lower, band.upper, colour, 0.14)
+            drawn.add("pointwise")
+    if len(drawn) == 2:
+        return f"Shading: pointwise {level} confidence band; lighter, simultaneous."
+    if drawn:
+        return f"Shading: {drawn.pop()} {level} confidence band."
+    if shown.options.bands in ("pointwise", "simultaneous"):
+        option = '{"simultaneous": true}' if shown.options.bands == "simultaneous" else "{}"
+        message = f'A {shown.options.bands} band needs a job with "bootstrap": {option}.'
+        raise InputError("plot_unavailable", Fault(message))
+    return "Confidence bands are left out for clarity." if bands and not shown.options.bands else ""
 
 
 def _label_cutoffs(panel: Panel, curve: PlottedCurve) -> None:
     """Below and to the right of each point, where a rising curve leaves room."""
     canvas, floor = panel.canvas, panel.top
-    marks = {(-cut.tp, cut.fp, brief_condition(curve, cut)) for cut in curve.cutoffs}
+    marks = {(-cut.tp, cut.fp, printed_rule(curve, cut)) for cut in curve.cutoffs}
     for place, (tp, fp, text) in enumerate(sorted(marks) if len(marks) <= MOST_LABELS else ()):
         x = float(panel.x(fp / curve.cases.negative))
         y = float(panel.y(-tp / curve.cases.positive))
@@ -81,27 +97,22 @@ def _figures(curve: PlottedCurve, shown: PlotContent) -> str:
     text = wording.with_interval(auc.estimate, auc.ci, shown.confidence, places=2)
     text += ", in-sample" if curve.model and curve.model.in_sample else ""
     if 1 < len(shown.curves) <= MOST_BANDS and len(curve.cutoffs) == 1:
-        text += f"; cutoff {brief_condition(curve, curve.cutoffs[0])}"
+        text += f"; cutoff {printed_rule(curve, curve.cutoffs[0])}"
     return f"AUC {text}"
 
 
-def _notes(shown: PlotContent, banded: bool) -> list[str]:
-    curves, notes = shown.curves, []
-    if bands := [curve.band for curve in curves if curve.band]:
-        lighter = "; lighter, simultaneous" if bands[0].simultaneous_lower is not None else ""
-        level = wording.stated_percent(shown.confidence)
-        notes.append(
-            f"Shading: pointwise {level} confidence band{lighter}."
-            if banded
-            else f"Confidence bands are drawn for up to {MOST_BANDS} curves."
-        )
-    kinds = {is_prespecified(cutoff) for curve in curves for cutoff in curve.cutoffs}
-    notes += ["Filled symbol: prespecified cutoff."] * (True in kinds)
-    notes += ["Open symbol: exploratory cutoff."] * (False in kinds)
-    notes += ["Hairline: binormal fit."] * any(curve.smooth for curve in curves)
-    if coarse := [len(p.threshold) for c in curves if (p := c.points) and p.thinned]:
-        notes += [f"Drawn through as few as {min(coarse)} of the points."] * (min(coarse) < 200)
-    return notes
+def _notes(curves: Sequence[PlottedCurve]) -> Iterator[str]:
+    origins = {cutoff.origin for curve in curves for cutoff in curve.cutoffs}
+    if "prespecified" in origins:
+        yield "Filled symbol: prespecified cutoff."
+    if origins - {"prespecified"}:
+        source = "in the derivation part" if "data" not in origins else "from the data"
+        yield f"Open symbol: cutoff chosen {source}."
+    if any(curve.smooth for curve in curves):
+        yield "Hairline: binormal fit."
+    coarse = [len(p.threshold) for curve in curves if (p := curve.points) and p.thinned]
+    if coarse and min(coarse) < 200:
+        yield f"Drawn through as few as {min(coarse)} of the points."
 
 
 PLOT = Plot("ROC curves", draw, NEEDS_POINTS, lambda curve: curve.points or not curve.estimable)

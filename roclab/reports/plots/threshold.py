@@ -22,7 +22,7 @@ MOST_MARKED = 12
 def draw(canvas: Canvas, shown: PlotContent) -> None:
     titles = list(map(shown.name, shown.curves))
     axes = [(marker_axis(curve, "Threshold"), SHARES) for curve in shown.curves]
-    for curve, panel in zip(shown.curves, grid(canvas, titles, axes, 0.85), strict=True):
+    for curve, panel in zip(shown.curves, grid(canvas, titles, axes, 0.7), strict=True):
         points = curve.points
         assert points
         kept = drawn_points(points.specificity, points.sensitivity)[1:]
@@ -38,7 +38,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
             for point in zip(x, shares, strict=True) if len(x) <= MOST_MARKED else ():
                 own.mark_at(panel, *point)
     legend(canvas, GUTTER, [Entry(look(0), "Sensitivity"), Entry(look(1), "Specificity")])
-    footnote(canvas, CUTOFF_NOTE * any(curve.cutoffs for curve in shown.curves))
+    footnote(canvas, CUTOFF_NOTE if any(curve.cutoffs for curve in shown.curves) else "")
 
 
 PLOT = Plot(

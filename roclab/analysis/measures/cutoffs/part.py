@@ -10,7 +10,7 @@ from roclab.analysis.measures.cutoffs import resampled, rules, tables, wording
 from roclab.analysis.measures.cutoffs.options import Options
 from roclab.analysis.measures.cutoffs.results import Cutoff, Figures, PostTest
 from roclab.analysis.measures.cutoffs.rules import PlacedRule
-from roclab.analysis.measures.cutoffs.thresholds import midpoint
+from roclab.analysis.measures.cutoffs.thresholds import midpoint, rounded, rule_text
 from roclab.analysis.parts import Measure, Statistic
 from roclab.analysis.rates import Charge, CurveShape, Rate
 from roclab.analysis.results import Concern, Result
@@ -23,7 +23,11 @@ from roclab.stats.curve.tally import Cases
 from roclab.stats.resampling.limits import Replicated
 
 MOST_TIES = 1000
-MOST_IN_FINDINGS = 2
+ORIGINS = {
+    "prespecified": "a prespecified cutoff",
+    "data": "chosen on these cases",
+    "derivation": "chosen in the derivation part",
+}
 FAR = 5  # times as large, or as small, as every result: another unit is the likely cause
 ESTIMATES = "sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"
 
@@ -111,26 +115,32 @@ class CutoffsMeasure(Measure[Options, Figures]):
             )
 
     def findings(self, curve: Figures, spec: Options) -> Iterator[str]:
-        plain = [cutoff for cutoff in curve.cutoffs if not cutoff.role]
-        for cutoff in plain[:MOST_IN_FINDINGS]:
-            status = "prespecified" if cutoff.origin == "prespecified" else "exploratory"
-            positives, negatives = cutoff.tp + cutoff.fn, cutoff.tn + cutoff.fp
-            yield (
-                f"The {status} cutoff “{wording.brief_condition(curve, cutoff)}” found "
-                f"{cutoff.tp:,} of the {positives:,} with the condition (sensitivity "
-                f"{percent(cutoff.tp / positives)}) and cleared {cutoff.tn:,} of the "
-                f"{negatives:,} without (specificity {percent(cutoff.tn / negatives)})."
-            )
-            if (found := cutoff.optimism_corrected) and found.method == "harrell":
-                expected = f"{percent(found.sensitivity)} and {percent(found.specificity)}"
-                yield f"It was chosen on these cases; in new ones, expect about {expected}."
-            elif cutoff.origin == "data":
-                yield "It was chosen on these cases, so it is likely to do worse in new ones."
-        if len(plain) > MOST_IN_FINDINGS:
-            yield "The tables give its other cutoffs."
+        """Of the first prespecified cutoff, or else the first. The main table has them all."""
+        plain = (cutoff for cutoff in curve.cutoffs if not cutoff.role)
+        if not (cutoff := min(plain, key=lambda each: each.data_driven, default=None)):
+            return
+        if not (cutoff.tp + cutoff.fp and cutoff.tn + cutoff.fn):
+            side = "positive" if cutoff.tp + cutoff.fp else "negative"
+            kind = "chosen" if cutoff.data_driven else "prespecified"
+            yield f"The {kind} cutoff calls every case {side}."
+            return
+        sensitivity, specificity = cutoff.sensitivity.estimate, cutoff.specificity.estimate
+        expected = ""
+        if (found := cutoff.optimism_corrected) and found.method == "harrell":
+            shares = f"{percent(found.sensitivity)} and {percent(found.specificity)}"
+            expected = f"; expect about {shares} in new cases"
+        elif cutoff.origin == "data":
+            expected = "; expect less in new cases"
+        yield (
+            f"At {wording.printed_rule(curve, cutoff)}, {ORIGINS[cutoff.origin]}, sensitivity was "
+            f"{percent(sensitivity or 0)} and specificity {percent(specificity or 0)}{expected}."
+        )
 
     def main_rows(self, curve: Figures, spec: Options) -> list[Row]:
         return [tables.accuracy_row(curve, cutoff) for cutoff in curve.cutoffs if not cutoff.role]
+
+    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+        return tables.accuracy_notes(result, in_grey_zone=False)
 
     def tables(self, result: Result[Figures]) -> Content:
         return tables.accuracy_at_cutoffs(result)
@@ -145,9 +155,11 @@ class CutoffsMeasure(Measure[Options, Figures]):
             if len(criteria) > MOST_LISTED:
                 criteria[MOST_LISTED:] = ["others"]
             yield (
-                "Exploratory cutoffs were chosen among the observed values by these criteria: "
+                "Data-driven cutoffs were chosen among the observed values by these criteria: "
                 f"{'; '.join(criteria)}. Of equally good ones, the most sensitive was taken."
             )
+        if any(cutoff.rounded_threshold not in (None, cutoff.threshold) for cutoff in cutoffs):
+            yield "A chosen threshold is shown with the fewest digits that give the same table."
         name = "Wilson" if spec.proportion_interval == "wilson" else "Clopper-Pearson"
         yield f"Proportions have {name} intervals, and likelihood ratios Koopman’s score intervals."
         if any(curve.cases.clusters is not None for curve in result.curves):
@@ -156,7 +168,7 @@ class CutoffsMeasure(Measure[Options, Figures]):
             prevalence = stated_percent(spec.prevalence)
             yield f"Predictive values follow by Bayes’ rule from a prevalence of {prevalence}."
         else:
-            yield "Predictive values are at the sample’s prevalence."
+            yield "Predictive values are at the prevalence among each curve’s cases."
         for cutoff in cutoffs:
             if cutoff.origin == "data":
                 yield from _about_choice(cutoff, result.provenance.bootstrap_method)
@@ -197,6 +209,7 @@ def _cutoff(data: CurveData, placed: PlacedRule, spec: Options) -> Cutoff:
     if data.derivation:
         derivation = judge(data.derivation, placed.origin == "derivation").accuracy
     ties = data.choosing.tally.scores[placed.tied_points[:MOST_TIES] - 1]
+    shown = placed.threshold if placed.origin == "prespecified" else rounded(data, placed.threshold)
     return Cutoff(
         **vars(judged.accuracy),
         method=rule.method,
@@ -207,6 +220,8 @@ def _cutoff(data: CurveData, placed: PlacedRule, spec: Options) -> Cutoff:
         origin=placed.origin,
         rule=placed.text,
         threshold=placed.threshold.label,
+        rounded_threshold=shown.label,
+        rounded_rule=rule_text(data, placed.operator, shown),
         operator=placed.operator,
         midpoint=midpoint(data, placed.chosen_point),
         ties=tuple(data.display_all(ties)),

@@ -82,6 +82,12 @@ class Cutoff(Accuracy):
     allows_for_choice: Annotated[
         bool, "Whether the intervals are widened because these cases chose the cutoff."
     ] = False
+    rounded_threshold: Annotated[
+        Label | None,
+        "The threshold with the fewest digits that gives the same 2×2 tables. A fixed one stays "
+        "as it is. Null in results stored by version 0.1.",
+    ] = None
+    rounded_rule: Annotated[str | None, "The `rule` with that threshold."] = None
     bootstrap: CutoffBootstrap | None = None
     optimism_corrected: CorrectedAccuracy | None = None
 

@@ -9,16 +9,15 @@ from roclab.analysis.measures.cutoffs.options import CutoffRule, Options
 from roclab.analysis.measures.cutoffs.results import Operator, Origin, Role
 from roclab.analysis.measures.cutoffs.thresholds import (
     Threshold,
-    condition,
     observed,
     operator,
     place,
+    rule_text,
 )
 from roclab.analysis.options import refusal
 from roclab.analysis.spec import Marker, Model
 from roclab.analysis.study import CurveData
 from roclab.arrays import IntArray
-from roclab.document.wording import label_text
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.cutoffs import Criterion
 from roclab.stats.curve.geometry import as_fraction
@@ -107,16 +106,13 @@ def _place(data: CurveData, own: CurveRule, prevalence: float | None) -> PlacedR
         best = cutoffs.best_points(choosing, criterion)
         threshold, ties = observed(data, int(best[-1])), best[:-1][best[:-1] > 0]
     comparison = operator(data.direction, inclusive=own.rule.inclusive)
-    text = condition(data, comparison, threshold)
-    if is_yes_no(data.test):
-        text = label_text(data.display(1.0))
     return PlacedRule(
         rule=own.rule,
         role=own.role,
         origin=origin,
         threshold=threshold,
         operator=comparison,
-        text=f"{data.marker} {text}" if text[0] in "<>" else f"{data.marker}: {text}",
+        text=rule_text(data, comparison, threshold),
         chosen_point=choosing.point_of(threshold.cut),
         tied_points=ties,
         point=data.cases.tally.point_of(threshold.cut),

@@ -1,117 +1,142 @@
 """The report's tables of cutoffs."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from roclab.analysis.measures.cutoffs import wording
 from roclab.analysis.measures.cutoffs.results import Cutoff, Figures
 from roclab.analysis.results import Curve, Result
 from roclab.document import cells
 from roclab.document.blocks import Cell, Content, Draft, Figure, Row
-from roclab.document.wording import label_text, percent, significant, six_digits, stated_percent
+from roclab.document.wording import (
+    counted,
+    label_text,
+    measured,
+    percent,
+    prevalences_text,
+    significant,
+    stated_percent,
+)
 from roclab.stats.accuracy.ranges import Accuracy
 from roclab.tables import Label
 
-MOST_TIES = 3
+MOST_TIES, LONGEST_TIE = 3, 10
+CHOICES = {
+    "data": "A cutoff with a criterion below it was chosen on these cases, and is exploratory.",
+    "derivation": "A cutoff with a criterion below it was chosen in the derivation part, and is "
+    "judged here on the validation part.",
+}
+
+
+def accuracy_row(curve: Curve, cutoff: Cutoff) -> Row:
+    """A cutoff's columns of the main table."""
+    criterion, status = wording.criterion(cutoff), wording.STATUS[cutoff.origin]
+    rule = cells.described(
+        wording.printed_rule(curve, cutoff),
+        criterion.partition(",")[0] if cutoff.data_driven else status,
+        threshold=cutoff.threshold,
+        criterion=criterion,
+        status=status,
+    )
+    ppv, npv = (cells.estimate(value, percent) for value in (cutoff.ppv, cutoff.npv))
+    return {
+        "Cutoff": rule,
+        **_measures(cutoff),
+        "PPV": ppv,
+        "NPV": npv and replace(npv, values={**npv.values, "at prevalence": cutoff.prevalence}),
+    }
+
+
+def accuracy_notes(result: Result[Figures], *, in_grey_zone: bool) -> Iterator[str]:
+    """What explains a table of `accuracy_row`s."""
+    cutoffs = [
+        (c, cut) for c in result.curves for cut in c.cutoffs if bool(cut.role) == in_grey_zone
+    ]
+    if not cutoffs:
+        return
+    origins = {cutoff.origin for _, cutoff in cutoffs}
+    yield from (note for origin, note in CHOICES.items() if origin in origins)
+    yield "LR+, LR−: likelihood ratios of a positive and a negative result."
+    yield f"PPV, NPV: positive and negative predictive values, at {_prevalences(result)}."
 
 
 def accuracy_at_cutoffs(result: Result[Figures]) -> Content:
     def each(describe: Callable[[Cutoff], Iterator[Row]]) -> Iterator[Row]:
         for curve in result.curves:
             for cutoff in curve.cutoffs:
-                for row in describe(cutoff):
-                    yield {"Curve": curve.name, "Positive if": _rule(curve, cutoff), **row}
+                rule = cells.described(
+                    wording.printed_rule(curve, cutoff), "", threshold=cutoff.threshold
+                )
+                yield from (
+                    {"Curve": curve.name, "Cutoff": rule, **row} for row in describe(cutoff)
+                )
 
     yield Draft(
         "Cutoffs",
-        "Cutoffs, and their results against the reference standard.",
+        "Each cutoff’s results against the reference standard.",
         each(_two_by_two),
-        "TP, FP: true and false positives. FN, TN: false and true negatives. A prespecified cutoff "
-        "was fixed in the request; an exploratory one was chosen from the data.",
+        "TP, FP: true and false positives. FN, TN: false and true negatives.",
     )
     yield Draft(
-        "Accuracy",
-        "Sensitivity, specificity and likelihood ratios.",
-        each(_measures),
-        "LR+ and LR−: the likelihood ratios of a positive and of a negative result.",
+        "Rule-out and rule-in",
+        "Accuracy of the rule-out and rule-in cutoffs.",
+        (
+            {"Curve": curve.name, **accuracy_row(curve, cutoff)}
+            for curve in result.curves
+            for cutoff in curve.cutoffs
+            if cutoff.role
+        ),
+        " ".join(accuracy_notes(result, in_grey_zone=True)),
+    )
+    yield Draft(
+        "Chosen cutoffs",
+        "Cutoffs chosen on these cases: how uncertain they are, and what to expect in new cases.",
+        each(_chosen),
+        "Expected figures are corrected for optimism.",
     )
     yield Figure("threshold", "Sensitivity and specificity against the threshold.")
-    stated = result.spec.prevalence
-    yield Draft(
-        "Predictive values",
-        "Positive and negative predictive values (PPV, NPV).",
-        each(_predictive_values),
-        "At the stated prevalence."
-        if stated
-        else "At the sample’s prevalence: they do not carry over to a population with another.",
-    )
-    yield Figure("predictive-values", "Predictive values against prevalence.")
-    yield Draft("Post-test", "Probability of the condition after the test.", each(_post_test))
-    yield Draft("Derivation", "The same cutoffs in the derivation part.", each(_derivation))
     yield Draft(
         "Bootstrap accuracy",
-        "Bootstrap intervals of the threshold and its accuracy.",
-        each(_resampled_accuracy),
+        "Bootstrap intervals of each cutoff’s accuracy.",
+        each(_resampled),
+        f"Predictive values are at {_prevalences(result)}.",
     )
-    yield Draft(
-        "Bootstrap ratios",
-        "Bootstrap intervals of the likelihood ratios and predictive values.",
-        each(_resampled_ratios),
-    )
-    yield Draft(
-        "Optimism",
-        "Accuracy to expect in new cases, corrected for optimism.",
-        each(_corrected),
-    )
+    yield Figure("predictive-values", "Predictive values against prevalence.")
+    caption = f"Probability of {result.spec.condition_name} after the test."
+    yield Draft("Post-test", caption, each(_post_test))
+    yield Draft("Derivation", "The same cutoffs in the derivation part.", each(_derivation))
 
 
-def accuracy_row(curve: Curve, cutoff: Cutoff) -> Row:
-    return {
-        "Positive if": _rule(curve, cutoff),
-        "Sensitivity": cells.estimate(cutoff.sensitivity, percent),
-        "Specificity": cells.estimate(cutoff.specificity, percent),
-        "LR+": cells.estimate(cutoff.lr_positive, significant),
-        "LR−": cells.estimate(cutoff.lr_negative, significant),
-        "PPV": cells.estimate(cutoff.ppv, percent),
-        "NPV": cells.estimate(cutoff.npv, percent),
-    }
-
-
-def _rule(curve: Curve, cutoff: Cutoff) -> Cell:
-    criterion, status = wording.criterion(cutoff), wording.STATUS[cutoff.origin]
-    return cells.described(
-        wording.condition(curve, cutoff.rule),
-        f"{criterion}; {status.partition(',')[0]}",
-        threshold=cutoff.threshold,
-        criterion=criterion,
-        status=status,
+def _prevalences(result: Result[Figures]) -> str:
+    return prevalences_text(
+        result.spec.prevalence, (cut.prevalence for c in result.curves for cut in c.cutoffs)
     )
 
 
 def _two_by_two(cutoff: Cutoff) -> Iterator[Row]:
-    ties = ", ".join(map(label_text, cutoff.ties[:MOST_TIES]))
-    more = cutoff.tie_count - MOST_TIES
     yield {
+        "Criterion": wording.criterion(cutoff) if cutoff.data_driven else "prespecified",
         **{name: cells.count(getattr(cutoff, name.lower())) for name in ("TP", "FP", "FN", "TN")},
         "Youden’s index": cells.number(cutoff.youden),
-        "Equally good": f"{ties} and {more:,} more" if more > 0 else ties or None,
+        "Equally good": _ties(cutoff),
     }
 
 
-def _measures(found: Accuracy) -> Iterator[Row]:
-    yield {
-        "Sensitivity": cells.fraction(found.sensitivity, found.tp, found.tp + found.fn),
-        "Specificity": cells.fraction(found.specificity, found.tn, found.tn + found.fp),
+def _ties(cutoff: Cutoff) -> str | None:
+    """Rounded, a tied threshold would be another rule, so long ones are only counted."""
+    ties = list(map(label_text, cutoff.ties[:MOST_TIES]))
+    if any(len(text) > LONGEST_TIE for text in ties):
+        return counted(cutoff.tie_count, "other")
+    more = cutoff.tie_count - MOST_TIES
+    return f"{', '.join(ties)} and {more:,} more" if more > 0 else ", ".join(ties) or None
+
+
+def _measures(found: Accuracy) -> Row:
+    return {
+        "Sensitivity": cells.estimate(found.sensitivity, percent),
+        "Specificity": cells.estimate(found.specificity, percent),
         "LR+": cells.estimate(found.lr_positive, significant),
         "LR−": cells.estimate(found.lr_negative, significant),
-    }
-
-
-def _predictive_values(cutoff: Cutoff) -> Iterator[Row]:
-    counted = cutoff.prevalence_source == "sample"  # else the values are no fractions of cases
-    yield {
-        "Prevalence": cells.number(cutoff.prevalence, percent),
-        "PPV": cells.fraction(cutoff.ppv, cutoff.tp, counted * (cutoff.tp + cutoff.fp)),
-        "NPV": cells.fraction(cutoff.npv, cutoff.tn, counted * (cutoff.tn + cutoff.fn)),
     }
 
 
@@ -126,31 +151,15 @@ def _post_test(cutoff: Cutoff) -> Iterator[Row]:
 
 def _derivation(cutoff: Cutoff) -> Iterator[Row]:
     if cutoff.derivation:
-        yield from _measures(cutoff.derivation)
+        yield _measures(cutoff.derivation)
 
 
-def _resampled_accuracy(cutoff: Cutoff) -> Iterator[Row]:
+def _resampled(cutoff: Cutoff) -> Iterator[Row]:
     if found := cutoff.bootstrap:
         yield {
-            "Threshold": _threshold_interval(*found.threshold.ci)
-            if cutoff.origin == "data"
-            else None,
             "Sensitivity": cells.resampled(found.sensitivity, percent),
             "Specificity": cells.resampled(found.specificity, percent),
             "Youden’s index": cells.resampled(found.youden),
-        }
-
-
-def _threshold_interval(low: Label | None, high: Label | None) -> Cell | None:
-    if low is None and high is None:  # no interval, as when a class has one case
-        return None
-    ends = (cells.label("no limit" if e is None else e, six_digits) for e in (low, high))
-    return Cell(" to ".join(end.text for end in ends), values={"lower": low, "upper": high})
-
-
-def _resampled_ratios(cutoff: Cutoff) -> Iterator[Row]:
-    if found := cutoff.bootstrap:
-        yield {
             "LR+": cells.resampled(found.lr_positive, significant),
             "LR−": cells.resampled(found.lr_negative, significant),
             "PPV": cells.resampled(found.ppv, percent),
@@ -158,10 +167,23 @@ def _resampled_ratios(cutoff: Cutoff) -> Iterator[Row]:
         }
 
 
-def _corrected(cutoff: Cutoff) -> Iterator[Row]:
+def _chosen(cutoff: Cutoff) -> Iterator[Row]:
+    if cutoff.origin != "data" or not cutoff.bootstrap:
+        return
+    row = {"Threshold’s interval": _threshold_interval(*cutoff.bootstrap.threshold.ci)}
     if (found := cutoff.optimism_corrected) and found.method == "harrell":
-        yield {
-            "Sensitivity": cells.number(found.sensitivity, percent),
-            "Specificity": cells.number(found.specificity, percent),
-            "Youden’s index": cells.number(found.youden),
-        }
+        row["Expected sensitivity"] = cells.number(found.sensitivity, percent)
+        row["Expected specificity"] = cells.number(found.specificity, percent)
+        row["Expected Youden’s index"] = cells.number(found.youden)
+    if any(row.values()):
+        yield row
+
+
+def _threshold_interval(low: Label | None, high: Label | None) -> Cell | None:
+    if low is None and high is None:  # no interval, as when a class has one case
+        return None
+    lower, upper = (None if end is None else cells.label(end, measured).text for end in (low, high))
+    text = f"{lower} to {upper}"
+    if lower is None or upper is None:
+        text = f"up to {upper}" if lower is None else f"from {lower}"
+    return Cell(text, values={"lower": low, "upper": high})

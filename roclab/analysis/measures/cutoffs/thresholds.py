@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import expit
 
 from roclab.analysis.measures.cutoffs.results import Operator
-from roclab.analysis.spec import Direction
+from roclab.analysis.spec import Direction, Marker
 from roclab.analysis.study import CurveData
+from roclab.document.wording import fewest_digits, label_text
 from roclab.errors import Fault, InputError
 from roclab.stats.curve.tally import Cut
-from roclab.tables import Label
+from roclab.tables import Label, Scale
 from roclab.tables.spelling import number_text, quoted
 
 OPPOSITES: dict[Operator, Operator] = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
@@ -56,21 +57,65 @@ def midpoint(data: CurveData, point: int) -> float | None:
     return halfway if math.isfinite(halfway := above / 2 + below / 2 + 0.0) else None
 
 
+def rounded(data: CurveData, threshold: Threshold) -> Threshold:
+    """The observed threshold with the fewest digits that divide all cases, of both parts, alike."""
+    if data.scale.levels or not isinstance(threshold.label, float):
+        return threshold
+    score, lower = threshold.cut.score, -math.inf
+    for cases in filter(None, (data.cases, data.derivation)):
+        point = cases.tally.point_of(threshold.cut)
+        lower = max([lower, *cases.tally.scores[point : point + 1].tolist()])
+    if data.log_odds and expit(lower) == expit(score):  # the rule is then given in log odds
+        return Threshold(threshold.label, Cut(fewest_digits(lower, score)))
+    neighbour = data.values(np.array([lower])).item()
+    label = rounded_value(data.scale, data.direction, threshold.label, neighbour)
+    return Threshold(label, threshold.cut)
+
+
+def rounded_value(scale: Scale, direction: Direction, value: float, neighbour: float) -> float:
+    """The shortest number from a value towards the next less suspicious one, which it excludes.
+
+    The neighbour is infinite if it is a group beyond a detection limit, or if there is none.
+    """
+    sign, limit = (1, scale.below) if direction == "higher" else (-1, scale.above)
+    score, lower = sign * value, sign * neighbour
+    if math.isinf(lower) and limit and limit.censored:
+        edge = sign * limit.value
+        lower = edge if limit.inclusive else math.nextafter(edge, -math.inf)
+    elif math.isinf(lower):
+        lower = score - abs(score) / 1000  # any number would do, so stay near
+    return sign * fewest_digits(lower, score) + 0.0
+
+
 def condition(data: CurveData, comparison: Operator, threshold: Threshold) -> str:
     """A rule as a laboratory would write it: ">= 4.2 mg/L", "<0.6"."""
-    label, unit = threshold.label, f" {data.scale.unit}" if data.scale.unit else ""
-    if label is None:
-        return "any result" if comparison[0] == ("<" if data.sign > 0 else ">") else "no result"
-    if data.log_odds and _ties_with_lower(data, threshold):
+    if threshold.label is not None and data.log_odds and _ties_with_lower(data, threshold):
         return f"log odds {comparison} {number_text(threshold.cut.score)}"
+    return condition_on(data.scale, data.direction, comparison, threshold.label)
+
+
+def condition_on(
+    scale: Scale, direction: Direction, comparison: Operator, label: Label | None
+) -> str:
+    unit = f" {scale.unit}" if scale.unit else ""
+    if label is None:
+        return "no result" if comparison[0] == operator(direction)[0] else "any result"
     # A threshold such as ">1000" is itself a range, whose edge the rule runs along.
-    beyond = not data.scale.levels and isinstance(label, str) and re.match("[<>]=?", label)
+    beyond = not scale.levels and isinstance(label, str) and re.match("[<>]=?", label)
     if beyond:
         edge, outward = cast(Operator, beyond[0]), comparison[0] == beyond[0][0]
         if outward != comparison.endswith("="):
             return "any result" if comparison.endswith("=") else "no result"
         comparison, label = edge if outward else OPPOSITES[edge], beyond.string[beyond.end() :]
     return f"{comparison} {number_text(label) if isinstance(label, float) else label}{unit}"
+
+
+def rule_text(data: CurveData, comparison: Operator, threshold: Threshold) -> str:
+    """The condition after the marker's name: "crp >= 4.2 mg/L"."""
+    text = condition(data, comparison, threshold)
+    if isinstance(data.test, Marker) and data.test.is_yes_no:
+        text = label_text(data.display(1.0))
+    return f"{data.marker} {text}" if text[0] in "<>" else f"{data.marker}: {text}"
 
 
 def _ties_with_lower(data: CurveData, threshold: Threshold) -> bool:

@@ -1,27 +1,25 @@
 """How cutoffs are named in tables, plots and sentences."""
 
-import re
-
 from roclab.analysis.measures.cutoffs.results import Cutoff
 from roclab.analysis.results import Curve
-from roclab.document.wording import stated_percent, typeset
+from roclab.document.wording import label_text, stated_percent, typeset
 
 STATUS = {
     "prespecified": "prespecified",
     "data": "exploratory",
-    "derivation": "exploratory, chosen in the derivation part",
+    "derivation": "from the derivation part",
 }
-_LONG_DECIMAL = re.compile(r"(?<![\d.])(\d+\.0*\d{4})\d{4,}")
+_WITHOUT_A_THRESHOLD = {"no result": "none (all negative)", "any result": "none (all positive)"}
 
 
-def condition(curve: Curve, rule: str) -> str:
+def printed_condition(condition: str) -> str:
+    return _WITHOUT_A_THRESHOLD.get(condition) or typeset(condition)
+
+
+def printed_rule(curve: Curve, cutoff: Cutoff) -> str:
     """When a result is positive, without the marker's name: "≥ 12.5 mg/L"."""
-    return typeset(rule.removeprefix(curve.marker).lstrip(": "))
-
-
-def brief_condition(curve: Curve, cutoff: Cutoff) -> str:
-    """A long threshold is visibly cut, since a rounded one would be another rule."""
-    return _LONG_DECIMAL.sub(r"\1…", condition(curve, cutoff.rule))
+    rule = cutoff.rounded_rule or cutoff.rule
+    return printed_condition(rule.removeprefix(curve.marker).lstrip(": "))
 
 
 def criterion(cutoff: Cutoff) -> str:
@@ -32,6 +30,6 @@ def criterion(cutoff: Cutoff) -> str:
         "min_specificity": f"specificity ≥ {target}",
         "fixed": "fixed",
         "closest_to_corner": "closest to the corner",
-        "cost": f"least cost at ratio {cutoff.cost_ratio or 0:g}",
+        "cost": f"least cost at ratio {label_text(cutoff.cost_ratio or 0)}",
     }[cutoff.method]
     return f"{cutoff.role.replace('_', '-')}, {name}" if cutoff.role else name
