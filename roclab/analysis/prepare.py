@@ -167,7 +167,8 @@ def _digest(curves: Sequence[CurveData], kept: Sequence[Kept]) -> str:
             digest.update(len(cases.rows).to_bytes(8, "little"))
             # Rows matter only for pairing, and only where some are left out.
             rows = cases.rows if curve.summary.excluded and len(curves) > 1 else None
-            for array in (cases.scores, cases.positive, cases.counts, cases.clusters, rows):
+            columns = cases.scores, cases.positive, cases.counts, cases.clusters, cases.case_weights
+            for array in (*columns, rows):
                 if array is not None:
                     digest.update(np.ascontiguousarray(array).data)
     for array in (value for own in kept for value in own.values()):

@@ -19,8 +19,9 @@ MOST_BLOCKS = 1200  # about what pooling leaves of any curve
 def bootstrap_task(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Statistic]) -> Task:
     assert spec.bootstrap
     size, total = data.summary.analyzed, spec.bootstrap.replicates
-    points = min(size // 3, MOST_BLOCKS) if spec.bootstrap.method == "bayesian" else size // 2
-    by_case = spec.bootstrap.method != "bayesian" or data.summary.clusters or data.in_sample
+    pools = spec.bootstrap.method == "bayesian" and data.cases.case_weights is None
+    points = min(size // 3, MOST_BLOCKS) if pools else size // 2
+    by_case = not pools or not data.cases.is_simple or data.in_sample
     cost = STEP_COST // 4 + points * (2 + len(wanted)) + (size if by_case else 0)
     cost += 12 * sum(statistic.size for statistic in wanted)
     share = tail_size(total, spec.confidence) / total

@@ -10,8 +10,9 @@ from roclab.tables import Label
 UNBOUNDED = "−∞", "∞"
 
 
-def count(value: int | None) -> Cell | None:
-    return None if value is None else Cell(f"{value:,}", values={"": value})
+def count(value: float | None) -> Cell | None:
+    """A number of cases, or their weight."""
+    return None if value is None else Cell(wording.amount(value), values={"": value})
 
 
 def number(value: float | None, write: Writer = decimals) -> Cell | None:
@@ -53,10 +54,10 @@ def estimate(figure: Estimate | None, write: Writer = decimals) -> Cell | None:
     return with_limits(missing if figure.estimate is None else figure.estimate, figure.ci, write)
 
 
-def fraction(figure: Estimate, hits: int, total: int) -> Cell | None:
+def fraction(figure: Estimate, hits: float, total: float) -> Cell | None:
     """A percentage with the counts behind it."""
     cell = estimate(figure, wording.percent)
-    if cell is None or not total:
+    if cell is None or not total or isinstance(total, float):  # weights are no counts
         return cell
     values = {**cell.values, "numerator": hits, "denominator": total}
     return Cell(f"{cell.text} ({hits:,}/{total:,})", cell.detail, values)

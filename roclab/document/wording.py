@@ -158,3 +158,10 @@ def typeset(condition: str) -> str:
 
 def _signed(number: str) -> str:
     return number.replace("-", "−")
+
+
+def amount(value: float) -> str:
+    """A count in full, or a sum of weights to one decimal or three digits."""
+    if not isinstance(value, float):
+        return f"{value:,}"
+    return f"{value:,.1f}" if value >= 10 else f"{value:.3g}"

@@ -6,6 +6,7 @@ only the places of the curve's arrays in the list. Everything else is worked out
 so the code can change without a change of format.
 """
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,13 @@ from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Kept, Study
 from roclab.packing import pack_arrays, unpack_arrays
 from roclab.schemas.derive import load, to_json
-from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.tally import Cases, Nuisance
 from roclab.stats.models.logistic import predict
 from roclab.tables import Scale
 
 VERSION = 2
 NAMES = "name", "marker", "group", "sample"
-CASE_ARRAYS = "scores", "positive", "rows", "counts", "clusters"
+CASE_ARRAYS = "scores", "positive", "rows", "counts", "clusters", "case_weights"
 
 Json = dict[str, Any]
 
@@ -35,7 +36,13 @@ def pack_study(study: Study) -> bytes:
         return None if array is None else arrays.setdefault(id(array), (len(arrays), array))[0]
 
     def rows(cases: Cases | None) -> Json | None:
-        return {name: place(getattr(cases, name)) for name in CASE_ARRAYS} if cases else None
+        if not cases:
+            return None
+        stored: Json = {name: place(getattr(cases, name)) for name in CASE_ARRAYS}
+        if nuisance := cases.nuisance:
+            own = {field.name: getattr(nuisance, field.name) for field in fields(nuisance)}
+            stored["nuisance"] = {"kind": nuisance.kind} | kept(own)
+        return stored
 
     def kept(values: Kept) -> Json:
         arrays = {k: place(v) for k, v in values.items() if isinstance(v, np.ndarray)}
@@ -82,8 +89,13 @@ def unpack_study(packed: bytes) -> Study:
     spec = load(Spec, document["spec"])
     tests = {at: test for p, s in spec.sources() for at, test in s.tests_by_pointer(p).items()}
 
-    def cases(places: Json | None) -> Any:
-        return places and Cases(**{k: arrays[at] for k, at in places.items() if at is not None})
+    def cases(stored: Json | None) -> Any:
+        if not stored:
+            return None
+        own: Json = {k: arrays[stored[k]] for k in CASE_ARRAYS if stored.get(k) is not None}
+        if nuisance := stored.get("nuisance"):
+            own["nuisance"] = Nuisance.kinds[nuisance["kind"]](**kept(nuisance))
+        return Cases(**own)
 
     def kept(stored: Json | None) -> Kept:
         return (

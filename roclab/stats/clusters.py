@@ -1,11 +1,11 @@
-"""Design effects: how much less than independent cases a patient's several specimens tell."""
+"""Design effects: how much less clustered or weighted cases tell than independent, equal ones."""
 
 import numpy as np
 
-from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.arrays import BoolArray, FloatArray
 from roclab.stats.curve.influence import (
     auc_influence,
-    independent_variances,
+    independent_units,
     squared_length,
     variance,
 )
@@ -14,56 +14,82 @@ from roclab.stats.estimates import critical_value
 
 
 def design_effect(
-    values: FloatArray, clusters: IntArray, weights: IntArray, *, confidence: float
+    cases: Cases, values: FloatArray, among: BoolArray | None = None, *, confidence: float
 ) -> float:
-    """The variance of a mean by cluster over its variance by case, and at least 1.
+    """How much weight tells as much about a mean as one independent case would.
 
-    Rao and Scott (1992), widened for few clusters by Korn and Graubard's
-    (t/z)². Values that do not vary show no correlation, so the worst is assumed.
+    Without weights that is the variance by cluster over the variance by case, and at least 1: Rao
+    and Scott (1992), widened for few clusters by Korn and Graubard's (t/z)². Values that do not
+    vary show no correlation, so the worst is assumed.
+
+    Args:
+        cases: The cases.
+        values: One for each of their rows.
+        among: The rows that the mean is taken over, if not all.
+        confidence: The level of the interval that the effect is for.
     """
-    sizes = np.bincount(clusters, weights)
-    count = int(np.count_nonzero(sizes))
-    if count < 2 or values.min() == values.max():
-        return squared_length(sizes) / sizes.sum() if count else 1.0
-    residuals = values - np.average(values, weights=weights)
-    by_cluster = squared_length(np.bincount(clusters, residuals * weights)) * count / (count - 1)
-    widening = (critical_value(confidence, count - 1) / critical_value(confidence)) ** 2
-    return max(by_cluster / float(residuals**2 @ weights), 1.0) * widening
+    among = np.ones(len(values), bool) if among is None else among
+    if cases.is_simple or not among.any():
+        return 1.0
+    weights, own = cases.weights * among, values[among]
+    if cases.subjects is None:
+        count = cases.count(among)
+    else:
+        count = int(np.count_nonzero(np.bincount(cases.subjects, among)))
+    if count < 2 or own.min() == own.max():
+        return unit_weight(cases, among)
+    residuals = values - np.average(own, weights=weights[among])
+    by_unit = squared_length(cases.by_unit(residuals * weights))
+    widening = 1.0
+    if cases.subjects is not None:
+        by_unit = by_unit * count / (count - 1)
+        widening = (critical_value(confidence, count - 1) / critical_value(confidence)) ** 2
+    by_case = float(residuals[among] ** 2 @ weights[among])
+    return max(by_unit / by_case, _least_effect(cases, among)) * widening
+
+
+def unit_weight(cases: Cases, among: BoolArray) -> float:
+    """What the cluster or case weighs that the average share of these rows' weight lies in."""
+    weights = cases.weights * among
+    if cases.subjects is None:
+        return squared_length(weights / np.sqrt(cases.frequencies)) / float(weights.sum())
+    sizes = np.bincount(cases.subjects, weights)
+    return squared_length(sizes) / float(sizes.sum())
+
+
+def _least_effect(cases: Cases, among: BoolArray) -> float:
+    """Kish's effect of given weights. Estimated ones can win back what the other rows tell."""
+    if cases.case_weights is None or cases.nuisance:
+        return 1.0
+    return float(np.average(cases.case_weights[among], weights=cases.weights[among]))
 
 
 def effective_sizes(cases: Cases, *, confidence: float) -> tuple[float, float]:
     """How many independent positive and negative cases would tell as much about the curve."""
     tally = cases.tally
-    if cases.subjects is None:
+    if cases.is_simple:
         return tally.positives, tally.negatives
-    influence = auc_influence(tally)
-    effects = [
-        design_effect(
-            values[cases.ranks[rows]],
-            cases.subjects[rows],
-            cases.weights[rows],
-            confidence=confidence,
-        )
-        for values, rows in (
-            (influence.of_positive, cases.positive),
-            (influence.of_negative, ~cases.positive),
-        )
-    ]
+    influence, effects, apart = auc_influence(tally), [], 0.0
+    for values, members, weights in (
+        (influence.of_positive, cases.positive, tally.positives_by_score),
+        (influence.of_negative, ~cases.positive, tally.negatives_by_score),
+    ):
+        effects.append(design_effect(cases, values[cases.ranks], members, confidence=confidence))
+        size = cases.count(members)
+        apart += effects[-1] * float(values**2 @ weights) * size / max(size - 1, 1)
     # Subjects with cases of both classes can add a covariance to that.
-    apart = float(np.dot(effects, independent_variances(tally, influence)))
-    shared = max(variance(cases, influence) / apart, 1.0) if apart else 1.0
+    has_spread = apart and min(independent_units(cases)) > 1
+    shared = max(variance(cases, influence) / apart, 1.0) if has_spread else 1.0
     return tally.positives / effects[0] / shared, tally.negatives / effects[1] / shared
 
 
-def covariance_effect(
-    hit: BoolArray, positive: BoolArray, clusters: IntArray, weights: IntArray
-) -> float:
-    """How much clusters that hold both classes add to a log likelihood ratio's variance."""
+def covariance_effect(cases: Cases, hit: BoolArray) -> float:
+    """How much units that bear on both classes add to a log likelihood ratio's variance."""
     sums = []
-    for members in (positive * weights, ~positive * weights):
+    for members in (cases.positive * cases.weights, ~cases.positive * cases.weights):
         hits = members @ hit
         if not hits:
             return 1.0
-        sums.append(np.bincount(clusters, members * (hit / hits - 1 / members.sum())))
+        sums.append(cases.by_unit(members * (hit / hits - 1 / members.sum())))
     apart = squared_length(sums[0]) + squared_length(sums[1])
     return max(squared_length(sums[0] - sums[1]) / apart, 1.0) if apart else 1.0

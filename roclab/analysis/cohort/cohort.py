@@ -14,7 +14,7 @@ from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
 from roclab.stats.curve.influence import independent_units
-from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.tally import Cases, Nuisance
 from roclab.tables import Label, Labels, Measurements, Scale, Table
 
 Item = TypeVar("Item", bound=np.generic)
@@ -29,6 +29,7 @@ class Cohort:
     counts: IntArray | None = None
     clusters: IntArray | None = None
     parts: Sides | None = None
+    case_weights: FloatArray | None = None
 
     @classmethod
     def of(
@@ -110,6 +111,7 @@ class Selection:
     total: int
     exclusions: dict[str, Exclusion] = field(default_factory=dict)
     lost: tuple[tuple[str, IntArray], ...] = ()  # the rows behind each reason
+    nuisance: Nuisance | None = None
 
     def of(self, column: NDArray[Item]) -> NDArray[Item]:
         """A column of the table, at these rows."""
@@ -145,12 +147,15 @@ class Selection:
 
     def cases(self, scores: FloatArray) -> Cases:
         counts, clusters = self.cohort.counts, self.cohort.clusters
+        weights = self.cohort.case_weights
         return Cases(
             scores,
             self.of(self.cohort.outcomes.of_rows) == FIRST,
             self.rows,
             None if counts is None else self.of(counts),
             None if clusters is None else self.of(clusters),
+            None if weights is None else self.of(weights),
+            self.nuisance,
         )
 
     def divide(self, scores: FloatArray, scale: Scale) -> tuple[Cases, Cases | None, CaseSummary]:

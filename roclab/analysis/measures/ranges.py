@@ -56,8 +56,8 @@ class ResultInterval:
     """The cases whose results lie in one interval of the scale."""
 
     label: Annotated[str, 'Such as ">= 5 and < 10".']
-    positive: Annotated[int, "Cases with the condition."]
-    negative: Annotated[int, "Cases without it."]
+    positive: Annotated[int | float, "Cases with the condition, or their weight."]
+    negative: Annotated[int | float, "Cases without it, or their weight."]
     share: Annotated[Estimate, "Of all analysed cases."]
     likelihood_ratio: Estimate
     probability: Annotated[Estimate, "Of the condition, at the stated or the sample's prevalence."]

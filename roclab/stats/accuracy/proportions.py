@@ -15,7 +15,7 @@ ProportionMethod: TypeAlias = Literal["wilson", "clopper_pearson"]
 
 @dataclass(frozen=True)
 class Proportion:
-    """So many out of so many. Clustered cases count for less, by their design effect."""
+    """So many out of so many. Clusters and weights count for less, by their design effect."""
 
     hits: float
     total: float

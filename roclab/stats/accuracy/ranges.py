@@ -3,9 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-import numpy as np
-
-from roclab.arrays import BoolArray
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.clusters import covariance_effect, design_effect
@@ -24,12 +21,12 @@ class Inference:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """A 2×2 table and its measures."""
+    """A 2×2 table and its measures. Its cells are integers, unless the cases are weighted."""
 
-    tp: Annotated[int, "True positives."]
-    fp: Annotated[int, "False positives."]
-    tn: Annotated[int, "True negatives."]
-    fn: Annotated[int, "False negatives."]
+    tp: Annotated[int | float, "True positives."]
+    fp: Annotated[int | float, "False positives."]
+    tn: Annotated[int | float, "True negatives."]
+    fn: Annotated[int | float, "False negatives."]
     youden: Annotated[float, "Sensitivity + specificity − 1."]
     sensitivity: Estimate
     specificity: Estimate
@@ -98,27 +95,15 @@ def score_range(
         Proportion(positives, positives + negatives),
     ]
     extra = 1.0
-    if (clusters := cases.subjects) is not None:
-        inside = (cases.ranks >= start) & (cases.ranks < stop)
-        positive, weights = cases.positive, cases.weights
-
-        def effect(hit: BoolArray, among: BoolArray) -> float:
-            rows = np.flatnonzero(among)
-            values = hit[rows].astype(float)
-            return design_effect(
-                values, clusters[rows], weights[rows], confidence=inference.confidence
-            )
-
-        parts = (
-            (inside, positive),
-            (inside, ~positive),
-            (inside, np.ones_like(inside)),
-            (positive, inside),
+    if not cases.is_simple:
+        inside, positive = (cases.ranks >= start) & (cases.ranks < stop), cases.positive
+        parts = (inside, positive), (inside, ~positive), (inside, None), (positive, inside)
+        effects = (
+            design_effect(cases, hit.astype(float), among, confidence=inference.confidence)
+            for hit, among in parts
         )
-        shares = [
-            replace(s, design_effect=effect(*part)) for s, part in zip(shares, parts, strict=True)
-        ]
-        extra = covariance_effect(inside, positive, clusters, weights)
+        shares = [replace(s, design_effect=e) for s, e in zip(shares, effects, strict=True)]
+        extra = covariance_effect(cases, inside)
     level = Level(
         Level.of(inference.confidence, optimistic=chosen and start == 0).lower,
         Level.of(inference.confidence, optimistic=chosen and stop == len(tally.scores)).lower,

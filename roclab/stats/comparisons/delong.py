@@ -21,17 +21,21 @@ _known: WeakKeyDictionary[Cases, FloatArray] = WeakKeyDictionary()  # a curve is
 
 def difference_variance(a: Cases, b: Cases) -> float:
     """For curves on the same rows, or on clusters of one table."""
-    if a.clusters is None:
+    if _are_aligned([a, b]):
         return squared_length(_deviations(a) - _deviations(b))
-    return squared_length((csr_array([[1.0, -1.0]]) @ _by_cluster([a, b])).data)
+    return squared_length((csr_array([[1.0, -1.0]]) @ _by_unit([a, b])).data)
 
 
 def covariance_matrix(curves: Sequence[Cases]) -> FloatArray:
-    if curves[0].clusters is None:
+    if _are_aligned(curves):
         vectors = np.stack([_deviations(cases) for cases in curves])
         return vectors @ vectors.T
-    aligned = _by_cluster(curves)
+    aligned = _by_unit(curves)
     return (aligned @ aligned.T).toarray()
+
+
+def _are_aligned(curves: Sequence[Cases]) -> bool:
+    return all(cases.clusters is None and cases.nuisance is None for cases in curves)
 
 
 def _deviations(cases: Cases) -> FloatArray:
@@ -40,13 +44,16 @@ def _deviations(cases: Cases) -> FloatArray:
     return _known[cases]
 
 
-def _by_cluster(curves: Sequence[Cases]) -> "csr_array[np.float64, tuple[int, int]]":
+def _by_unit(curves: Sequence[Cases]) -> "csr_array[np.float64, tuple[int, int]]":
     """A row for each curve. It is sparse, since groups may have few subjects in common."""
     vectors, places = [_deviations(cases) for cases in curves], []
     for cases, vector in zip(curves, vectors, strict=True):
-        assert cases.clusters is not None
+        everyone = cases.nuisance or cases
+        if everyone.clusters is None:
+            places.append(everyone.rows)
+            continue
         clusters = np.zeros(len(vector) // 3, np.int64)  # an unused number deviates by 0
-        clusters[cases.subjects] = cases.clusters
+        clusters[everyone.subjects] = everyone.clusters
         places.append((3 * clusters[:, None] + np.arange(3)).ravel())
     starts = np.cumsum([0, *map(len, vectors)])
     return csr_array((np.concatenate(vectors), np.concatenate(places), starts))

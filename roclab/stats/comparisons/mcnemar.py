@@ -38,10 +38,8 @@ def discordance(
 ) -> Discordance:
     """Count the cases of one class that only one of two tests gets right."""
     weights, lead = cases.weights, right_a.astype(np.float64) - right_b
-    effect = 1.0
-    if cases.subjects is not None:
-        effect = design_effect(lead, cases.subjects, weights, confidence=confidence)
-    return Discordance(cases.size, weights[lead > 0].sum(), weights[lead < 0].sum(), effect)
+    effect = design_effect(cases, lead, confidence=confidence)
+    return Discordance(weights.sum(), weights[lead > 0].sum(), weights[lead < 0].sum(), effect)
 
 
 def mcnemar(counts: Discordance, *, confidence: float, alternative: Alternative) -> McNemar:

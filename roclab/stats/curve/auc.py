@@ -9,7 +9,6 @@ import numpy as np
 from roclab.stats.clusters import effective_sizes
 from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import (
-    Influence,
     auc_influence,
     has_variance,
     independent_units,
@@ -55,7 +54,7 @@ def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
     The standard error is that of DeLong, DeLong and Clarke-Pearson (Biometrics 1988;44:837).
 
     Args:
-        cases: The scores and classes, with their counts and clusters.
+        cases: The scores and classes, with their counts, clusters and weights.
         confidence: The level of the intervals.
 
     Example:
@@ -84,7 +83,7 @@ def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
         estimate=auc,
         se=se,
         ci=ci,
-        p_value=_against_one_half(cases, auc, influence, se),
+        p_value=_against_one_half(cases, auc, se, (positives, negatives)),
         method="delong" if symmetric else "jeffreys",
         test="mann_whitney",
         wald_ci=wald,
@@ -114,15 +113,22 @@ def jeffreys_moments(tally: Tally) -> tuple[float, float]:
     return mean, spread / ((tally.positives + 2) * (tally.negatives + 2))
 
 
-def _against_one_half(cases: Cases, auc: float, influence: Influence, se: float) -> float:
-    tally = cases.tally
-    if cases.subjects is None:
+def _against_one_half(cases: Cases, auc: float, se: float, effective: tuple[float, float]) -> float:
+    tally, counted = cases.tally, cases.counted
+    if cases.is_simple:
         return mann_whitney(tally, auc)
+    positives: float
+    negatives: float
     positives, negatives, _ = independent_units(cases)
+    if cases.case_weights is not None:
+        positives, negatives = np.clip(effective, 2, (positives, negatives)).tolist()
+        tally = tally.scaled(
+            counted.positives / tally.positives, counted.negatives / tally.negatives
+        )
     # Where nothing varies, the rows of a subject are taken to be fully correlated.
     effect = (1 / positives + 1 / negatives) / (1 / tally.positives + 1 / tally.negatives)
     if se:
-        effect = se**2 / sum(independent_variances(tally, influence))
+        effect = se**2 / sum(independent_variances(tally, auc_influence(tally)))
     df = (1 / positives + 1 / negatives) ** 2 / sum(
         1 / (size**2 * (size - 1)) for size in (positives, negatives)
     )

@@ -32,10 +32,11 @@ def as_fractions(values: Iterable[float]) -> IntArray:
 @kernel
 def area(tp: WeightArray, fp: WeightArray) -> float:
     """The AUC: the share of pairs in order, ties counting half. Counts are summed exactly."""
-    doubled = 0 * tp[0]
+    doubled = missed = 0 * tp[0]  # with both, an area of 0 or 1 is exact for weights too
     for k in range(len(tp) - 1):
         doubled += (fp[k + 1] - fp[k]) * (tp[k + 1] + tp[k])
-    return float(doubled / (2 * tp[-1] * fp[-1]))
+        missed += (fp[k + 1] - fp[k]) * (2 * tp[-1] - tp[k + 1] - tp[k])
+    return float(doubled / (doubled + missed))
 
 
 class Shape(NamedTuple):

@@ -1,4 +1,4 @@
-"""Variances from each case's influence on a statistic, for independent and clustered cases.
+"""Variances from each case's influence on a statistic, whatever the design.
 
 For the AUC this is DeLong's variance (Biometrics 1988;44:837), and with clusters Obuchowski's
 (Biometrics 1997;53:567).
@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray
-from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.curve.tally import ROUNDING, Cases, Tally
 
 
 @dataclass(frozen=True)
 class Influence:
-    """What one case at each of the tally's scores adds to a statistic. A class's sum is zero."""
+    """What a weight of 1 at each score of a tally adds to a statistic. Each class sums to 0."""
 
     of_positive: FloatArray
     of_negative: FloatArray
@@ -32,6 +32,9 @@ def auc_influence(tally: Tally) -> Influence:
     negatives_ahead += doubled_pairs - in_order
     positives_ahead *= negatives
     positives_ahead -= in_order
+    if tally.tp.dtype.kind == "f":
+        for centred in (negatives_ahead, positives_ahead):
+            centred[np.abs(centred) < ROUNDING * doubled_pairs] = 0
     return Influence(
         negatives_ahead / float(doubled_pairs * positives),
         positives_ahead / float(doubled_pairs * negatives),
@@ -41,7 +44,7 @@ def auc_influence(tally: Tally) -> Influence:
 def independent_units(cases: Cases) -> tuple[int, int, int]:
     """How many independent units hold a positive case, a negative case, and any case."""
     if cases.subjects is None:
-        return int(cases.tally.positives), int(cases.tally.negatives), cases.size
+        return int(cases.counted.positives), int(cases.counted.negatives), cases.size
     positive, negative, either = (
         int(np.count_nonzero(np.bincount(clusters)))
         for clusters in (
@@ -58,7 +61,7 @@ def has_variance(cases: Cases) -> bool:
 
 
 def variance(cases: Cases, influence: Influence) -> float:
-    if cases.subjects is not None:
+    if not cases.is_simple:
         return squared_length(deviations(cases, influence))
     return sum(independent_variances(cases.tally, influence))
 
@@ -84,9 +87,11 @@ def deviations(cases: Cases, influence: Influence) -> FloatArray:
             influence.of_positive[cases.ranks] * math.sqrt(positive),
             influence.of_negative[cases.ranks] * math.sqrt(negative),
         )
-        return by_row if cases.counts is None else by_row * np.sqrt(cases.counts)
+        if cases.is_simple:
+            return by_row if cases.counts is None else by_row * np.sqrt(cases.counts)
+        return cases.by_unit(by_row * cases.weights)
     a, b = (
-        np.bincount(cases.subjects, values[cases.ranks] * members * cases.weights)
+        cases.by_unit(values[cases.ranks] * members * cases.weights)
         for values, members in (
             (influence.of_positive, cases.positive),
             (influence.of_negative, ~cases.positive),

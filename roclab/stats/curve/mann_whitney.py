@@ -19,8 +19,8 @@ def mann_whitney(tally: Tally, auc: float, effect: float = 1.0, df: float | None
     Args:
         tally: The cases.
         auc: Their AUC, which is the statistic U over the number of pairs.
-        effect: For clustered cases, the factor by which that raises the variance.
-        df: For clustered cases, the degrees of freedom of Student's t.
+        effect: For clustered or weighted cases, the factor by which that raises the variance.
+        df: For clustered or weighted cases, the degrees of freedom of Student's t.
     """
     positives, negatives = tally.positives, tally.negatives
     size, pairs = positives + negatives, positives * negatives

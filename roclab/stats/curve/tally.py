@@ -1,13 +1,16 @@
 """Cases, sorted once into a tally. Every statistic of a curve is a function of that tally."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
 from roclab.stats.compiled import kernel
+
+ROUNDING = 1e-12  # sums of weights that differ by less than this share are taken to be equal
 
 
 class Cut(NamedTuple):
@@ -69,8 +72,54 @@ class Tally:
         return turns
 
 
+class _Rows:
+    """Rows of a table, each with its count and its cluster."""
+
+    rows: IntArray
+    counts: IntArray | None
+    clusters: IntArray | None
+
+    @property
+    def frequencies(self) -> IntArray:
+        return np.ones(len(self.rows), np.int64) if self.counts is None else self.counts
+
+    @cached_property
+    def subjects(self) -> IntArray | None:
+        """The clusters numbered afresh, so that a small group does not pay for the whole table."""
+        if self.clusters is None or self.clusters.max(initial=0) < 2 * len(self.clusters):
+            return self.clusters
+        return np.unique(self.clusters, return_inverse=True)[1]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Nuisance(_Rows, ABC):
+    """What a design estimated to weight or score its cases, and the rows that it used for that.
+
+    The fields of a subclass are arrays or JSON values. They are stored by name, under its `kind`.
+    """
+
+    kinds: ClassVar[dict[str, type["Nuisance"]]] = {}
+    kind: ClassVar[str]
+
+    rows: IntArray  # ascending, and with all the rows of the cases among them
+    counts: IntArray | None = None
+    clusters: IntArray | None = None
+
+    def __init_subclass__(cls, kind: str) -> None:
+        cls.kind, Nuisance.kinds[kind] = kind, cls
+
+    @abstractmethod
+    def correction(self, cases: "Cases", pulls: FloatArray) -> FloatArray:
+        """What one case of each of these rows does to a statistic by moving the estimate.
+
+        Args:
+            cases: Those that the statistic is made from.
+            pulls: The statistic's derivative by the logarithm of each of their rows' weights.
+        """
+
+
 @dataclass(frozen=True, eq=False)
-class Cases:
+class Cases(_Rows):
     """The rows of one curve. A higher score is more suspicious, whatever the marker's direction."""
 
     scores: FloatArray
@@ -78,9 +127,21 @@ class Cases:
     rows: IntArray  # ascending places in the table: curves that share them are paired
     counts: IntArray | None = None  # how many cases each row stands for, at least 1
     clusters: IntArray | None = None
+    case_weights: FloatArray | None = None  # of one case of each row, above 0
+    nuisance: Nuisance | None = None
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether the cases are independent and count alike, so that their tally tells all."""
+        return self.clusters is None and self.case_weights is None and self.nuisance is None
 
     @cached_property
     def tally(self) -> Tally:
+        return self.counted if self.case_weights is None else self.weighted_tally(self.weights)
+
+    @cached_property
+    def counted(self) -> Tally:
+        """The tally of the numbers of cases, whatever they weigh."""
         return self._row_tally if self.counts is None else self.weighted_tally(self.counts)
 
     @cached_property
@@ -92,15 +153,29 @@ class Cases:
         return ranks
 
     @cached_property
-    def subjects(self) -> IntArray | None:
-        """The clusters numbered afresh, so that a small group does not pay for the whole table."""
-        if self.clusters is None or self.clusters.max(initial=0) < 2 * len(self.clusters):
-            return self.clusters
-        return np.unique(self.clusters, return_inverse=True)[1]
+    def places(self) -> IntArray:
+        """Each row's place among the rows of the nuisance."""
+        return np.searchsorted((self.nuisance or self).rows, self.rows)
 
     @property
-    def weights(self) -> IntArray:
-        return np.ones(len(self.scores), np.int64) if self.counts is None else self.counts
+    def weights(self) -> WeightArray:
+        """What each row weighs with all its cases."""
+        if self.case_weights is None:
+            return self.frequencies
+        return self.case_weights if self.counts is None else self.case_weights * self.counts
+
+    def by_unit(self, pulls: FloatArray) -> FloatArray:
+        """Each cluster's or row's whole influence on a statistic. The squares sum to its variance.
+
+        `pulls` are the statistic's derivatives by the logarithm of each row's weight.
+        """
+        everyone = self.nuisance or self
+        if self.nuisance:
+            own, pulls = pulls, self.nuisance.correction(self, pulls) * everyone.frequencies
+            pulls[self.places] += own
+        if everyone.subjects is not None:
+            return np.asarray(np.bincount(everyone.subjects, pulls), float)
+        return pulls if everyone.counts is None else pulls / np.sqrt(everyone.counts)
 
     @property
     def size(self) -> int:
@@ -127,6 +202,8 @@ class Cases:
             self.rows[places],
             None if self.counts is None else self.counts[places],
             None if self.clusters is None else self.clusters[places],
+            None if self.case_weights is None else self.case_weights[places],
+            self.nuisance,
         )
 
     def places_of(self, rows: IntArray) -> IntArray:
@@ -138,7 +215,7 @@ class Cases:
         return self if len(rows) == len(self.rows) else self.take(self.places_of(rows))
 
     def row_of_each_case(self) -> IntArray:
-        return np.arange(len(self.scores)).repeat(self.weights)
+        return np.arange(len(self.scores)).repeat(self.frequencies)
 
     @cached_property
     def _row_tally(self) -> Tally:

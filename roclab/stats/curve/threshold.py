@@ -48,7 +48,7 @@ def plausible_points(cases: Cases, criterion: Criterion, *, confidence: float) -
         plausible = np.flatnonzero(_deviances(tally, best, criterion) <= bound)
         strict, lenient = int(plausible[0]), int(plausible[-1])
         # A cutoff anywhere down to the next score is the same here, unless the scale is in steps.
-        if lenient == len(counts.scores) or not _is_tied(counts, lenient, lenient + 1):
+        if lenient == len(counts.scores) or not _is_tied(cases.counted, lenient, lenient + 1):
             lenient += 1
     return min(strict, best), max(lenient, best)
 

@@ -76,12 +76,11 @@ def _last_coefficient(
 def brier_score(cases: Cases, confidence: float) -> Estimate:
     """With Jeffreys' interval: half a case is added with no error, and half with the greatest."""
     errors, weights = (cases.scores - cases.positive) ** 2, cases.weights
-    mean = float(errors @ weights) / cases.size
-    size = float(cases.size)
-    if cases.subjects is not None:
-        size /= design_effect(errors, cases.subjects, weights, confidence=confidence)
+    total = float(weights.sum())
+    mean = float(errors @ weights) / total
+    size = total / design_effect(cases, errors, confidence=confidence)
     first, second = (
-        (size * float(x) + 0.5) / (size + 1) for x in (mean, errors**2 @ weights / cases.size)
+        (size * float(x) + 0.5) / (size + 1) for x in (mean, errors**2 @ weights / total)
     )
     return Estimate(mean, beta_limits(mean, first, (second - first**2) / (size + 2), confidence))
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, IntArray
+from roclab.stats.clusters import unit_weight
 from roclab.stats.compiled import kernel
 from roclab.stats.curve.geometry import Blocks, Curves
-from roclab.stats.curve.influence import squared_length
 from roclab.stats.curve.tally import Cases, Cut
 from roclab.stats.resampling import pooling
 from roclab.stats.resampling.dirichlet import UNIT, GammaWeights, draw_unit_weights, exponentials
@@ -37,6 +37,7 @@ class ClassIndex(NamedTuple):
 
     units: Index
     passed: Index
+    case_weights: FloatArray  # in the same order; empty if there are none
 
 
 class UnitWeights(NamedTuple):
@@ -71,8 +72,8 @@ class Resampler:
         """Prepare a curve.
 
         Args:
-            cases: The curve's cases. Without clusters or `units` only their tally matters, so rows
-                and counts give the same replicates.
+            cases: The curve's cases. If they are simple and have no `units`, only their tally
+                matters. Rows and counts give the same replicates.
             method: Dirichlet weights with half cases, or cases drawn with replacement.
             cuts: Where 2×2 tables will be read.
             units: What to draw, if another curve must be drawn with this one.
@@ -81,16 +82,17 @@ class Resampler:
         kept = tally.corners()
         if not bayesian and len(kept) <= EVERY_POINT_UP_TO:
             kept[:] = True  # so that a replicate's threshold is a value that it drew
-        blocks = pooling.blocks_of(tally, kept, cuts, pooling.SPAN if bayesian else 0)
-        if units is None and cases.clusters is not None:
-            (units,) = draw_together([cases], [])
+        pools = bayesian and cases.case_weights is None  # a block's inner shape is in whole cases
+        blocks = pooling.blocks_of(tally, kept, cuts, pooling.SPAN if pools else 0)
+        if units is None and not cases.is_simple:
+            (units,) = draw_together([cases], [cases.ranks])
         weights: GammaWeights | UnitWeights
         if bayesian and units is None:
             weights = GammaWeights.of(*(np.diff(x[blocks.points]) for x in (tally.tp, tally.fp)))
         else:
             weights = _unit_weights(cases, blocks, units, bayesian)
         half_cases = GammaWeights.of(np.array([0.5]), np.array([0.5])) if bayesian else None
-        return cls(blocks, weights, half_cases, _cluster_sizes(cases))
+        return cls(blocks, weights, half_cases, _unit_sizes(cases))
 
     def batches(self, replicates: range) -> Iterator[range]:
         size = max(VALUES_AT_ONCE // len(self.blocks.points), 1)
@@ -108,7 +110,7 @@ class Resampler:
 
 
 def _unit_weights(cases: Cases, blocks: Blocks, units: Units | None, bayesian: bool) -> UnitWeights:
-    tally = cases.tally
+    tally, weights = cases.counted, [np.empty(0)] * 2
     if units is None:
         strata = np.array([0, tally.positives, cases.size])
         positive, negative = np.split(np.arange(cases.size), strata[1:2])
@@ -121,21 +123,26 @@ def _unit_weights(cases: Cases, blocks: Blocks, units: Units | None, bayesian: b
             cases.positive[rows[order]],
         )
         positive, negative = in_order[is_positive], in_order[~is_positive]
+        if cases.case_weights is not None:
+            weights = [cases.case_weights[rows[order[own]]] for own in (is_positive, ~is_positive)]
+    indexes = (
+        ClassIndex(own.astype(np.uint32), passed[blocks.points].astype(np.uint32), case_weights)
+        for own, passed, case_weights in zip(
+            (positive, negative), (tally.tp, tally.fp), weights, strict=True
+        )
+    )
     return UnitWeights(
         strata,
-        ClassIndex(positive.astype(np.uint32), tally.tp[blocks.points].astype(np.uint32)),
-        ClassIndex(negative.astype(np.uint32), tally.fp[blocks.points].astype(np.uint32)),
+        next(indexes),
+        next(indexes),
         exponentials() if bayesian else np.empty(0, np.uint16),
     )
 
 
-def _cluster_sizes(cases: Cases) -> FloatArray:
-    """For each class, the size of the cluster that the average case is in."""
-    if cases.subjects is None:
+def _unit_sizes(cases: Cases) -> FloatArray:
+    if cases.is_simple:
         return np.ones((2, 1))
-    classes = cases.positive, ~cases.positive
-    sizes = (np.bincount(cases.subjects, cases.weights * members) for members in classes)
-    return np.array([[squared_length(each) / each.sum()] for each in sizes])
+    return np.array([[unit_weight(cases, each)] for each in (cases.positive, ~cases.positive)])
 
 
 @kernel
@@ -166,6 +173,13 @@ def _running_totals(
 def _accumulate(
     weights: NDArray[np.uint16], index: ClassIndex, scale: float, sums: IntArray, totals: FloatArray
 ) -> None:
+    if len(index.case_weights):
+        weight, first = 0.0, 0
+        for k in range(len(totals)):
+            for i in range(first, index.passed[k]):
+                weight += weights[index.units[i]] * index.case_weights[i]
+            totals[k], first = weight * scale, int(index.passed[k])
+        return
     total = 0
     for i in range(len(index.units)):
         total += weights[index.units[i]]

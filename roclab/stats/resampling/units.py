@@ -29,7 +29,8 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> list
     if curves[0].clusters is None:
         rows = curves[0].row_of_each_case()
         negative = ~curves[0].positive[rows]
-        order = np.lexsort([*(key[rows] for key in reversed(order_by)), negative])
+        keys = [*order_by, *(c.case_weights for c in curves if c.case_weights is not None)]
+        order = np.lexsort([*(key[rows] for key in reversed(keys)), negative])
         return [Units(_bounds(negative[order]), _inverse(order))] * len(curves)
     labels = [cases.clusters for cases in curves if cases.clusters is not None]
     names, numbers = np.unique(np.concatenate(labels), return_inverse=True)
@@ -42,7 +43,7 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> list
     order = np.argsort(holdings, kind="stable")
     units = _inverse(order)
     return [
-        Units(_bounds(holdings[order]), units[own.repeat(cases.weights)])
+        Units(_bounds(holdings[order]), units[own.repeat(cases.frequencies)])
         for cases, own in zip(curves, of_rows, strict=True)
     ]
 
