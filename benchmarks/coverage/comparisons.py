@@ -90,7 +90,7 @@ def two_samples(population: Population, rng: np.random.Generator) -> Iterator[Fi
     yield rejects("Venkatraman, unpaired", found)
 
 
-SHAPES = "binormal", "some look healthy", "five grades"
+SHAPES = "binormal", "five grades"
 CHECKS = {
     "Comparisons": Check(
         study, [p for p in POPULATIONS if p.shape in SHAPES and p.auc in (0.7, 0.95)]

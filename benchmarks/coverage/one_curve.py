@@ -130,7 +130,9 @@ def study(population: Population, rng: np.random.Generator, repeats: int = 1) ->
 
 
 CLUSTERED = [
-    p for p in POPULATIONS if p.shape in ("binormal", "five grades") and p.auc in (0.7, 0.95)
+    Population(shape, auc, *size)
+    for shape, auc in (("binormal", 0.7), ("binormal", 0.95), ("five grades", 0.95))
+    for size in ((10, 10), (30, 30), (200, 12))
 ]
 CHECKS = {
     "One curve": Check(study, POPULATIONS),

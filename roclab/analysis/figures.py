@@ -9,7 +9,7 @@ from roclab import __version__
 from roclab.analysis.comparisons.pairs import Pair, pairs
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import Arrays, Part, Statistic, Task
-from roclab.analysis.registry import COMPARISONS, MEASURES, PARTS, complete
+from roclab.analysis.registry import COMPARISONS, DESIGNS, MEASURES, PARTS, complete
 from roclab.analysis.replicates import bootstrap_task, replicated
 from roclab.analysis.results import Concern, Curve, Provenance, Result
 from roclab.analysis.spec import Spec
@@ -100,7 +100,10 @@ def _warnings(study: Study, found: Result) -> Iterator[Concern]:
             yield data.not_estimable
             continue
         own = [*about_cases(data)]
-        own += (warning for m in MEASURES for warning in m.warnings(curve, data, study.spec))
+        replaced = [design.replaces(curve, study.spec) for design in DESIGNS]
+        for measure in MEASURES:
+            if not any("warnings" in hooks.get(measure, ()) for hooks in replaced):
+                own += measure.warnings(curve, data, study.spec)
         yield from (warning._replace(curves=(curve.name,)) for warning in own)
     for part in PARTS:
         yield from part.study_warnings(found)

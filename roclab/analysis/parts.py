@@ -35,7 +35,7 @@ Runner: TypeAlias = Callable[[range], Arrays]
 # A column of the batch summary: the path to its value in a curve's JSON, or a function of that.
 SummaryColumn: TypeAlias = str | Callable[[Mapping[str, Any]], object]
 # The hooks through which a part presents its figures. "findings" are of curves, pairs or studies.
-Hook: TypeAlias = Literal["findings", "main_rows", "main_content", "tables", "methods"]
+Hook: TypeAlias = Literal["warnings", "findings", "main_rows", "main_content", "tables", "methods"]
 
 HOOKS: tuple[Hook, ...] = get_args(Hook)
 STEP_COST = 1200  # what a step costs however few its cases, in the units of `Task.cost`

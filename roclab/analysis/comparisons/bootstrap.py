@@ -35,16 +35,17 @@ class BootstrapComparison(Comparison[PairResult]):
         if spec.compare and spec.compare.method == "bootstrap" and not pair.nesting:
             assert spec.resampling
             start = partial(_differences, pair, spec, seed)
-            yield Task(spec.resampling.replicates, STEP_COST + pair.size, start)
+            yield Task(spec.resampling.replicates, STEP_COST + pair.size, start, 2)
 
     def finish(
         self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]
     ) -> PairResult:
         assert spec.resampling
-        [[leads]] = outputs
+        [[leads, unseen]] = outputs
         if (lead := found.difference.estimate) is None or not len(leads):
             return found
         variance = float(leads.var(ddof=1)) if np.ptp(leads) > 1e-12 else 0.0
+        variance += float(unseen.mean())
         se = math.sqrt(variance + sum(fitting_variance(curve, spec) for curve in pair))
         if spec.resampling.method == "percentile" and not pair.cross_fitted:
             tail = (1 - spec.confidence) / 2
@@ -59,13 +60,16 @@ class BootstrapComparison(Comparison[PairResult]):
 
 
 def _differences(pair: Pair, spec: Options, seed: int) -> Runner:
-    """Gives each replicate's a minus b.
+    """Gives each replicate's a minus b, and the variance of where its half cases may lie.
+
+    They may lie at either end of either scale, so two curves that agree in a small sample still
+    differ by some chance.
 
     The curves are taken in the order of their names, so their order in the spec changes nothing.
     """
     assert spec.resampling
     if not pair.is_testable():
-        return lambda _: [np.empty(0)]
+        return lambda _: [np.empty(0), np.empty(0)]
     sign = 1 if pair.a.name < pair.b.name else -1
     both, measure = pair.cases()[::sign], compared_measure(spec)
     units: Sequence[Units | None] = [None, None]
@@ -74,19 +78,23 @@ def _differences(pair: Pair, spec: Options, seed: int) -> Runner:
     method = spec.resampling.method
     resamplers = [Resampler.of(c, method, units=own) for c, own in zip(both, units, strict=True)]
 
-    def values(side: int, replicates: range) -> FloatArray:
+    def bounds(side: int, replicates: range) -> FloatArray:
         resampler, key, found = (
             resamplers[side],
             stream_key(seed, 0 if pair.dependent else side),
             [],
         )
         for batch in resampler.batches(replicates):
-            # Each curve has half cases of its own, so that two alike still differ by some chance.
             _, worst, best = resampler.draw(key, batch, side)
-            found.append(measure(worst) if worst is best else (measure(worst) + measure(best)) / 2)
-        return np.concatenate(found)
+            least = measure(worst)
+            found.append([least, least if worst is best else measure(best)])
+        return np.concatenate(found, axis=1)
 
-    return lambda replicates: [sign * (values(0, replicates) - values(1, replicates))]
+    def run(replicates: range) -> Arrays:
+        a, b = bounds(0, replicates), bounds(1, replicates)
+        return sign * (a.mean(axis=0) - b.mean(axis=0)), a.var(axis=0) + b.var(axis=0)
+
+    return run
 
 
 PART = BootstrapComparison()

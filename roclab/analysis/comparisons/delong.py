@@ -10,7 +10,13 @@ from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
 from roclab.analysis.results import Result
-from roclab.stats.comparisons.delong import auc_variance, difference_variance, welch_df
+from roclab.stats.comparisons.delong import (
+    auc_variance,
+    class_df,
+    difference_variance,
+    is_lopsided,
+    welch_df,
+)
 from roclab.stats.estimates import critical_value, finite
 
 METHODS = {
@@ -39,7 +45,11 @@ class DeLongComparison(Comparison[PairResult]):
 
     def methods(self, result: Result) -> Iterator[str]:
         layout = layouts(result)
-        return (METHODS[layout(f)] for f in result.comparisons if f.method == "delong")
+        for found in result.comparisons:
+            if found.method == "delong":
+                yield METHODS[layout(found)]
+                if found.design == "paired" and found.df:
+                    yield "With one class much the smaller, it used Student’s t."
 
 
 def _variance(pair: Pair, spec: Options) -> tuple[float, float]:
@@ -49,10 +59,11 @@ def _variance(pair: Pair, spec: Options) -> tuple[float, float]:
     a, b = pair.cases()
     fitting = sum(fitting_variance(curve, spec) for curve in pair)
     if pair.paired:
-        return difference_variance(a, b) + fitting, math.nan
+        return difference_variance(a, b) + fitting, class_df([a]) if is_lopsided(a) else math.nan
     apart = auc_variance(a), auc_variance(b)
     variance = difference_variance(a, b) if pair.dependent else sum(apart)
-    return variance + fitting, welch_df(a, b, *apart) or math.nan
+    df = class_df([a, b]) if is_lopsided(a) or is_lopsided(b) else welch_df(a, b, *apart)
+    return variance + fitting, df or math.nan
 
 
 PART = DeLongComparison()

@@ -20,11 +20,19 @@ from roclab.analysis.study import CurveData, Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
 from roclab.document.wording import significant
-from roclab.stats.comparisons.delong import chi_square_of_equality, covariance_matrix
+from roclab.stats.comparisons.delong import (
+    chi_square_of_equality,
+    class_df,
+    covariance_matrix,
+    hotelling_p_value,
+    is_lopsided,
+)
 from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import has_variance
 from roclab.stats.curve.tally import Cases, shared_rows
-from roclab.stats.estimates import chi_square_p_value
+from roclab.stats.estimates import finite
+
+MANY_CURVES = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,11 @@ class Omnibus:
     statistic: Annotated[float | None, "Chi-square."] = None
     df: Annotated[int | None, "One less than the number of distinct curves."] = None
     p_value: Annotated[float | None, "Null, with a warning, if there is no valid test."] = None
+    variance_df: Annotated[
+        float | None,
+        "Given where the covariances are too uncertain for the chi-square distribution. The "
+        "p-value is then Hotelling's, on these degrees of freedom.",
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +71,12 @@ class OmnibusComparison(Comparison[PairResult]):
             return result
         tests = []
         for family, [found] in zip(_families(study), outputs, strict=True):
-            n, statistic, df = found.tolist()
+            n, statistic, df, variance_df = found.tolist()
             test = Omnibus(tuple(curve.name for curve in family), int(n))
-            if not math.isnan(statistic):
-                p = chi_square_p_value(statistic, df) if df else 1.0
-                test = replace(test, statistic=statistic, df=int(df), p_value=p)
+            if not math.isnan(statistic) and df <= variance_df:
+                p = hotelling_p_value(statistic, df, variance_df) if df else 1.0
+                uncertain = finite(variance_df)
+                test = Omnibus(test.curves, test.n, statistic, int(df), p, uncertain)
             tests.append(test)
         return replace(result, omnibus=tuple(tests))
 
@@ -91,6 +105,8 @@ class OmnibusComparison(Comparison[PairResult]):
     def methods(self, result: Figures) -> Iterator[str]:
         if any(test.p_value is not None for test in result.omnibus):
             yield "Three or more AUCs were tested together by DeLong’s chi-square test."
+        if any(test.variance_df for test in result.omnibus):
+            yield "With many curves or one small class, its p-value is from Hotelling’s F."
 
 
 def _families(study: Study) -> list[list[CurveData]]:
@@ -100,7 +116,7 @@ def _families(study: Study) -> list[list[CurveData]]:
     return [family for family in families(study.estimable_curves) if len(family) > 2]
 
 
-def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, float]:
+def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, float, float]:
     same_rows: dict[object, list[CurveData]] = defaultdict(list)
     for curve in family:
         same_rows[curve.sample, curve.group].append(curve)
@@ -117,12 +133,14 @@ def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, flo
     members = [member for block in dependent.values() for member in block]
     nested = any(Pair(*two).nesting for two in combinations(family, 2))
     if nested or not all(len(cases.rows) and has_variance(cases) for cases, _ in members):
-        return n, math.nan, math.nan
+        return n, math.nan, math.nan, math.nan
     aucs = np.array([area(cases.tally.tp, cases.tally.fp) for cases, _ in members])
     blocks = (covariance_matrix([cases for cases, _ in block]) for block in dependent.values())
     covariance = block_diag(*blocks) + np.diag([fitting for _, fitting in members])
     statistic, df = chi_square_of_equality(aucs, covariance) or (math.nan, math.nan)
-    return n, statistic, df
+    samples = [block[0][0] for block in dependent.values()]
+    is_uncertain = df >= MANY_CURVES - 1 or any(map(is_lopsided, samples))
+    return n, statistic, df, class_df(samples) if is_uncertain else math.inf
 
 
 PART = OmnibusComparison()

@@ -8,6 +8,7 @@ from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.estimates import critical_value
 
 STEPS = np.linspace(0, 2, 401)  # of sensitivity + 1 − specificity
+ALLOWANCE = 0.15  # found by simulation, for large samples whose curves touch over a long way
 
 
 def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
@@ -15,7 +16,7 @@ def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
 
     On arcsine axes a difference in either rate has a variance of 1 everywhere. The curves' distance
     across the diagonal then has a variance of at most 1, and near ½ but for their very ends. That
-    slack pays for looking along the whole curve.
+    slack nearly pays for looking along the whole curve.
     """
     sizes = [effective_sizes(c, confidence=confidence) for c in (a, b)]
     positives, negatives = 1 / (1 / np.array(sizes)).sum(axis=0)
@@ -23,7 +24,7 @@ def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
         _stabilized(cases.tally, positives, negatives) for cases in (a, b)
     )
     lead = height - np.interp(along, other_along, other_height)
-    return bool(min(lead.max(), -lead.min()) > critical_value(confidence))
+    return bool(min(lead.max(), -lead.min()) > critical_value(confidence) + ALLOWANCE)
 
 
 def _stabilized(tally: Tally, positives: float, negatives: float) -> tuple[FloatArray, FloatArray]:

@@ -1,10 +1,12 @@
 """Differences between AUCs (DeLong, DeLong and Clarke-Pearson, Biometrics 1988;44:837)."""
 
+import math
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import fdtrc
 
 from roclab.arrays import FloatArray
 from roclab.stats.curve.influence import (
@@ -15,6 +17,7 @@ from roclab.stats.curve.influence import (
     variance,
 )
 from roclab.stats.curve.tally import Cases
+from roclab.stats.estimates import LEAST_P, chi_square_p_value
 
 _known: WeakKeyDictionary[Cases, FloatArray] = WeakKeyDictionary()  # a curve is in many pairs
 
@@ -70,6 +73,26 @@ def welch_df(a: Cases, b: Cases, variance_a: float, variance_b: float) -> float 
         for cases, value in ((a, variance_a), (b, variance_b))
     )
     return (variance_a + variance_b) ** 2 / spread if spread else None
+
+
+def class_df(curves: Sequence[Cases]) -> float:
+    """Welch's degrees of freedom for a variance that the two classes of these curves make up."""
+    sizes = np.array([independent_units(cases)[:2] for cases in curves], float)
+    return float((1 / sizes).sum() ** 2 / (1 / sizes**2 / (sizes - 1)).sum())
+
+
+def is_lopsided(cases: Cases) -> bool:
+    """Whether a few cases of one class make up nearly all the variance, which is then uncertain."""
+    few, many = sorted(independent_units(cases)[:2])
+    return few < 30 and many >= 4 * few
+
+
+def hotelling_p_value(statistic: float, df: float, variance_df: float) -> float:
+    """Of a Wald statistic whose covariances have so many degrees of freedom, perhaps infinite."""
+    if math.isinf(variance_df):
+        return chi_square_p_value(statistic, df)
+    left = variance_df - df + 1
+    return max(float(fdtrc(df, left, statistic * left / (variance_df * df))), LEAST_P)
 
 
 def chi_square_of_equality(aucs: FloatArray, covariance: FloatArray) -> tuple[float, int] | None:
