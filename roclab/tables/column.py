@@ -175,6 +175,11 @@ def plain_array(part: Any) -> Any:
 
 
 def encode_array(cells: Any) -> Encoded:
+    if (pa.types.is_integer(cells.type) or cells.type == pa.bool_()) and not cells.null_count:
+        numbers = cells.to_numpy(zero_copy_only=False)
+        if len(numbers) and (numbers.min(), numbers.max()) == (0, 1):  # these need no hashing
+            values = [False, True] if numbers.dtype == bool else [0, 1]
+            return Encoded(numbers.astype(np.int64), values)
     encoded = pc.dictionary_encode(cells, null_encoding="encode")
     return Encoded(encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist())
 
