@@ -30,8 +30,10 @@ def own_limits() -> Limits:
     return Limits(**limits)
 
 
-def run(study: Study, threads: int | None, on_progress: OnProgress) -> results.Result:
-    """The result that a job would give, whatever the number of threads."""
+def run(
+    study: Study, threads: int | None = 1, on_progress: OnProgress = lambda _: None
+) -> results.Result:
+    """The result that a job would give, whatever the number of threads. None is one a core."""
     pieces, outputs = work.piece_count(study), []
     with closing(_outputs(study, pieces, min(threads or _cores(), pieces))) as found:
         for output in found:
