@@ -8,6 +8,7 @@ from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
 from roclab.stats.curve.tally import Cases
+from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import exponentials
 from roclab.stats.resampling.generator import stream_key
@@ -30,3 +31,4 @@ def warm_up() -> None:
     curves.area()
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
+    Optimism.of(cases, cases.scores[None], [YOUDEN]).run(key, range(1))

@@ -23,7 +23,7 @@ from roclab.document.wording import (
     significant,
 )
 from roclab.stats.curve.geometry import area
-from roclab.stats.models.refit import Refitter
+from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.generator import stream_key
 
 CASES_PER_TERM = 10
@@ -38,11 +38,11 @@ class ModelMeasure(Measure[Options, Figures]):
 
         def start() -> Runner:
             criteria = [rule.criterion for rule in rules.placed(data, spec) if rule.criterion]
-            refitter, key = Refitter.of(data.cases, terms, criteria), stream_key(seed)
-            return lambda replicates: [refitter.optimism(key, replicates)]
+            optimism, key = Optimism.of(data.cases, terms, criteria), stream_key(seed)
+            return lambda replicates: [optimism.run(key, replicates)]
 
         count = len(terms)
-        cost = 150 * STEP_COST + data.summary.analyzed * (70 + 5 * count + count**2 // 5)
+        cost = 5 * STEP_COST + data.summary.analyzed * (70 + 5 * count + count**2 // 5)
         yield Task(spec.bootstrap.replicates, cost, start, 1 + 2 * len(rules.of_curve(data, spec)))
 
     def finish(

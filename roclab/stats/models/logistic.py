@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
-
-MOST_STEPS = 120  # an outlier of 10^k takes about 5k steps to lose its hold on the fit
+from roclab.stats.models.newton import CONVERGED, DIVERGED, MOST_STEPS, log_likelihood, newton
 
 
 class CollinearError(Exception):
@@ -44,7 +43,7 @@ class Basis:
             CollinearError: With the first term that depends on those before it.
         """
         shares = weights / weights.sum()
-        rows = np.vstack([np.ones(len(shares)), terms])
+        rows = with_constant(terms)
         sizes = np.maximum((np.abs(rows) * np.sqrt(shares / shares.max())).max(axis=1), 1e-300)
         rows /= sizes[:, None]
         change = np.diag(1 / sizes)
@@ -88,12 +87,13 @@ def fit_logistic(
         >>> np.exp(fit.coefficients).round(6).tolist()
         [1.0, 3.0]
     """
-    basis, solution, information, likelihood = maximize(
-        Basis.of(terms, weights), terms, positive, weights, offset=offset
-    )
+    signed, offsets = signed_weights(positive, weights), np.full(len(positive), offset, float)
+    basis, solution, information = maximize(Basis.of(terms, weights), terms, signed, offsets)
+    log_odds = solution @ basis.rows
+    likelihood = log_likelihood(log_odds, log_odds, 0.0, signed, offsets)
     covariance = np.linalg.inv(information)
     if clusters is not None:
-        residuals = (positive - expit(solution @ basis.rows + offset)) * weights
+        residuals = (positive - expit(log_odds + offset)) * weights
         scores = np.stack([np.bincount(clusters, term * residuals) for term in basis.rows])
         count = np.count_nonzero(np.bincount(clusters))
         scale = count / (count - 1) if count > 1 else np.nan
@@ -106,50 +106,34 @@ def fit_logistic(
 def maximize(
     basis: Basis,
     terms: FloatArray,
-    positive: BoolArray,
-    weights: WeightArray,
+    signed: FloatArray,
+    offset: FloatArray,
     start: FloatArray | None = None,
-    offset: FloatArray | float = 0.0,
-) -> tuple[Basis, FloatArray, FloatArray, float]:
-    """A basis, the likeliest coefficients and their information in it, and the log likelihood."""
-    sign = np.where(positive, 1.0, -1.0)
+) -> tuple[Basis, FloatArray, FloatArray]:
+    """A basis, and the likeliest coefficients and their information in it."""
+    solution, steps = np.zeros(len(basis.rows)) if start is None else start.copy(), MOST_STEPS
+    while True:
+        outcome, steps, system = newton(basis.rows, signed, offset, solution, steps)
+        if outcome == CONVERGED:
+            return basis, solution, system[:-1]
+        if outcome == DIVERGED:
+            raise SeparationError
+        # The cases that shaped the basis, such as an outlier, no longer count: make a new one.
+        log_odds = solution @ basis.rows
+        curvature = expit(log_odds + offset) * expit(-log_odds - offset) * np.abs(signed)
+        try:
+            basis = Basis.of(terms, curvature)
+        except CollinearError:
+            raise SeparationError from None
+        solution = basis.rows @ (log_odds * curvature) / curvature.sum()
 
-    def evaluate(log_odds: FloatArray) -> tuple[FloatArray, float]:
-        margin = sign * (log_odds + offset)
-        small = np.exp(-np.abs(margin))
-        likelihood = float((np.minimum(margin, 0) - np.log1p(small)) @ weights)
-        return np.where(margin > 0, small, 1) / (1 + small), likelihood
 
-    solution = np.zeros(len(basis.rows)) if start is None else start
-    log_odds = solution @ basis.rows
-    miss, likelihood = evaluate(log_odds)
-    for _ in range(MOST_STEPS):
-        if (sign * log_odds).min() > 0:
-            break
-        pull = miss * weights
-        curvature = pull * (1 - miss)
-        information = (basis.rows * curvature) @ basis.rows.T
-        strengths, axes = np.linalg.eigh(information)
-        if not strengths[-1] > 1e-200:
-            break
-        if strengths[0] < 1e-6 * strengths[-1]:
-            # The cases that shaped the basis, such as an outlier, no longer count: make a new one.
-            try:
-                basis = Basis.of(terms, curvature)
-            except CollinearError:
-                break
-            solution = basis.rows @ (log_odds * curvature) / curvature.sum()
-            continue
-        step = axes @ (axes.T @ (basis.rows @ (pull * sign)) / strengths)
-        move = step @ basis.rows
-        if not (largest := (np.abs(move) / (1 + np.abs(log_odds))).max()) < 1e100:
-            break
-        if largest < 1e-8:
-            return basis, solution + step, information, likelihood
-        while (tried := evaluate(log_odds + move))[1] < likelihood * (1 + 1e-12):
-            step, move = step / 2, move / 2
-        solution, log_odds, (miss, likelihood) = solution + step, log_odds + move, tried
-    raise SeparationError
+def signed_weights(positive: BoolArray, weights: WeightArray) -> FloatArray:
+    return np.where(positive, 1.0, -1.0) * weights
+
+
+def with_constant(terms: FloatArray) -> FloatArray:
+    return np.ascontiguousarray(np.vstack([np.ones(terms.shape[1]), terms]))
 
 
 def predict(coefficients: FloatArray, terms: FloatArray) -> FloatArray:
