@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+import numpy as np
+
+from roclab.stats.accuracy.overall import overall_estimates
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.clusters import covariance_effect, design_effect
@@ -34,6 +37,11 @@ class Accuracy:
     lr_negative: Annotated[Estimate, "The likelihood ratio of a negative result."]
     ppv: Annotated[Estimate, "The positive predictive value at `prevalence`."]
     npv: Annotated[Estimate, "The negative predictive value at `prevalence`."]
+    # Results stored by version 0.1 lack these four.
+    accuracy: Annotated[Estimate | None, "The share of the analysed cases called rightly."] = None
+    diagnostic_odds_ratio: Annotated[Estimate | None, "lr_positive over lr_negative."] = None
+    kappa: Annotated[Estimate | None, "Cohen's, between the test and the outcome."] = None
+    f1: Annotated[Estimate | None, "The harmonic mean of sensitivity and the sample's PPV."] = None
 
 
 @dataclass(frozen=True)
@@ -124,8 +132,8 @@ def sides(
     )
 
 
-def accuracy(called: ScoreRange, cleared: ScoreRange) -> Accuracy:
-    """The measures of a cutoff, from its two `sides`."""
+def accuracy(cases: Cases, point: int, called: ScoreRange, cleared: ScoreRange) -> Accuracy:
+    """The measures of the cutoff at a point, from its two `sides`."""
     inference, table = called.inference, called.table
     method, prevalence = inference.proportion_method, inference.prevalence
     values = table.measures(prevalence)
@@ -139,4 +147,12 @@ def accuracy(called: ScoreRange, cleared: ScoreRange) -> Accuracy:
         "npv": (1 - most_missed, 1 - least_missed),
     }
     estimates = {name: Estimate.of(values[name], *limits[name]) for name in limits}
+
+    def effect(by_cell: TwoByTwo) -> float:
+        cells = 2 * (cases.ranks >= point) + (cases.positive == (cases.ranks >= point))
+        values = np.array(by_cell, float)[cells]
+        return design_effect(cases, values, confidence=inference.confidence)
+
+    level = Level(called.level.lower, inference.confidence)
+    estimates |= overall_estimates(table, None if cases.is_simple else effect, level, method)
     return Accuracy(table.tp, table.fp, table.tn, table.fn, float(values["youden"]), **estimates)

@@ -1,5 +1,6 @@
 """The measures of a 2×2 table, for the data and for bootstrap replicates alike."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,6 +44,30 @@ class TwoByTwo(NamedTuple):
                 "ppv": ppv,
                 "npv": npv,
             }
+
+    # These four sum up the whole table, at its own prevalence. It must hold both classes.
+    @property
+    def accuracy(self) -> float:
+        return float((self.tp + self.tn) / sum(self))
+
+    @property
+    def diagnostic_odds_ratio(self) -> float:
+        right, wrong = self.tp * self.tn, self.fp * self.fn
+        return float(right / wrong) if wrong else math.inf if right else math.nan
+
+    @property
+    def kappa(self) -> float:
+        return float(2 * (self.tp * self.tn - self.fp * self.fn) / self.chance_disagreement)
+
+    @property
+    def f1(self) -> float:
+        return float(2 * self.tp / (2 * self.tp + self.fp + self.fn))
+
+    @property
+    def chance_disagreement(self) -> float:
+        """How often an unrelated test would be wrong, times the square of the total."""
+        tp, fp, tn, fn = self
+        return float((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
 
 
 def post_test(pre_test: float, likelihood_ratio: Number) -> Number:

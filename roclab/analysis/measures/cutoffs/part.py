@@ -29,7 +29,8 @@ ORIGINS = {
     "derivation": "chosen in the derivation part",
 }
 FAR = 5  # times as large, or as small, as every result: another unit is the likely cause
-ESTIMATES = "sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"
+ESTIMATES: tuple[str, ...] = "sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"
+ESTIMATES += "accuracy", "diagnostic_odds_ratio", "kappa", "f1"
 
 
 def range_costs(shape: CurveShape, spec: Options, count: int) -> Iterator[Charge]:
@@ -58,9 +59,9 @@ class CutoffsMeasure(Measure[Options, Figures]):
         own = [rule for rule in spec.cutoffs if rules.applies(rule, shape.test)]
         count = (len(own) + 2 * bool(spec.grey_zone)) * shape.passes
         text_bytes = shape.name_bytes + 2 * shape.label_bytes
-        yield Charge(shape.curves * count, Rate(40, 100, 1150), text_bytes)
+        yield Charge(shape.curves * count, Rate(40, 130, 1550), text_bytes)
         yield Charge(shape.rows * count, Rate(0, 0.0015))
-        yield from range_costs(shape, spec, 2 * count)
+        yield from range_costs(shape, spec, 3 * count)
         ties = min(shape.rows / 2, shape.curves * MOST_TIES)
         may_tie = sum(rule.method in ("youden", "cost") for rule in own)
         yield Charge(may_tie * ties, Rate(kind="listed"), shape.label_bytes or 20)
@@ -203,7 +204,7 @@ def _cutoff(data: CurveData, placed: PlacedRule, spec: Options) -> Cutoff:
         post_test = (
             PostTest(p, called.probability(p), cleared.probability(p)) for p in spec.pre_test
         )
-        return _Judged(accuracy(called, cleared), tuple(post_test))
+        return _Judged(accuracy(cases, point, called, cleared), tuple(post_test))
 
     rule, judged, derivation = placed.rule, data.judged(judge), None
     if data.derivation:
