@@ -21,7 +21,7 @@ from roclab.tables.table import WideTable
 from roclab.tables.values.absence import MISSING
 from roclab.tables.values.labels import read_labels, subject_ids
 from roclab.tables.values.marker import MarkerCells, read_marker
-from roclab.tables.values.results import Conventions, ParsedColumn, parse_cells
+from roclab.tables.values.results import UNREADABLE, Conventions, ParsedColumn, parse_cells
 
 _MOST_LABELS, _MOST_PROBLEMS, _MOST_TESTS = 50, 3, 500
 _SAMPLED_ROWS = 2000
@@ -51,6 +51,10 @@ class ColumnSummary:
     minimum: Annotated[float | None, "The lowest number or limit."] = None
     maximum: Annotated[float | None, "The highest number or limit."] = None
     labels: Annotated[tuple[LabelCount, ...] | None, "Its labels, if there are at most 50."] = None
+    words: Annotated[
+        tuple[LabelCount, ...] | None,
+        "Its texts that are not numbers and do not say that there is no result, if at most 50.",
+    ] = None
     problems: Annotated[tuple[Fault, ...], "The first faults that an analysis would report."] = ()
 
 
@@ -63,14 +67,27 @@ class Description:
     ]
     rows: Annotated[int, "How many rows of data it has; for FHIR and HL7, how many results."]
     first_row: Annotated[int, "The line or sheet row at which they start."]
+    header_row: Annotated[
+        int | None, "The line or sheet row that was taken as the header; 0 if it has none."
+    ] = None
     separator: Annotated[str | None, "What separates the cells of a text file."]
     set_aside: Annotated[tuple[SetAside, ...], "Rows that are not data, or no longer stand."]
     columns: Annotated[tuple[ColumnSummary, ...], "Each column, in the table's order."]
-    tests: Annotated[tuple[ColumnSummary, ...], "The first 500 tests of FHIR or HL7 input."]
+    tests: Annotated[tuple[ColumnSummary, ...], "The first 500 tests, if each row is a result."]
     files: Annotated[tuple[str, ...], "The files' names, if it was read from several."] = ()
 
 
-def describe(sheet: Sheet, filenames: Sequence[str] = ()) -> Description:
+@dataclass(frozen=True)
+class TestColumns:
+    """The columns of a table that has one row for each result."""
+
+    test: Annotated[str, "The column of test names."]
+    value: Annotated[str, "The column of results."]
+
+
+def describe(
+    sheet: Sheet, filenames: Sequence[str] = (), tests: TestColumns | None = None
+) -> Description:
     def with_files(summaries: Iterable[ColumnSummary]) -> tuple[ColumnSummary, ...]:
         return tuple(
             replace(one, problems=tuple(located(fault, filenames) for fault in one.problems))
@@ -79,16 +96,17 @@ def describe(sheet: Sheet, filenames: Sequence[str] = ()) -> Description:
 
     table = WideTable(sheet, Declarations())
     conventions = table.conventions(Declarations())
+    if sheet.format in LONG_FORMATS:
+        tests = TestColumns("test", "value")
     return Description(
         format=sheet.format,
         rows=len(sheet.rows),
         first_row=locate(int(sheet.rows[0]), filenames)[1],
+        header_row=sheet.header_row,
         separator=sheet.separator,
         set_aside=sheet.set_aside,
         columns=with_files(_describe_columns(table, conventions)),
-        tests=with_files(
-            _describe_tests(table, conventions) if sheet.format in LONG_FORMATS else ()
-        ),
+        tests=with_files(_describe_tests(table, tests, conventions) if tests else ()),
         files=tuple(filenames),
     )
 
@@ -101,15 +119,24 @@ def _describe_columns(table: WideTable, conventions: Conventions) -> tuple[Colum
             partial(table.marker_cells, position, None, None, ""),
             conventions,
         )
-        for position, name in enumerate(sheet.names)
-        if sheet.format not in LONG_FORMATS or name not in HIDDEN_COLUMNS
+        for position in shown_positions(sheet)
     )
 
 
-def _describe_tests(table: WideTable, conventions: Conventions) -> tuple[ColumnSummary, ...]:
-    cells = table.marker_cells(table.sheet.position("value", ""), "sign", "unit", "")
-    tests = Catalogue(table.sheet.column("test", ""))
-    titles = table.sheet.column("test_name", "") if table.sheet.positions("test_name") else None
+def shown_positions(sheet: Sheet) -> list[int]:
+    """The columns that are described: all but those that a reader keeps for its own use."""
+    hidden = HIDDEN_COLUMNS if sheet.format in LONG_FORMATS else ()
+    return [position for position, name in enumerate(sheet.names) if name not in hidden]
+
+
+def _describe_tests(
+    table: WideTable, named: TestColumns, conventions: Conventions
+) -> tuple[ColumnSummary, ...]:
+    sheet = table.sheet
+    roles = ("sign", "unit") if sheet.format in LONG_FORMATS else ("", "")
+    cells = table.marker_cells(sheet.position(named.value, "/tests/value"), *roles, "")
+    tests = Catalogue(sheet.column(named.test, "/tests/test"))
+    titles = sheet.column("test_name", "") if len(sheet.positions("test_name")) == 1 else None
 
     def describe_test(name: str) -> ColumnSummary:
         rows = tests.rows(name)
@@ -129,10 +156,13 @@ def _describe(
     try:
         is_varied = len(head.encode().values) > _MOST_LABELS * 4
         labels = None if is_varied else _count_labels(column, conventions)
-        if not is_varied or parse_cells(head, reading, conventions).is_mostly_numbers():
+        words = None
+        if not is_varied or _may_be_results(parse_cells(head, reading, conventions)):
             parsed = parse_cells(column, reading, conventions)
+            words = _count_words(column, parsed, conventions)
             if parsed.is_mostly_numbers():
-                return _describe_numbers(name, cells, parsed, conventions, labels)
+                summary = _describe_numbers(name, cells, parsed, conventions, labels)
+                return replace(summary, words=words)
         missing = subject_ids(column).null_count
     except InputError as error:
         return ColumnSummary(name=name, type="text", problems=error.faults[:_MOST_PROBLEMS])
@@ -144,7 +174,25 @@ def _describe(
         missing=missing,
         missing_by_reason={MISSING: missing} if missing else {},
         labels=labels,
+        words=words,
     )
+
+
+def _may_be_results(parsed: ParsedColumn) -> bool:
+    return parsed.is_mostly_numbers() or _has_few_words(parsed)
+
+
+def _has_few_words(parsed: ParsedColumn) -> bool:
+    return sum(meaning.fault == UNREADABLE for meaning in parsed.meanings) <= _MOST_LABELS * 4
+
+
+def _count_words(
+    column: Column, parsed: ParsedColumn, conventions: Conventions
+) -> tuple[LabelCount, ...] | None:
+    if not _has_few_words(parsed):
+        return None
+    rows = parsed.rows_where(lambda meaning: meaning.fault == UNREADABLE)
+    return _count_labels(column.take(rows), conventions) if len(rows) else ()
 
 
 def _count_labels(column: Column, conventions: Conventions) -> tuple[LabelCount, ...] | None:

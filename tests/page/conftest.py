@@ -1,16 +1,16 @@
 import pytest
 
 from tests.page.visitor import Visitor
-from tests.support.browser import browser  # noqa: F401
+from tests.support.browser import AS_IT_IS, chromium, firefox, playwright_driver  # noqa: F401
 
 
 @pytest.fixture
-def visit(browser):  # noqa: F811
+def visit(request):
     """Opens a service's page. It must call that service alone, and break no rule of its policy."""
     visitors = []
 
-    def open_page(service, **options):
-        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+    def open_page(service, browser="chromium", **options):
+        context = request.getfixturevalue(browser).new_context(**AS_IT_IS, **options)
         visitors.append(Visitor(context.new_page(), service))
         return visitors[-1]
 
@@ -18,7 +18,7 @@ def visit(browser):  # noqa: F811
     for visitor in visitors:
         visitor.page.context.close()
         assert visitor.complaints == []
-        assert all(visitor.service.url in request.url for request in visitor.requests)
+        assert all(visitor.service.url in sent.url for sent in visitor.requests)
 
 
 @pytest.fixture

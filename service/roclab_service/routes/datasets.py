@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from flask import Response, url_for
 
@@ -10,6 +10,7 @@ from roclab.errors import Fault, InputError
 from roclab.jobs import DatasetPage, StoredDataset
 from roclab.schemas.derive import load
 from roclab.tables import Source, Sources
+from roclab.tables.preview import Preview, PreviewSource, preview
 from roclab.tables.stored import pack_sheet, unpack_description
 from roclab.tables.summary import Description, describe
 from roclab_service.http.answers import answer, no_content, read_query
@@ -19,6 +20,8 @@ from roclab_service.http.openapi import operation, resource
 from roclab_service.routes.jobs import Paging
 
 blueprint = resource("datasets", "/v1/datasets", __doc__)
+
+AnySource = TypeVar("AnySource", bound=Source)
 
 EXAMPLE = {"data": {"disease": ["yes", "yes", "no", "no"], "crp": [48, "QNS", "<0.6", 3.1]}}
 
@@ -41,17 +44,24 @@ def create_dataset() -> Response:
     send JSON with `data`. Several parts of that name are one table.
     The answer shows how each column reads, and what is wrong with it.
     """
-    payload, service = read_payload(), current()
-    source = load(Source, payload.body)
-    if source.dataset is not None:
-        raise InputError("invalid_spec", Fault('Send a file or "data".', "/dataset"))
-    sources = Sources(payload.uploads, lambda _: None, service.limits)
+    source, sources = _posted(Source)
     sheet = sources.sheet(source, (), "")
     sources.require_all_used()
     description = describe(sheet, sources.filenames)
-    stored = service.jobs.datasets.add(owner(), pack_sheet(sheet, description))
+    stored = current().jobs.datasets.add(owner(), pack_sheet(sheet, description))
     location = url_for(".get_dataset", dataset_id=stored.id)
     return answer(_dataset(stored, description), 201, {"Location": location})
+
+
+@blueprint.post("/preview")
+@operation(body=PreviewSource, upload=True, example=EXAMPLE, answers={200: Preview})
+def preview_table() -> Response:
+    """Preview a table
+
+    Takes what an upload takes, and stores nothing. Beside the description of each column, the
+    answer has the first rows as they were read, and the names of a workbook's sheets.
+    """
+    return answer(preview(*_posted(PreviewSource)))
 
 
 @blueprint.get("")
@@ -83,6 +93,14 @@ def delete_dataset(dataset_id: str) -> Response:
     """
     current().jobs.datasets.delete(owner(), dataset_id)
     return no_content()
+
+
+def _posted(kind: type[AnySource]) -> tuple[AnySource, Sources]:
+    payload = read_payload()
+    source = load(kind, payload.body)
+    if source.dataset is not None:
+        raise InputError("invalid_spec", Fault('Send a file or "data".', "/dataset"))
+    return source, Sources(payload.uploads, lambda _: None, current().limits)
 
 
 def _reopened(stored: StoredDataset) -> Dataset:

@@ -1,48 +1,84 @@
-// Calls to the service's public API.
+// Calls to the service's public API. A call outlasts a lost network and a missing key.
+import { changed } from "./updates.js";
+
+const PASSING = [429, 502, 503, 504];
+const RETRY_SECONDS = 2;
 
 /** An error in the shape of the API's problem documents. */
 export class Problem extends Error {
-  constructor({ detail, status = 0, errors = [] }) {
+  constructor({ detail, status, errors = [] }) {
     super(detail);
     Object.assign(this, { status, errors });
   }
 }
 
-export const access = { key: "", onRefusal: () => {} };
+export const access = { key: "", isNeeded: false, isRefused: false };
 
-export async function call(path, options = {}) {
-  const key = access.key.replace(/[^ -~]/g, "?"); // a header could not carry anything else
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  const response = await fetch(path, { ...options, headers }).catch(() => {
-    const detail = options.body
-      ? "The service cannot be reached, or the file has changed since you chose it."
-      : "The service cannot be reached.";
-    throw new Problem({ detail });
-  });
-  if (response.ok) return response;
-  if (response.status === 401) access.onRefusal();
-  const fromProxy = { detail: `The service answered ${response.status}.`, status: response.status };
-  throw new Problem(await response.json().catch(() => fromProxy));
+/** For each call that waits to be sent again, why. */
+export const delays = new Map();
+
+const wakeUps = new EventTarget();
+const wake = () => wakeUps.dispatchEvent(new Event("wake"));
+addEventListener("online", wake);
+
+export function useKey(key) {
+  // A header could not carry any other characters.
+  Object.assign(access, { key: key.trim().replace(/[^ -~]/g, "?"), isRefused: false });
+  wake();
+  changed();
 }
 
-export const read = async (path, options) => (await call(path, options)).json();
+/** The body of the answer, as a Blob. It is asked for again and again while `isWanted()`. */
+export async function call(path, { isWanted = () => true, ...options } = {}) {
+  const ticket = {};
+  try {
+    while (isWanted()) {
+      const { body, delay, seconds } = await attempt(path, options);
+      if (body) return body;
+      if (delay) delays.set(ticket, delay);
+      changed();
+      await new Promise((resume) => {
+        wakeUps.addEventListener("wake", resume, { once: true });
+        if (seconds) setTimeout(resume, 1000 * seconds);
+      });
+    }
+    throw new Problem({ detail: "The choices have changed since this was asked for." });
+  } finally {
+    if (delays.delete(ticket)) changed();
+  }
+}
 
-/** Post a spec with its tables, which are Blobs or text by the name of their part. */
-export function post(path, { spec, tables }) {
+export const read = async (path, options) => JSON.parse(await (await call(path, options)).text());
+
+/** The options that post a spec with its tables, which are lists of Files by their part's name. */
+export function upload(spec, parts) {
   const body = new FormData();
   body.append("spec", JSON.stringify(spec));
-  for (const [part, table] of Object.entries(tables)) body.append(part, new Blob([table]), part);
-  return read(path, { method: "POST", body });
+  for (const [part, files] of Object.entries(parts)) files.forEach((one) => body.append(part, one));
+  return { method: "POST", body };
 }
 
-/** Goes through even as the page closes. What it fails to erase expires by itself. */
-export function erase(path) {
-  return call(path, { method: "DELETE", keepalive: true }).catch(() => {});
-}
-
-/** How the service reads a table. The dataset that it takes to find out is erased at once. */
-export async function describe(table, fileOptions) {
-  const dataset = await post("/v1/datasets", { spec: fileOptions, tables: { file: table } });
-  erase(`/v1/datasets/${dataset.id}`);
-  return dataset;
+async function attempt(path, options) {
+  const { key } = access;
+  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
+  let response, body;
+  try {
+    response = await fetch(path, { ...options, headers, cache: "no-store" });
+    body = await response.blob();
+  } catch {
+    return { delay: "The service cannot be reached.", seconds: RETRY_SECONDS };
+  }
+  const { ok, status } = response;
+  if (ok) return { body };
+  if (status === 401) {
+    if (key !== access.key) return attempt(path, options);
+    Object.assign(access, { isNeeded: true, isRefused: true });
+    return {};
+  }
+  const isProblem = body.type.includes("problem+json");
+  const fromProxy = { detail: `The service answered ${status}.`, status };
+  const problem = new Problem(isProblem ? JSON.parse(await body.text()) : fromProxy);
+  if (!PASSING.includes(status)) throw problem;
+  const seconds = Number(response.headers.get("Retry-After")) || RETRY_SECONDS;
+  return { delay: problem.message, seconds };
 }

@@ -1,4 +1,5 @@
 // Synthetic studies, drawn from a seeded generator. No row stands for a real person.
+import { Sample } from "./sample.js";
 
 /** Standard normal draws: Box and Muller's transform of Park and Miller's generator. */
 function normals(seed) {
@@ -23,7 +24,7 @@ function paired() {
     return [ill ? "yes" : "no", skewed(14, 0.7, 1.7 * ill + inflammation), albumin.toFixed(1)];
   });
   const markers = { "CRP (mg/L)": "higher", "Albumin (g/L)": "lower" };
-  return [{ text, name: "Synthetic: two tests, same patients", outcome: "Sepsis", markers }];
+  return [{ text, outcome: "Sepsis", markers }];
 }
 
 function independent() {
@@ -53,9 +54,25 @@ function grouped() {
     const [setting, separation] = settings[Math.floor(index / 120)];
     return [setting, ill ? "yes" : "no", skewed(90, 0.7, normal() - separation * ill)];
   });
-  const name = "Synthetic: one test, three settings";
-  return [{ text, name, outcome: "Deficient", markers: { Ferritin: "lower" }, group: "Setting" }];
+  return [{ text, outcome: "Deficient", markers: { Ferritin: "lower" }, group: "Setting" }];
 }
 
-export const POSITIVE = "yes";
-export const EXAMPLES = { Paired: paired, Independent: independent, Grouped: grouped };
+function sampleOf({ text, outcome, markers, ...keys }) {
+  const sample = Object.assign(new Sample(), { isExample: true });
+  sample.table.set({ text });
+  sample.spec = {
+    ...keys,
+    outcome: { column: outcome, positive: "yes" },
+    markers: Object.entries(markers).map(([column, direction]) => ({ column, direction })),
+  };
+  return sample;
+}
+
+const study = (samples, name, condition) => () => [samples().map(sampleOf), { name, condition }];
+
+/** For each example, a function that gives its samples and its options. */
+export const EXAMPLES = {
+  "Two tests": study(paired, "Synthetic: two tests, same patients", "sepsis"),
+  "Two cohorts": study(independent, "Synthetic: two assays, two cohorts", "infarction"),
+  "Three settings": study(grouped, "Synthetic: one test, three settings", "iron deficiency"),
+};
