@@ -157,6 +157,10 @@ class Design(CurvePart):
         """Whether the spec asks for it in this sample. The last main design needs no asking."""
         return False
 
+    def pointer_in(self, sample: Any) -> str:
+        """Where the sample asks for it."""
+        return self.key
+
     def cost(self, sample: Any, spec: Any, table: Table) -> Iterable[Charge]:
         """What the design will take, beyond its curves."""
         return ()

@@ -71,7 +71,8 @@ def designs_of(sample: Sample, spec: Spec, pointer: str) -> list[Design]:
     for rival in rivals:
         keys = " and ".join(f'"{each.key[1:].replace("/", ".")}"' for each in (main, rival))
         raise refusal(
-            pointer + rival.key, f"There is no method for {keys} together. Leave one out."
+            pointer + rival.pointer_in(sample),
+            f"There is no method for {keys} together. Leave one out.",
         )
     return [main, *(design for design in asked if not design.is_main)]
 

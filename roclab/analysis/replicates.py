@@ -8,6 +8,7 @@ from roclab.analysis.parts import STEP_COST, Arrays, Runner, Statistic, Task
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.resampling.bootstrap import Replicates, Resampler
 from roclab.stats.resampling.generator import stream_key
 from roclab.stats.resampling.limits import Replicated, least, tail_size
@@ -23,6 +24,8 @@ def bootstrap_task(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Stat
     points = min(size // 3, MOST_BLOCKS) if pools else size // 2
     by_case = not pools or not data.cases.is_simple or data.in_sample
     cost = STEP_COST // 4 + points * (2 + len(wanted)) + (size if by_case else 0)
+    if isinstance(fit := data.cases.nuisance, CovariateFit):
+        cost += size * (40 + 2 * len(fit.terms))
     cost += 12 * sum(statistic.size for statistic in wanted)
     share = tail_size(total, spec.confidence) / total
     kept = sum(2 * s.size * (1 if s.whole else share) for s in wanted)

@@ -20,7 +20,8 @@ class Exclusion:
     reason: Annotated[
         str,
         "`missing_outcome`, `other_outcome`, `missing_cluster`, `outside_split`, `derivation`, "
-        "`unseen_category`, or why there is no result: `missing`, `qns`, `hemolyzed` and the like.",
+        "`unseen_category`, `unverified`, `missing_stratum`, "
+        "or why there is no result: `missing`, `qns`, `hemolyzed` and the like.",
     ]
     count: Annotated[int, "How many in all."]
     positive: Annotated[int, "Of those, with the condition."]

@@ -180,6 +180,11 @@ class Sample(TableOptions):
         return True
 
     @property
+    def has_simple_cases(self) -> bool:
+        """Whether they are independent and count alike. Intervals then need only their tally."""
+        return self.cluster is None
+
+    @property
     def tests(self) -> list[Marker | Model]:
         return list(self.tests_by_pointer("").values())
 

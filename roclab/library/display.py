@@ -22,7 +22,10 @@ def as_text(
     """Columns that do not fit go on below, again beside the first `names`, which name the row."""
     width = max(shutil.get_terminal_size((100, 24)).columns, 40)
     blocks = ["\n".join(_table_lines(table, width, names)) for table in tables]
-    notes = (textwrap.fill(line, width, subsequent_indent=GAP, break_on_hyphens=False) for line in _warnings(warnings))
+    notes = (
+        textwrap.fill(line, width, subsequent_indent=GAP, break_on_hyphens=False)
+        for line in _warnings(warnings)
+    )
     return "\n\n".join(filter(None, [*blocks, "\n".join(notes)]))
 
 

@@ -91,6 +91,8 @@ def _classes(sample: SampleCases) -> Iterator[tuple[str, Cells]]:
         yield "part", _named(("derivation", "validation", None, None), cohort.parts.of_rows)
     if cohort.counts is not None:
         yield "count", cohort.counts.astype(object)
+    if cohort.case_weights is not None:
+        yield "weight", np.where(cohort.case_weights > 0, cohort.case_weights, np.array(None))
     yield "outcome", _shown(cohort.outcomes.values)
     sides = cohort.outcomes.of_rows
     yield (

@@ -1,6 +1,6 @@
 """Who is in a sample: each row's class, group, count, cluster and part. Nobody leaves uncounted."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -30,6 +30,8 @@ class Cohort:
     clusters: IntArray | None = None
     parts: Sides | None = None
     case_weights: FloatArray | None = None
+    left_out: Mapping[str, BoolArray] = field(default_factory=dict)  # by a design, and why
+    nuisances: Mapping[Label | None, Nuisance] = field(default_factory=dict)  # of each group
 
     @classmethod
     def of(
@@ -76,20 +78,39 @@ class Cohort:
     def count(self, rows: IntArray) -> int:
         return len(rows) if self.counts is None else int(self.counts[rows].sum())
 
+    def in_study(self) -> BoolArray:
+        """The rows that only their outcome or their results can keep out of a curve."""
+        kept = np.ones(len(self.outcomes.of_rows), bool)
+        for numbers in (self.groups.codes if self.groups else None, self.clusters):
+            if numbers is not None:
+                kept &= numbers >= 0
+        if self.counts is not None:
+            kept &= self.counts > 0
+        return kept & (self.parts.of_rows <= SECOND) if self.parts else kept
+
     def selections(self) -> tuple[list["Selection"], int]:
         """The eligible rows of each group, and how many cases have no group."""
+        rows = np.arange(len(self.outcomes.of_rows))
+        ungrouped = self.count(np.flatnonzero(self.groups.codes < 0)) if self.groups else 0
+        return [self._eligible(*group) for group in self.groups_of(rows)], ungrouped
+
+    def groups_of(self, rows: IntArray) -> list[tuple[Label | None, IntArray]]:
+        """Each group with those of these rows that are in it."""
         if self.groups is None:
-            return [self._eligible(None, np.arange(len(self.outcomes.of_rows)))], 0
-        codes = self.groups.codes + 1
+            return [(None, rows)]
+        codes = self.groups.codes[rows] + 1
         order = np.argsort(codes.astype(np.min_scalar_type(len(self.groups.names))), kind="stable")
         sizes = np.bincount(codes, minlength=len(self.groups.names) + 1)
-        ungrouped, *members = np.split(order, sizes.cumsum()[:-1])
-        return list(map(self._eligible, self.groups.names, members)), self.count(ungrouped)
+        members = np.split(rows[order], sizes.cumsum()[:-1])[1:]
+        return list(zip(self.groups.names, members, strict=True))
 
     def _eligible(self, group: Label | None, rows: IntArray) -> "Selection":
         if self.counts is not None:
             rows = rows[self.counts[rows] > 0]
-        selection = Selection(self, group, rows, self.count(rows))
+        nuisance = self.nuisances.get(group)
+        selection = Selection(self, group, rows, self.count(rows), nuisance=nuisance)
+        for reason, leaving in self.left_out.items():
+            selection = selection.without(selection.of(leaving), reason)
         for side, reason in ((MISSING, "missing_outcome"), (OTHER, "other_outcome")):
             selection = selection.without(selection.of(self.outcomes.of_rows) == side, reason)
         if self.clusters is not None:
@@ -167,6 +188,10 @@ class Selection:
                 cases.take(np.flatnonzero(~early)),
             )
             judged = self.without(early, "derivation")
+            if self.nuisance and not np.isin(cases.rows, self.nuisance.rows).all():
+                cases = replace(
+                    cases, nuisance=None
+                )  # what was fitted elsewhere is judged as it is
         positive = cases.count(cases.positive)
         is_censored = any(limit and limit.censored for limit in (scale.below, scale.above))
         summary = CaseSummary(

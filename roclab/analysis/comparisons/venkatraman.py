@@ -23,6 +23,12 @@ from roclab.stats.resampling.generator import stream_key
 class VenkatramanComparison(Comparison[PairResult]):
     def check_study(self, study: Study, limits: Limits) -> None:
         for pair in pairs(study) if _is_asked(study.spec) else ():
+            if any(c.cases.case_weights is not None or c.cases.nuisance for c in pair):
+                message = (
+                    "The whole-curve test exchanges ranks, which weighted or adjusted cases do not "
+                    'allow. Use "delong" or "bootstrap".'
+                )
+                raise refusal("/compare/method", message)
             if not pair.paired and any(curve.summary.clusters for curve in pair):
                 message = (
                     'The unpaired whole-curve test treats rows as independent. Use "bootstrap".'

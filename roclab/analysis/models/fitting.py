@@ -60,14 +60,16 @@ class ModelScores:
     not_estimable: Concern | None = None
 
 
-def read_predictors(table: Table, sample: Sample, model: Model, pointer: str) -> list[Predictor]:
+def read_predictors(
+    table: Table, sample: Sample, model: Model, pointer: str, key: str = "predictors"
+) -> list[Predictor]:
     """A predictor that is also a marker is read as that marker is."""
     readings: dict[str, Reading] = {name_key(marker.column): marker for marker in sample.markers}
     faults, predictors = FaultCollector(), []
     for index, column in enumerate(model.predictors):
         with faults.collecting():
             reading = readings.get(name_key(column), Reading(column=column))
-            predictors.append(_read(table, model, column, reading, f"{pointer}/predictors/{index}"))
+            predictors.append(_read(table, model, column, reading, f"{pointer}/{key}/{index}"))
     faults.raise_any()
     return predictors
 
@@ -79,19 +81,7 @@ def score(
     confidence: float,
     limits: Limits,
 ) -> ModelScores:
-    for predictor in predictors:
-        if isinstance(predictor.values, Labels):
-            selection = selection.without(selection.of(predictor.values.codes) < 0, "missing")
-        else:
-            selection = selection.with_results(predictor.values)
-    for predictor in predictors:
-        if (
-            isinstance(predictor.values, Labels)
-            and (early := selection.in_derivation()) is not None
-        ):
-            codes = selection.of(predictor.values.codes)
-            selection = selection.without(~np.isin(codes, codes[early]), "unseen_category")
-
+    selection = complete_rows(predictors, selection)
     unfitted = ModelScores(selection, np.zeros(len(selection.rows)))
     early = selection.in_derivation()
     fitted = np.arange(len(selection.rows)) if early is None else np.flatnonzero(early)
@@ -99,19 +89,7 @@ def score(
     if cases.positive[fitted].all() or not cases.positive[fitted].any():
         return unfitted
 
-    names: list[Term] = []
-    columns: list[FloatArray] = []
-    for predictor in predictors:
-        for name, values in _terms(table, predictor, selection):
-            names.append(name)
-            columns.append(values)
-            limits.require("cells", len(names) * len(values), pointer=predictor.pointer)
-            if len(names) > MOST_TERMS:
-                message = f"A model may have {MOST_TERMS} terms. Merge categories, or leave it out."
-                raise InputError(
-                    "limit_exceeded", Fault(message, predictor.pointer, predictor.column)
-                )
-    terms = np.stack(columns)
+    names, terms = terms_of(table, predictors, selection, limits)
     # Sums round by the order of their rows, and so would the probabilities.
     fitted = fitted[np.argsort(content_key(terms, cases.positive)[fitted])]
     cases = cases.take(fitted)
@@ -141,6 +119,42 @@ def score(
     coefficients, in_sample = _coefficients(fit, names, confidence, df), early is None
     model = FittedModel(coefficients, fit.log_likelihood, in_sample, cross_fitted=in_sample)
     return ModelScores(selection, scores, model, terms if in_sample else None)
+
+
+def complete_rows(predictors: list[Predictor], selection: Selection) -> Selection:
+    """The rows with every predictor, and with no category that the derivation part lacks."""
+    for predictor in predictors:
+        if isinstance(predictor.values, Labels):
+            selection = selection.without(selection.of(predictor.values.codes) < 0, "missing")
+        else:
+            selection = selection.with_results(predictor.values)
+    for predictor in predictors:
+        if (
+            isinstance(predictor.values, Labels)
+            and (early := selection.in_derivation()) is not None
+        ):
+            codes = selection.of(predictor.values.codes)
+            selection = selection.without(~np.isin(codes, codes[early]), "unseen_category")
+    return selection
+
+
+def terms_of(
+    table: Table, predictors: list[Predictor], selection: Selection, limits: Limits
+) -> tuple[list[Term], FloatArray]:
+    """The terms without the intercept, and their values as terms × rows."""
+    names: list[Term] = []
+    columns: list[FloatArray] = []
+    for predictor in predictors:
+        for name, values in _terms(table, predictor, selection):
+            names.append(name)
+            columns.append(values)
+            limits.require("cells", len(names) * len(values), pointer=predictor.pointer)
+            if len(names) > MOST_TERMS:
+                message = f"A model may have {MOST_TERMS} terms. Merge categories, or leave it out."
+                raise InputError(
+                    "limit_exceeded", Fault(message, predictor.pointer, predictor.column)
+                )
+    return names, np.stack(columns)
 
 
 def _read(table: Table, model: Model, column: str, reading: Reading, pointer: str) -> Predictor:

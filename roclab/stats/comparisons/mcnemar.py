@@ -1,7 +1,7 @@
 """Two tests' sensitivity, or specificity, in the same cases (McNemar 1947)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import betainc
 
 from roclab.arrays import BoolArray
 from roclab.stats.clusters import design_effect
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import LEAST_P, Alternative, Estimate, critical_value
 
@@ -17,9 +18,9 @@ from roclab.stats.estimates import LEAST_P, Alternative, Estimate, critical_valu
 class McNemar:
     """McNemar's exact test within one class."""
 
-    n: Annotated[int, "Cases of the class that have both results."]
-    only_a: Annotated[int, "Cases that only a gets right."]
-    only_b: Annotated[int, "Cases that only b gets right."]
+    n: Annotated[int | float, "Cases of the class that have both results, or their weight."]
+    only_a: Annotated[int | float, "Cases that only a gets right."]
+    only_b: Annotated[int | float, "Cases that only b gets right."]
     difference: Annotated[Estimate, "a minus b, with Bonett and Price's interval."]
     p_value: Annotated[float, "Not adjusted."]
 
@@ -38,6 +39,8 @@ def discordance(
 ) -> Discordance:
     """Count the cases of one class that only one of two tests gets right."""
     weights, lead = cases.weights, right_a.astype(np.float64) - right_b
+    if isinstance(cases.nuisance, CovariateFit):
+        cases = replace(cases, nuisance=None)  # the two rules are compared as they were fitted
     effect = design_effect(cases, lead, confidence=confidence)
     return Discordance(weights.sum(), weights[lead > 0].sum(), weights[lead < 0].sum(), effect)
 
@@ -55,6 +58,7 @@ def mcnemar(counts: Discordance, *, confidence: float, alternative: Alternative)
     reach = critical_value(confidence) * math.sqrt((share_a + share_b - centre**2) / (n + 2))
     limits = max(centre - reach, -1.0), min(centre + reach, 1.0)
     difference = Estimate((only_a - only_b) / size, limits)
+    amounts = (int(x) if float(x).is_integer() else x for x in (size, only_a, only_b))
     return McNemar(
-        int(size), int(only_a), int(only_b), difference, max(p_values[alternative], LEAST_P)
+        next(amounts), next(amounts), next(amounts), difference, max(p_values[alternative], LEAST_P)
     )

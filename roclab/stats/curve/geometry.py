@@ -71,6 +71,11 @@ class Blocks:
     points: IntArray
     shape: Shape
 
+    def straightened(self) -> "Blocks":
+        """With a straight line through each block, for cases that move from one to another."""
+        steps = np.arange(len(self.points))
+        return replace(self, shape=Shape.of(steps, steps, steps))
+
     @cached_property
     def mirrored_shape(self) -> Shape:
         tp, fp, edges = self.shape.tp, self.shape.fp, self.shape.edges

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from roclab.arrays import FloatArray, IntArray
 from roclab.stats.clusters import unit_weight
 from roclab.stats.compiled import kernel
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.geometry import Blocks, Curves
 from roclab.stats.curve.tally import Cases, Cut
 from roclab.stats.resampling import pooling
 from roclab.stats.resampling.dirichlet import UNIT, GammaWeights, draw_unit_weights, exponentials
 from roclab.stats.resampling.generator import Key, substream
+from roclab.stats.resampling.refitting import RefittedWeights
 from roclab.stats.resampling.units import Units, draw, draw_together
 
 BootstrapMethod: TypeAlias = Literal["bayesian", "percentile"]
@@ -57,7 +59,7 @@ class Resampler:
     """One curve, ready to be drawn again and again."""
 
     blocks: Blocks
-    weights: GammaWeights | UnitWeights
+    weights: GammaWeights | UnitWeights | RefittedWeights
     half_cases: GammaWeights | None
     case_sizes: FloatArray  # 2 × 1: what a half case of each class is half of
 
@@ -79,18 +81,22 @@ class Resampler:
             units: What to draw, if another curve must be drawn with this one.
         """
         tally, bayesian = cases.tally, method == "bayesian"
-        kept = tally.corners()
-        if not bayesian and len(kept) <= EVERY_POINT_UP_TO:
+        kept, refits = tally.corners(), isinstance(cases.nuisance, CovariateFit)
+        if refits or (not bayesian and len(kept) <= EVERY_POINT_UP_TO):
             kept[:] = True  # so that a replicate's threshold is a value that it drew
         pools = bayesian and cases.case_weights is None  # a block's inner shape is in whole cases
         blocks = pooling.blocks_of(tally, kept, cuts, pooling.SPAN if pools else 0)
         if units is None and not cases.is_simple:
             (units,) = draw_together([cases], [cases.ranks])
-        weights: GammaWeights | UnitWeights
-        if bayesian and units is None:
+        weights: GammaWeights | UnitWeights | RefittedWeights
+        table = exponentials() if bayesian else np.empty(0, np.uint16)
+        if units and refits:
+            blocks = blocks.straightened()
+            weights = RefittedWeights.of(cases, blocks.points, cuts, units, table)
+        elif bayesian and units is None:
             weights = GammaWeights.of(*(np.diff(x[blocks.points]) for x in (tally.tp, tally.fp)))
         else:
-            weights = _unit_weights(cases, blocks, units, bayesian)
+            weights = _unit_weights(cases, blocks, units, table)
         half_cases = GammaWeights.of(np.array([0.5]), np.array([0.5])) if bayesian else None
         return cls(blocks, weights, half_cases, _unit_sizes(cases))
 
@@ -109,7 +115,9 @@ class Resampler:
         return Replicates(drawn, worst, best)
 
 
-def _unit_weights(cases: Cases, blocks: Blocks, units: Units | None, bayesian: bool) -> UnitWeights:
+def _unit_weights(
+    cases: Cases, blocks: Blocks, units: Units | None, table: NDArray[np.uint16]
+) -> UnitWeights:
     tally, weights = cases.counted, [np.empty(0)] * 2
     if units is None:
         strata = np.array([0, tally.positives, cases.size])
@@ -131,12 +139,7 @@ def _unit_weights(cases: Cases, blocks: Blocks, units: Units | None, bayesian: b
             (positive, negative), (tally.tp, tally.fp), weights, strict=True
         )
     )
-    return UnitWeights(
-        strata,
-        next(indexes),
-        next(indexes),
-        exponentials() if bayesian else np.empty(0, np.uint16),
-    )
+    return UnitWeights(strata, next(indexes), next(indexes), table)
 
 
 def _unit_sizes(cases: Cases) -> FloatArray:

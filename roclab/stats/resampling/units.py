@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from roclab.arrays import IntArray
+from roclab.arrays import FloatArray, IntArray
 from roclab.stats.compiled import kernel
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.tally import Cases
 from roclab.stats.resampling.generator import Key, start, two_below
 
@@ -29,7 +30,7 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> list
     if curves[0].clusters is None:
         rows = curves[0].row_of_each_case()
         negative = ~curves[0].positive[rows]
-        keys = [*order_by, *(c.case_weights for c in curves if c.case_weights is not None)]
+        keys = [*order_by, *(key for cases in curves for key in _tie_breakers(cases))]
         order = np.lexsort([*(key[rows] for key in reversed(keys)), negative])
         return [Units(_bounds(negative[order]), _inverse(order))] * len(curves)
     labels = [cases.clusters for cases in curves if cases.clusters is not None]
@@ -46,6 +47,13 @@ def draw_together(curves: Sequence[Cases], order_by: Sequence[IntArray]) -> list
         Units(_bounds(holdings[order]), units[own.repeat(cases.frequencies)])
         for cases, own in zip(curves, of_rows, strict=True)
     ]
+
+
+def _tie_breakers(cases: Cases) -> list[FloatArray]:
+    """What else tells cases with one score apart."""
+    if isinstance(cases.nuisance, CovariateFit):
+        return list(cases.nuisance.terms[1:, cases.places])
+    return [] if cases.case_weights is None else [cases.case_weights]
 
 
 def _pool_lone_clusters(holdings: IntArray) -> None:

@@ -29,14 +29,21 @@ ORIGINS = {
     "derivation": "chosen in the derivation part",
 }
 FAR = 5  # times as large, or as small, as every result: another unit is the likely cause
-ESTIMATES: tuple[str, ...] = "sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"
+ESTIMATES: tuple[str, ...] = (
+    "sensitivity",
+    "specificity",
+    "lr_positive",
+    "lr_negative",
+    "ppv",
+    "npv",
+)
 ESTIMATES += "accuracy", "diagnostic_odds_ratio", "kappa", "f1"
 
 
 def range_costs(shape: CurveShape, spec: Options, count: int) -> Iterator[Charge]:
     """What so many ranges of each curve's scores cost, beyond their plain figures."""
     yield Charge(shape.curves * count * len(spec.pre_test), Rate(0, 12, 125))
-    if shape.sample.cluster is not None:
+    if not shape.sample.has_simple_cases:
         yield Charge(shape.curves * count, Rate(0, 150))
         yield Charge(shape.rows * (count + 2), Rate(0, 0.06))
 

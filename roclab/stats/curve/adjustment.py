@@ -1,0 +1,90 @@
+"""A marker less what its covariates predict in the negatives (Janes and Pepe 2009)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roclab.arrays import BoolArray, FloatArray
+from roclab.stats.curve.tally import Cases, Nuisance
+from roclab.stats.models.logistic import Basis, predict
+
+DIGITS = 12  # of the largest score that a residual keeps, so that rounding breaks no ties
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CovariateFit(Nuisance, kind="covariates"):
+    """A least-squares fit. Both arrays are terms × rows, and the constant comes first."""
+
+    terms: FloatArray  # centred on the negatives' means
+    shifts: FloatArray  # what one more case of each row would add to the coefficients
+
+    def correction(self, cases: Cases, pulls: FloatArray) -> FloatArray:
+        slopes = np.zeros(len(pulls))
+        for members in (cases.positive, ~cases.positive):
+            if pulls[members].any():
+                slopes[members] = _slopes(cases, members, pulls[members])
+        return np.asarray(-(self.terms[:, cases.places] @ slopes) @ self.shifts)
+
+
+def adjusted(
+    cases: Cases, covariates: FloatArray, fitted: BoolArray
+) -> tuple[FloatArray, FloatArray, CovariateFit]:
+    """Fit the scores on their covariates.
+
+    Args:
+        cases: Those to adjust.
+        covariates: Terms × rows, without the constant.
+        fitted: The rows whose negatives the fit is made in.
+
+    Returns:
+        Every row's residual, the coefficients with the intercept first, and the fit.
+
+    Raises:
+        CollinearError: If a term adds nothing to those before it.
+    """
+    used = fitted & ~cases.positive
+    counts = cases.frequencies[used]
+    shares = counts / counts.sum()
+    basis = Basis.of(covariates[:, used], counts)
+    coefficients = basis.to_coefficients @ (basis.rows @ (cases.scores[used] * shares))
+    digits = DIGITS - int(np.ceil(np.log10(max(np.abs(cases.scores).max(), 1e-280))))
+    residuals = np.round(cases.scores - predict(coefficients, covariates), digits) + 0.0
+
+    means = covariates[:, used] @ shares
+    to_centred = basis.to_coefficients.copy()
+    to_centred[0] = np.eye(len(coefficients))[0]
+    # A case draws the fit towards itself, so its residual understates its error by its leverage.
+    leverage = np.minimum((basis.rows**2).sum(axis=0) / counts.sum(), 0.9)
+    shifts = np.zeros((len(coefficients), len(used)))
+    shifts[:, used] = to_centred @ basis.rows * (residuals[used] / (1 - leverage) / counts.sum())
+    own = cases.take(np.flatnonzero(fitted))
+    terms = np.vstack([np.ones(len(used)), covariates - means[:, None]])
+    fit = CovariateFit(
+        rows=own.rows,
+        counts=own.counts,
+        clusters=own.clusters,
+        terms=terms.compress(fitted, axis=1),
+        shifts=shifts.compress(fitted, axis=1),
+    )
+    return residuals, coefficients, fit
+
+
+def _slopes(cases: Cases, members: BoolArray, pulls: FloatArray) -> FloatArray:
+    """How fast a statistic changes with the score of each row of one class.
+
+    A case's influence is a step function of its score. Its slope is taken over a window, which is
+    to estimate a density with a flat kernel of the width that suits a normal distribution.
+    """
+    ranks, weights = cases.ranks[members], cases.weights[members]
+    sizes = np.bincount(ranks, weights)
+    held = np.flatnonzero(sizes)[::-1]
+    scores, influence = cases.tally.scores[held], np.bincount(ranks, pulls)[held] / sizes[held]
+    passed = sizes[held].cumsum()
+    low, high = scores[np.searchsorted(passed, passed[-1] * np.array([0.25, 0.75]))]
+    spread = (high - low) / 1.35 or (scores[-1] - scores[0]) / 4
+    if not (reach := 1.84 * spread * passed[-1] ** -0.2):
+        return np.zeros(len(pulls))
+    slopes = np.zeros(len(sizes))
+    above, below = (np.interp(scores + side * reach, scores, influence) for side in (1, -1))
+    slopes[held] = (above - below) / (2 * reach)
+    return np.asarray(slopes[ranks] * weights)
