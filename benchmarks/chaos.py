@@ -33,6 +33,7 @@ SMALL_JOB_SECONDS = 2
 DISK_MEGABYTES = 1024
 KEYS, LAB, GREEDY = keys_for("lab", "greedy")
 GREEDY_SPEC = slow_spec(20_000, replicates=100_000)
+GREEDY_SPEC["bootstrap"]["band"] = False  # or its outputs would soon fill the disk
 
 
 @dataclass

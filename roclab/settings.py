@@ -50,7 +50,7 @@ class Settings:
 
 
 def read_variables(defaults: Any, prefix: str) -> dict[str, Any]:
-    """The fields whose variables are set and not empty, each parsed like its default."""
+    """Return the fields whose variables are set and not empty, each parsed like its default."""
     env = Env()
     values: dict[str, Any] = {}
     for member in fields(defaults):

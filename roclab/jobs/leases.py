@@ -98,12 +98,12 @@ def complete(
     job.seconds += seconds()
     if job.done == job.pieces:
         attach(transaction, job, RESULT, value)
-        job.stored_bytes = size_of(value)
         end_job(transaction, job, Status.SUCCEEDED)
     elif job.seconds > settings.max_job_seconds:
         end_job(transaction, job, Status.FAILED, failures.time_limit(settings.max_job_seconds))
     else:
         attach(transaction, job, output_name(lease.piece), value)
+        job.stored_bytes += size_of(value)
         save(transaction, job)
     return job
 

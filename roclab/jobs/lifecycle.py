@@ -15,6 +15,7 @@ from roclab.jobs.records import (
     CONTENT,
     OPEN_BATCHES,
     READY,
+    RESULT,
     BatchRecord,
     Item,
     JobRecord,
@@ -55,6 +56,8 @@ def end_job(
     job.error = error
     job.leases = []
     attachments.detach(transaction, job, [CONTENT, *job.outputs()])
+    result = job.chunked.get(RESULT) or transaction.change.values.get(f"{job.key}:{RESULT}")
+    job.stored_bytes = attachments.size_of(result or b"")  # small quick figures go uncounted
     _end(transaction, job, status)
     metrics.count_ending(transaction.change, status, max(time.time() - job.created_at, 0))
     if job.batch:  # counted down without being read, so that workers do not contend for it

@@ -10,6 +10,7 @@ import pytest
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
 from roclab.jobs import Idempotency, NotFoundError, QueueFullError, Status, waiting
+from roclab.jobs.records import RECORD_BYTES, STORED_BYTES, owner_totals
 from tests.support.bench import BAD, LARGE, SMALL, Bench, as_json
 
 
@@ -158,3 +159,16 @@ def test_batches_and_datasets_are_listed_for_their_owner_alone(bench):
 def test_an_idempotency_key_is_found_under_its_other_spelling(bench):
     job = bench.submit(idempotency=Idempotency('"key"', "content"))
     assert bench.submit(idempotency=Idempotency("key", "content", alias='"key"')).id == job.id
+
+
+def test_a_keys_stored_bytes_follow_its_job(bench):
+    def held():
+        return owner_totals(bench.store, STORED_BYTES).get("lab", 0)
+
+    job, accepted = bench.submit(LARGE), held()
+    bench.run_one_piece()
+    assert held() > accepted > 20_000
+    bench.worker.work()
+    assert held() == RECORD_BYTES + len(bench.jobs.result("lab", job.id)[1])
+    bench.jobs.delete("lab", job.id)
+    assert held() == 0
