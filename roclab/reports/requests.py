@@ -16,6 +16,7 @@ PLOT_KINDS = (
     "precision-recall",
     "calibration",
     "forest",
+    "auc-over-time",
     "readers",
     "flow",
 )
