@@ -10,6 +10,7 @@ from roclab.stats.curve.influence import independent_units
 
 FEW = 30
 MOST_DETAILS = 12
+BY_DESIGN = ("derivation", "censored_before_horizon")  # exclusions that the method allows for
 
 
 def merged(concerns: Iterable[Concern]) -> tuple[AnalysisWarning, ...]:
@@ -44,7 +45,7 @@ def about_input(intake: Intake) -> Iterator[Concern]:
 
 def about_cases(data: CurveData) -> Iterator[Concern]:
     cases = data.summary
-    if lost := sum(part.count for part in cases.exclusions if part.reason != "derivation"):
+    if lost := sum(part.count for part in cases.exclusions if part.reason not in BY_DESIGN):
         yield Concern(
             "cases_excluded",
             "Cases were excluded. If they are atypical, the figures are biased.",

@@ -8,6 +8,7 @@ from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
 from roclab.stats.curve.tally import Cases
+from roclab.stats.follow_up.concordance import pair_counts
 from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import exponentials
@@ -22,6 +23,7 @@ def warm_up() -> None:
     best_points(tally, YOUDEN)
     sides(cases, 1, Inference())
     distance(tally, tally, paired=True)
+    pair_counts(cases.rows, cases.positive, cases.ranks, cases.frequencies)
     exponentials()
     draw(key, 0, np.array([0, 4]), np.empty(4, np.uint16))
     PairedPermuter.of(cases, cases).run(key, range(1))

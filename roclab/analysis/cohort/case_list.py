@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.analysis.cohort.classes import FIRST, SECOND
+from roclab.analysis.cohort.cohort import Selection
+from roclab.analysis.comparisons.pairs import OUTCOME_LABELS
 from roclab.analysis.prepare import SampleCases
 from roclab.analysis.spec import Marker
 from roclab.arrays import IntArray
+from roclab.document.wording import label_text
 from roclab.spreadsheets import inert
 from roclab.tables import Label, Labels, Measurements
 from roclab.tables.column import cell_text
@@ -32,7 +35,7 @@ def cases_csv(samples: Sequence[SampleCases]) -> Iterator[str]:
     names = (inert(f"{marker}: {part}" if marker else part) for marker, part in headings)
     yield "\ufeff" + _lines([list(names)])  # the mark makes Excel read the file as UTF-8
     for table in tables:
-        blank = np.full(len(table["", "class"]), None, object)
+        blank = np.full(len(table["", "left_out"]), None, object)
         columns = [table.get(heading, blank) for heading in headings]
         for start in range(0, len(blank), _ROWS_AT_ONCE):
             pieces = (column[start : start + _ROWS_AT_ONCE].tolist() for column in columns)
@@ -94,11 +97,18 @@ def _classes(sample: SampleCases) -> Iterator[tuple[str, Cells]]:
     if cohort.case_weights is not None:
         yield "weight", np.where(cohort.case_weights > 0, cohort.case_weights, np.array(None))
     yield "outcome", _shown(cohort.outcomes.values)
-    sides = cohort.outcomes.of_rows
-    yield (
-        "class",
-        _named(("positive", "negative"), np.where(np.isin(sides, (FIRST, SECOND)), sides, -1)),
-    )
+    if cohort.outcomes.times is not None:
+        yield "time", _shown(cohort.outcomes.times)
+    if not any(_has_own_classes(sample, selection) for _, selection in sample.curves):
+        yield "class", _class_names(cohort.outcomes.of_rows)
+
+
+def _class_names(sides: NDArray[np.int8]) -> Cells:
+    return _named(("positive", "negative"), np.where(np.isin(sides, (FIRST, SECOND)), sides, -1))
+
+
+def _has_own_classes(sample: SampleCases, selection: Selection) -> bool:
+    return selection.cohort.outcomes is not sample.cohort.outcomes
 
 
 def _excluded_from_all(sample: SampleCases) -> Cells:
@@ -119,8 +129,11 @@ def _curves(sample: SampleCases, excluded: Cells, has_subjects: bool) -> dict[He
     """Each marker's and model's columns. Its curves, one for each group, fill them together."""
     columns: dict[Heading, Cells] = {}
     for curve, selection in sample.curves:
-        name = curve.marker
+        outcome = (f"{k} {label_text(v)}" for k, v in curve.labels.items() if k in OUTCOME_LABELS)
+        name = ", ".join([curve.marker, *outcome])
         if (name, "value") not in columns:
+            if _has_own_classes(sample, selection):
+                columns[name, "class"] = _class_names(selection.cohort.outcomes.of_rows)
             columns[name, "value"] = np.full(len(excluded), None, object)
             if has_subjects and isinstance(curve.test, Marker):
                 rows = sample.table.source_rows(curve.test.column)
@@ -131,7 +144,8 @@ def _curves(sample: SampleCases, excluded: Cells, has_subjects: bool) -> dict[He
         if isinstance(curve.test, Marker) or curve.model:  # an unfitted model has no scores
             for cases in filter(None, (curve.cases, curve.derivation)):
                 scores, codes = np.unique(cases.scores, return_inverse=True)
-                columns[name, "value"][cases.rows] = _named(curve.display_all(scores), codes)
+                rows = curve.kept.get("table_rows", cases.rows)
+                columns[name, "value"][rows] = _named(curve.display_all(scores), codes)
     return columns
 
 

@@ -24,6 +24,7 @@ class Sides:
     of_rows: NDArray[np.int8]
     values: Labels | Measurements
     warnings: tuple[Concern, ...] = ()
+    times: Measurements | None = None  # of follow-up
 
 
 def outcome_sides(table: Table, outcome: Outcome, pointer: str) -> Sides:

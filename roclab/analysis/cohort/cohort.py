@@ -149,6 +149,11 @@ class Selection:
             return self
         return self._losing(absent, results.absences(self.rows.compress(absent)).items())
 
+    def under(self, cohort: Cohort) -> "Selection":
+        """The same rows in a cohort with other classes, by which the lost ones are counted anew."""
+        fresh = replace(self, cohort=cohort, exclusions={}, lost=())
+        return fresh._losing(np.zeros(len(self.rows), bool), self.lost)
+
     def _losing(self, leaving: BoolArray, reasons: Iterable[tuple[str, IntArray]]) -> "Selection":
         exclusions, lost = dict(self.exclusions), tuple(reasons)
         for reason, rows in lost:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from roclab.analysis.comparisons.difference import Options, fitting_variance
-from roclab.analysis.comparisons.pairs import Pair, families
+from roclab.analysis.comparisons.pairs import Pair, families, on_shared_rows
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
 from roclab.analysis.results import Concern, Result
@@ -29,7 +29,7 @@ from roclab.stats.comparisons.delong import (
 )
 from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import has_variance
-from roclab.stats.curve.tally import Cases, shared_rows
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import finite
 
 MANY_CURVES = 5
@@ -123,8 +123,7 @@ def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, flo
     dependent: dict[object, list[tuple[Cases, float]]] = defaultdict(list)
     n = 0
     for key, curves in same_rows.items():
-        rows = shared_rows(*(curve.cases for curve in curves))
-        complete = [(curve.cross_fitted or curve.cases).within(rows) for curve in curves]
+        complete = on_shared_rows([curve.cross_fitted or curve.cases for curve in curves])
         n += complete[0].size
         fitting = [fitting_variance(curve, spec) for curve in curves]
         block = key if complete[0].clusters is None else curves[0].sample

@@ -11,6 +11,7 @@ from roclab.analysis.study import CurveData, Study
 from roclab.limits import Limits
 from roclab.stats.curve.influence import has_variance
 from roclab.stats.curve.tally import Cases, shared_rows
+from roclab.stats.follow_up.censoring import Censoring
 from roclab.tables import Label
 from roclab.tables.spelling import label_key, listed, name_key, quoted
 
@@ -60,10 +61,9 @@ class Pair(NamedTuple):
 
     def shared(self, a: Cases, b: Cases) -> tuple[Cases, Cases]:
         """The two curves' cases. If they are paired, only those that are complete for both."""
-        if not self.paired:
-            return a, b
-        rows = shared_rows(a, b)
-        return a.within(rows), b.within(rows)
+        if self.paired:
+            a, b = on_shared_rows([a, b])
+        return a, b
 
     def is_estimable(self) -> bool:
         if self.a.not_estimable or self.b.not_estimable:
@@ -79,6 +79,20 @@ class Pair(NamedTuple):
         asked = {key: getattr(spec.compare, key) for key in ("method", "measure", "alternative")}
         design = "paired" if self.paired else "unpaired"
         return asked | {"a": self.a.name, "b": self.b.name, "design": design, "n": 0}
+
+
+def on_shared_rows(curves: Sequence[Cases]) -> list[Cases]:
+    """The cases that are complete for all curves, with censoring estimated from those alone."""
+    rows = shared_rows(*curves)
+    complete = [cases.within(rows) for cases in curves]
+    follow_ups = [cases.nuisance for cases in curves if isinstance(cases.nuisance, Censoring)]
+    if not follow_ups:
+        return complete
+    shared = follow_ups[0].within(shared_rows(*follow_ups))
+    if all(len(own.rows) == len(shared.rows) for own in follow_ups):
+        return complete
+    usable = rows if shared.reaches_horizon else rows[:0]
+    return [shared.weigh(cases.within(usable)) for cases in complete]
 
 
 def families(curves: Sequence[CurveData]) -> list[list[CurveData]]:

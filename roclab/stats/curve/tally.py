@@ -72,6 +72,23 @@ class Tally:
         return turns
 
 
+class Ranking(NamedTuple):
+    """Scores that are sorted once, for several curves that each have some of them."""
+
+    scores: FloatArray  # the distinct ones, most suspicious first
+    ranks: IntArray  # each row's place among them
+
+    @classmethod
+    def of(cls, scores: FloatArray) -> "Ranking":
+        ascending, ranks = np.unique(scores + 0.0, return_inverse=True)  # -0.0 becomes 0.0
+        return cls(ascending[::-1], len(ascending) - 1 - ranks)
+
+    def take(self, members: BoolArray) -> "Ranking":
+        ranks, is_used = self.ranks.compress(members), np.zeros(len(self.scores), bool)
+        is_used[ranks] = True
+        return Ranking(self.scores.compress(is_used), (is_used.cumsum() - 1)[ranks])
+
+
 class _Rows:
     """Rows of a table, each with its count and its cluster."""
 
@@ -206,6 +223,14 @@ class Cases(_Rows):
             self.nuisance,
         )
 
+    def ranked(self, ranking: Ranking) -> "Cases":
+        """Take the order of the scores from their ranking, so that they are not sorted again."""
+        size, points = len(ranking.scores) + 1, ranking.ranks + 1
+        tp = np.bincount(points.compress(self.positive), minlength=size).cumsum()
+        fp = np.bincount(points, minlength=size).cumsum() - tp
+        vars(self).update(ranks=ranking.ranks, _row_tally=Tally(ranking.scores, tp, fp))
+        return self
+
     def places_of(self, rows: IntArray) -> IntArray:
         """Where among these cases some of their own rows are."""
         return np.searchsorted(self.rows, rows)
@@ -228,7 +253,7 @@ class Cases(_Rows):
         return Tally(*_merge(positives, negatives))
 
 
-def shared_rows(*curves: Cases) -> IntArray:
+def shared_rows(*curves: _Rows) -> IntArray:
     rows = curves[0].rows
     for cases in curves[1:]:
         if not np.array_equal(rows, cases.rows):

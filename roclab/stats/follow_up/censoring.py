@@ -26,7 +26,9 @@ class Censoring(Nuisance, kind="censoring"):
     def take(self, places: IntArray) -> "Censoring":
         if len(places) == len(self.rows):
             return self
-        columns = {k: getattr(self, k) for k in ("rows", "counts", "clusters", "time_ranks", "endings")}
+        columns = {
+            k: getattr(self, k) for k in ("rows", "counts", "clusters", "time_ranks", "endings")
+        }
         return replace(self, **{k: v[places] for k, v in columns.items() if v is not None})
 
     def within(self, rows: IntArray) -> "Censoring":
@@ -62,7 +64,11 @@ class Censoring(Nuisance, kind="censoring"):
     @cached_property
     def _at_each_time(self) -> tuple[FloatArray, FloatArray]:
         """The cases censored at each time before the horizon, and those followed beyond it."""
-        passed, size, counts = self._times_passed, self.earlier_times, self.frequencies.astype(float)
+        passed, size, counts = (
+            self._times_passed,
+            self.earlier_times,
+            self.frequencies.astype(float),
+        )
         censored = np.bincount(passed, counts * (self.endings == CENSORED), size + 1)[:size]
         return np.asarray(censored, float), np.maximum(_beyond(passed, counts, size), 1)
 

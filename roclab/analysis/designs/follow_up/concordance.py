@@ -51,7 +51,9 @@ def difference(pair: Pair) -> list[float]:
     if pair.paired:
         rows = [np.intersect1d(rows[0], rows[1], assume_unique=True)] * 2
     a, b = map(_harrells_c, pair, rows)
-    sizes = [follow_up_of(c).within(own).frequencies.sum() for c, own in zip(pair, rows, strict=True)]
+    sizes = [
+        follow_up_of(c).within(own).frequencies.sum() for c, own in zip(pair, rows, strict=True)
+    ]
     se = difference_se(a, b, dependent=pair.dependent)
     n = sizes[0] if pair.paired else sum(sizes)
     return [n, a.estimate - b.estimate, se, min(a.events, b.events)]

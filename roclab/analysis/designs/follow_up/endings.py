@@ -15,10 +15,10 @@ from roclab.analysis.cohort.classes import (
 from roclab.analysis.designs.follow_up.keys import TimedOutcome
 from roclab.analysis.options import refusal
 from roclab.analysis.spec import Bounds, OneOrMore
-from roclab.arrays import FloatArray, IntArray
+from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
 from roclab.stats.follow_up.censoring import CENSORED, COMPETING, EVENT
-from roclab.tables import Label, Labels, Reading, Table
+from roclab.tables import Label, Labels, Measurements, Reading, Table
 from roclab.tables.spelling import listed, quoted
 
 
@@ -27,13 +27,13 @@ class Endings(Sides):
     """A row is on the first side if it had the event at any time."""
 
     kinds: IntArray  # CENSORED, EVENT or COMPETING
-    times: FloatArray  # NaN where there is none
+    times: Measurements
 
     def at(self, horizon: float) -> Sides:
         """The classes at a horizon. A row that was censored earlier has none."""
-        sides = np.where(self.of_rows == FIRST, SECOND, self.of_rows)
-        sides[(self.kinds == EVENT) & (self.times <= horizon)] = FIRST
-        sides[((self.kinds == CENSORED) & (self.times < horizon)) | np.isnan(self.times)] = MISSING
+        sides, times = np.where(self.of_rows == FIRST, SECOND, self.of_rows), self.times.values
+        sides[(self.kinds == EVENT) & (times <= horizon)] = FIRST
+        sides[((self.kinds == CENSORED) & (times < horizon)) | np.isnan(times)] = MISSING
         return Sides(sides, self.values)
 
 
@@ -76,21 +76,29 @@ def _each(wanted: OneOrMore | Bounds | None) -> list[Label]:
 
 
 def _kinds(labels: Labels, event: set[int | None], competing: set[int | None]) -> IntArray:
-    by_code = np.full(len(labels.names) + 1, CENSORED, np.int8)
+    by_code = np.full(len(labels.names) + 1, CENSORED)
     by_code[np.array([*event], int)], by_code[np.array([*competing], int)] = EVENT, COMPETING
     return by_code[labels.codes]
 
 
-def _times(table: Table, column: str, pointer: str) -> FloatArray:
+def _times(table: Table, column: str, pointer: str) -> Measurements:
     # A column called "status" is the outcome here, and says nothing of how the time was measured.
     times = table.measurements(Reading(column=column, status_column=""), pointer=pointer)
     is_open = np.isinf(times.values) | (False if times.signs is None else times.signs != 0)
     problems = (
-        (times.values < 0, 'A follow-up time cannot be negative. Mend it, or list it in "missing".'),
-        (is_open, "A follow-up time is an exact number. Give the last contact, marked as censored."),
+        (
+            times.values < 0,
+            'A follow-up time cannot be negative. Mend it, or list it in "missing".',
+        ),
+        (
+            is_open,
+            "A follow-up time is an exact number. Give the last contact, marked as censored.",
+        ),
     )
     for is_faulty, message in problems:
         if len(rows := np.flatnonzero(is_faulty)):
-            faults = (Fault(message, pointer, column, table.row_number(int(r), column)) for r in rows)
+            faults = (
+                Fault(message, pointer, column, table.row_number(int(r), column)) for r in rows
+            )
             raise InputError("invalid_time", faults)
-    return times.values
+    return times

@@ -29,7 +29,7 @@ class Followed(NamedTuple):
 
     @classmethod
     def of(cls, group: Selection, endings: Endings) -> "Followed":
-        times, ranks = np.unique(group.of(endings.times), return_inverse=True)
+        times, ranks = np.unique(group.of(endings.times.values), return_inverse=True)
         counts, clusters = group.cohort.counts, group.cohort.clusters
         everyone = Censoring(
             rows=group.rows,
@@ -50,8 +50,8 @@ def horizon_curves(
     endings = cohort.outcomes
     assert isinstance(endings, Endings)
     assert isinstance(sample, Options)
-    groups = [group.without(np.isnan(group.of(endings.times)), "missing_time") for group in groups]
-    _require_follow_up(source, sample, groups, endings.times)
+    groups = [group.without(~group.of(endings.times.present), "missing_time") for group in groups]
+    _require_follow_up(source, sample, groups, endings.times.values)
     cells = source.table.row_count * len(sample.tests) * len(sample.horizons)
     source.limits.require("cells", cells, pointer=f"{source.pointer}/horizons")
     followed = {group.group: Followed.of(group, endings) for group in groups}
@@ -98,7 +98,11 @@ def _require_follow_up(
         if horizon > times[last]:
             message = (
                 f"The horizon {label_text(horizon)} is past all follow-up: the longest, in this "
-                f'row, is {label_text(float(times[last]))}. Give an earlier one, in the unit of "{column}".'
+                f"row, is {label_text(float(times[last]))}. Give an earlier one, in the unit of "
+                f'"{column}".'
             )
-            pointer, row = f"{source.pointer}/horizons/{place}", source.table.row_number(last, column)
+            pointer, row = (
+                f"{source.pointer}/horizons/{place}",
+                source.table.row_number(last, column),
+            )
             raise InputError(UNREACHED.code, Fault(message, pointer, column, row))

@@ -90,7 +90,9 @@ class ConcordanceComparison:
     design: Annotated[Literal["paired", "unpaired"], "Paired when they share rows."]
     n: Annotated[int, "Cases complete for both if paired; else those of both samples."]
     difference: Difference
-    statistic: Annotated[float | None, "t. Null if the events are too few or nothing varies."] = None
+    statistic: Annotated[float | None, "t. Null if the events are too few or nothing varies."] = (
+        None
+    )
     df: Annotated[int | None, "One less than the number of events, in the smaller sample."] = None
     p_value: Annotated[float | None, "For the spec's alternative, and not adjusted."] = None
     p_adjusted: Annotated[float | None, "Holm's, over these comparisons."] = None

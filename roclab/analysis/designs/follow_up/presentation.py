@@ -7,7 +7,14 @@ from roclab.analysis.parts import Design
 from roclab.analysis.spec import Spec
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Paragraph, Row
-from roclab.document.wording import counted, label_text, p_clause, percent, significant, with_interval
+from roclab.document.wording import (
+    counted,
+    label_text,
+    p_clause,
+    percent,
+    significant,
+    with_interval,
+)
 
 MOST_DESCRIBED = 4  # of the concordances in the findings, and of their comparisons
 
@@ -87,8 +94,8 @@ class FollowUpPresentation(Design):
             "At each horizon, positive cases had the event by then and negative cases had not "
             "(cumulative cases, dynamic controls). Each was weighted by the inverse of the "
             "Kaplan–Meier probability of remaining uncensored, which assumes that censoring is "
-            "unrelated to the marker and the outcome. Standard errors come from influence functions "
-            "that allow for the estimated weights."
+            "unrelated to the marker and the outcome. Standard errors come from influence "
+            "functions that allow for the estimated weights."
         )
         if result.spec.resampling:
             yield "The bootstrap held those weights fixed."
