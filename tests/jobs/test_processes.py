@@ -105,7 +105,7 @@ def test_a_job_that_keeps_losing_its_worker_fails_and_others_go_on(start_roclab)
     settings = {"lease_seconds": 1, "max_attempts": 1, "worker_processes": 1}
     api, worker = start_roclab("api", **settings), start_roclab("worker", **settings)
     # A kill between two pieces costs no attempt, so the job must outlast several tries.
-    job = submit_and_await_progress(api, slow_spec(500_000, replicates=100_000))
+    job = submit_and_await_progress(api, slow_spec(100_000, replicates=100_000))
 
     def has_failed():
         for child in worker.children():
@@ -142,7 +142,7 @@ def test_jobs_run_and_stop_cleanly_when_processes_are_spawned(start_roclab, tmp_
     assert api.run_job(synthetic_spec())["status"] == "succeeded"
     [ended] = eventually(lambda: worker.logged("job ended"))
     assert "spawn_main" in " ".join(psutil.Process(ended["pid"]).cmdline())
-    job = submit_and_await_progress(api, slow_spec(200_000, replicates=100_000))
+    job = submit_and_await_progress(api, slow_spec(100_000, replicates=100_000))
     assert worker.stop() == 0
     assert api.client.get(job["links"]["self"]).json()["status"] == "running"
 
