@@ -16,16 +16,17 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from benchmarks.timing import duration, median_seconds, print_table
-from roclab.reports.requests import PLOT_KINDS
+from roclab.reports.requests import FORMATS
 from tests.reports.studies import BOOTSTRAP, STUDIES, markers
 from tests.support.processes import Roclab
 
-BUDGET = 0.4  # seconds for each of about ninety renderings
+BUDGET = 0.4  # seconds for each rendering
 LOADS: dict[str, Callable[[], dict[str, Any]]] = {
     "1 curve, 200 rows": lambda: markers(["marker"], 200) | {"bootstrap": BOOTSTRAP},
     "1 curve, 1,000,000 rows": lambda: markers(["marker"], 1_000_000) | {"bootstrap": BOOTSTRAP},
     "5 curves, every method": STUDIES["everything"],
     "12 curves, 66 comparisons": STUDIES["twelve"],
+    "200 curves": lambda: markers([f"m{number}" for number in range(200)], 200),
 }
 
 
@@ -49,13 +50,13 @@ def measure(service: Roclab) -> Iterator[tuple[str, float, float]]:
     for load, spec in LOADS.items():
         job = service.run_job(spec())
         path = job["links"]["self"]
-        calibrated = any(curve["calibration"] for curve in job["result"]["curves"])
-        kinds = [kind for kind in PLOT_KINDS if calibrated or kind != "calibration"]
+        kinds = [plot["kind"] for plot in service.client.get(f"{path}/report.json").json()["plots"]]
         for format_, peer in bare.items():
             times = {kind: seconds(f"{path}/plots/{kind}.{format_}") for kind in kinds}
             for kind in dict.fromkeys(["roc", max(times, key=times.__getitem__)]):
                 yield f"{kind}.{format_}: {load}", times[kind], peer
-        yield f"report.html: {load}", seconds(f"{path}/report.html"), bare["svg"]
+        for format_ in FORMATS["report"]:
+            yield f"report.{format_}: {load}", seconds(f"{path}/report.{format_}"), bare["svg"]
 
 
 def interference(service: Roclab) -> tuple[float, float]:

@@ -2,12 +2,10 @@
 
 from roclab.document import wording
 from roclab.document.blocks import Cell
-from roclab.document.wording import Writer, decimals
+from roclab.document.wording import UNBOUNDED, Writer, decimals
 from roclab.stats.estimates import Estimate, Interval
 from roclab.stats.resampling.limits import BootstrapInterval
 from roclab.tables import Label
-
-UNBOUNDED = "−∞", "∞"
 
 
 def count(value: float | None) -> Cell | None:
@@ -90,11 +88,14 @@ def summary_limits(name: str, path: str) -> dict[str, str]:
 
 def _range(ci: Interval, write: Writer, unbounded: tuple[str, str]) -> str:
     """As journals print it: with a dash, unless that could be taken for a sign."""
-    low, high = wording.limits(ci, write, unbounded).split(" to ")
+    low, high = wording.limit_texts(ci, write, unbounded)
     between = "–" if low[0].isdigit() and not high.startswith(("−", "<")) else " to "
     return f"{low.removesuffix('%')}{between}{high}"
 
 
 def _limit_values(ci: Interval, unbounded: tuple[str, str]) -> dict[str, Label | None]:
-    ends = zip(("lower", "upper"), ci, unbounded, strict=True)
-    return {side: word if limit is None else limit for side, limit, word in ends}
+    low, high = ci
+    return {
+        "lower": unbounded[0] if low is None else low,
+        "upper": unbounded[1] if high is None else high,
+    }

@@ -13,6 +13,7 @@ from roclab.tables.spelling import number_text
 Writer = Callable[[float], str]
 
 ABSENT = "–"
+UNBOUNDED = "−∞", "∞"
 MOST_LISTED = 12  # items in a sentence
 # A comparison in a rule, and then a minus sign or a label that itself starts like a comparison.
 _COMPARISON = re.compile(
@@ -26,14 +27,20 @@ _ROUNDING_DOWN = [Context(digits, ROUND_FLOOR) for digits in range(1, 17)]
 
 def decimals(value: float, places: int = 3) -> str:
     """With more places where rounding would feign a perfect 1, or no difference at all."""
-    more = range(places, places + 4)
-    shown = next((p for p in more if round(value, p) not in (0, 1)), places)
-    return _signed(f"{value:z.{shown}f}")
+    text = f"{value:z.{places}f}"
+    if float(text) in (0, 1):
+        more = (p for p in range(places, places + 4) if round(value, p) not in (0, 1))
+        text = f"{value:z.{next(more, places)}f}"
+    return _signed(text)
 
 
 def percent(share: float) -> str:
-    shown = next((p for p in range(1, 7) if round(100 * share, p) not in (0, 100)), 1)
-    return _signed(f"{100 * share:z.{shown}f}%")
+    """With one decimal, or more where that would feign none or all."""
+    text = f"{100 * share:z.1f}"
+    if text in ("0.0", "100.0"):
+        more = (p for p in range(1, 7) if round(100 * share, p) not in (0, 100))
+        text = f"{100 * share:z.{next(more, 1)}f}"
+    return f"{_signed(text)}%"
 
 
 def stated_percent(share: float) -> str:
@@ -91,9 +98,17 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p_text(p)}"
 
 
-def limits(ci: Interval, write: Writer, unbounded: tuple[str, str] = ("−∞", "∞")) -> str:
-    ends = zip(ci, unbounded, strict=True)
-    return " to ".join(word if limit is None else write(limit) for limit, word in ends)
+def limit_texts(
+    ci: Interval, write: Writer, unbounded: tuple[str, str] = UNBOUNDED
+) -> tuple[str, str]:
+    low, high = ci
+    return unbounded[0] if low is None else write(low), unbounded[1] if high is None else write(
+        high
+    )
+
+
+def limits(ci: Interval, write: Writer, unbounded: tuple[str, str] = UNBOUNDED) -> str:
+    return " to ".join(limit_texts(ci, write, unbounded))
 
 
 def with_interval(value: float, ci: Interval | None, confidence: float, places: int = 3) -> str:

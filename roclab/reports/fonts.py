@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import matplotlib
@@ -38,12 +39,15 @@ def runs_leftward(text: str) -> bool:
 
 
 def width_of(text: str, size: float, *, bold: bool = False) -> float:
-    widths = _WIDTHS[BOLD if bold else REGULAR]
-    return sum([widths.get(ord(character), 1000) for character in text]) * size / 1000
+    return (
+        sum(map(_WIDTHS[BOLD if bold else REGULAR].get, map(ord, text), repeat(1000))) * size / 1000
+    )
 
 
 def wrapped(text: str, width: float, size: float, most: int, *, bold: bool = False) -> list[str]:
     """At most so many lines of that width, shortened if need be."""
+    if len(text) * size < 4 * width and width_of(text, size, bold=bold) <= width:
+        return [text]
     length = min(len(text), int(4 * most * width / size))
     while True:
         lines = _lines(shortened(text, length), width, size, bold)

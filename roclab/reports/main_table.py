@@ -23,7 +23,9 @@ def main_content(scope: Scope) -> Content:
     notes = [
         note for part in PARTS for note in part.main_notes(scope.result_for(part, "main_rows"))
     ]
-    notes.insert(0, f"Cases: with/without {result.spec.condition_name}.")
+    is_split = any(curve.cases.derivation_count for curve in result.curves)
+    where = ", in the validation part" if is_split else ""
+    notes.insert(0, f"Cases: with/without {result.spec.condition_name}{where}.")
     subject = f" for {result.spec.condition}" if result.spec.condition else ""
     yield Draft(
         "Main results",

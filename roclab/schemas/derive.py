@@ -74,7 +74,7 @@ def schema_for(kind: type) -> type[Schema]:
         except InputError as error:
             raise ValidationError([list(error.faults)]) from None
 
-    members["_build"] = post_load(build)
+    members["build"] = post_load(build)
     members["__doc__"] = inspect.getdoc(kind)
     members["error_messages"] = {"unknown": UNKNOWN_KEY, "type": "Must be an object."}
     members["Meta"] = type("Meta", (), {"register": False, "description": inspect.getdoc(kind)})

@@ -5,6 +5,7 @@ import io
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import docx
 import openpyxl
 import pypdf
 
@@ -25,6 +26,22 @@ def svg_lines(content, colour):
 def pdf_text(content):
     pages = pypdf.PdfReader(io.BytesIO(content), strict=True).pages
     return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+
+def docx_tables(content):
+    tables = docx.Document(io.BytesIO(content)).tables
+    return [[[cell.text for cell in row.cells] for row in table.rows] for table in tables]
+
+
+def docx_text(content):
+    blocks = docx.Document(io.BytesIO(content)).iter_inner_content()
+    texts = (
+        " ".join(cell.text for row in block.rows for cell in row.cells)
+        if isinstance(block, docx.table.Table)
+        else block.text
+        for block in blocks
+    )
+    return " ".join(" ".join(texts).split())
 
 
 def workbook(content):

@@ -1,17 +1,23 @@
 """Synthetic studies that between them hold every part of a result."""
 
+import csv
+import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from roclab.analysis.figures import analyse
 from roclab.analysis.work import finish, piece_count, run_piece
+from roclab.reports.findings import findings
 from roclab.reports.reading import read_result
 from roclab.reports.render import render
 from roclab.reports.requests import RenderRequest
+from roclab.reports.scope import Scope
 from roclab.schemas.derive import to_json
 from tests.support.bench import maker
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 LEVELS = ["negative", "trace", "+", "++", "+++"]
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -114,6 +120,14 @@ def _two_samples():
     return {"samples": [markers(["x"]) | {"name": "North"}, second], "compare": {}}
 
 
+def example():
+    """The project's own example."""
+    with (EXAMPLES / "sepsis.csv").open() as file:
+        headings, *rows = csv.reader(file)
+    data = dict(zip(headings, map(list, zip(*rows, strict=True)), strict=True))
+    return json.loads((EXAMPLES / "study.json").read_text()) | {"data": data}
+
+
 STUDIES = {
     "samples": _two_samples,
     "one": lambda: (
@@ -183,6 +197,10 @@ def result_json(spec):
 
 def result_of(spec):
     return read_result(result_json(spec))
+
+
+def findings_of(found):
+    return " ".join(paragraph.text for paragraph in findings(Scope(found)))
 
 
 @cache

@@ -1,8 +1,10 @@
 import io
 import re
 from itertools import combinations, pairwise
+from xml.etree import ElementTree
 
 import numpy as np
+import pypdf
 import pytest
 from PIL import Image
 from sklearn.metrics import precision_recall_curve, roc_curve
@@ -14,7 +16,7 @@ from roclab.reports.plots.catalogue import available_plots, draw_plot
 from roclab.reports.plots.style import look
 from roclab.reports.render import render
 from roclab.reports.requests import PlotOptions, RenderRequest
-from tests.reports.readers import pdf_text, svg_lines, svg_texts
+from tests.reports.readers import SVG, pdf_text, svg_lines, svg_texts
 from tests.reports.studies import LEVELS, OUTCOME, STUDIES, markers, rendered, result, result_of
 
 FIRST, SECOND = look(0).pen.colour, look(1).pen.colour
@@ -159,3 +161,35 @@ def test_all_the_points_of_a_long_curve_make_a_small_plot_of_the_same_shape():
 def test_a_plot_that_the_result_cannot_give_is_refused(kind, options):
     with pytest.raises(InputError, check=lambda error: error.code == "plot_unavailable"):
         plot(markers(["marker"]) | options, kind)
+
+
+@pytest.mark.parametrize("format_", ["png", "tiff"])
+def test_an_image_has_the_width_and_resolution_that_were_asked_for(format_):
+    request = RenderRequest("roc", format_, PlotOptions(width=84.67, dpi=600))
+    image = Image.open(io.BytesIO(render(result("one"), request)))
+    assert (image.format.lower(), image.width) == (format_, 2000)
+    assert tuple(map(float, image.info["dpi"])) == pytest.approx((600, 600), abs=0.01)
+
+
+def test_a_vector_plot_has_that_width_and_its_title_above_the_plot_area():
+    options = PlotOptions(width=127, title="Figure 2")
+    svg, paper = (render(result("one"), RenderRequest("roc", f, options)) for f in ("svg", "pdf"))
+    root = ElementTree.fromstring(svg)
+    assert root.get("width") == "360pt"
+    assert pypdf.PdfReader(io.BytesIO(paper)).pages[0].mediabox.width == pytest.approx(360)
+    left, top, width, height = map(float, root.get("data-plot-area").split())
+    line = svg_lines(svg, FIRST)[0]
+    assert [*line[0], *line[-1]] == pytest.approx([left, top + height, left + width, top], abs=0.02)
+    assert [
+        float(node.get("y")) < top for node in root.iter(f"{SVG}text") if node.text == "Figure 2"
+    ] == [True]
+
+
+@pytest.mark.parametrize(
+    ("bands", "shaded"),
+    [(None, 0), ("all", 10), ("pointwise", 5), ("simultaneous", 5), ("none", 0)],
+)
+def test_the_bands_can_be_chosen(bands, shaded):
+    svg = render(result("everything"), RenderRequest("roc", "svg", PlotOptions(bands=bands)))
+    assert svg.count(b"fill-opacity") == shaded
+    assert ("simultaneous" in " ".join(svg_texts(svg))) == (bands in ("all", "simultaneous"))

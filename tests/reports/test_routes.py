@@ -66,13 +66,16 @@ def test_a_file_is_rendered_as_json_is(service):
     spec = {"outcome": OUTCOME, "markers": [{"column": "x", "direction": "higher"}]}
     files = {"file": ("study.csv", "ill;x\nyes;2,5\nno;1\n"), "spec": (None, json.dumps(spec))}
     rows = csv_rows(service.client.post("/v1/analyses/points.csv", files=files).content)
-    assert [row["threshold"] for row in rows] == ["", "2.5", "1.0"]
+    assert [row["threshold"] for row in rows] == ["", "2.5", "1"]
 
 
 def test_the_query_chooses_curves(service, job):
     texts = svg_texts(service.client.get(f"{job}/plots/threshold.svg?curves=2").content)
     assert "other" in texts
     assert "marker" not in texts
+    assert "2026" in svg_texts(
+        service.client.get(f"{job}/plots/roc.svg?title=2026&bands=none").content
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,6 +86,10 @@ def test_the_query_chooses_curves(service, job):
         ("plots/calibration.svg", 422, "plot_unavailable"),
         ("plots/roc.svg?curves=3", 422, "invalid_query"),
         ("plots/roc.svg?curves=first", 422, "invalid_query"),
+        ("plots/roc.png?dpi=5", 422, "invalid_query"),
+        ("plots/roc.tiff?dpi=1200&width=400", 422, "limit_exceeded"),
+        ("plots/roc.svg?bands=simultaneous", 422, "plot_unavailable"),
+        ("points.json?curve=3", 422, "invalid_query"),
     ],
 )
 def test_what_cannot_be_made_is_a_problem(service, job, path, status, code):
@@ -102,6 +109,8 @@ def test_a_job_without_a_finished_result_is_a_409_and_another_keys_is_a_404(star
         answer = client.get(f"{links['self']}/{path}")
         assert problem(answer, 409)["code"] == "not_finished"
         assert "Retry-After" in answer.headers
+    provisional = client.get(f"{links['self']}/report.json?provisional=true").json()
+    assert provisional["sections"][0]["heading"] == "Findings"
     problem(client.get(links["report"], headers=bearer("ward")), 404)
     client.post(links["cancel"])
     assert problem(client.get(links["report"]), 409)["code"] == "no_result"
@@ -142,4 +151,4 @@ def test_a_stuck_renderer_stalls_no_analysis_and_its_queue_is_bounded(start_rocl
 def test_the_service_starts_without_the_drawing_libraries():
     code = "import sys, roclab_service.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "reportlab", "xlsxwriter", "PIL"} & set(loaded)
+    assert not {"matplotlib", "reportlab", "xlsxwriter", "PIL", "docx"} & set(loaded)

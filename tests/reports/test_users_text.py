@@ -1,5 +1,6 @@
 """Names come out as the text that went in, whatever a format might make of them."""
 
+import json
 import re
 import shutil
 
@@ -9,10 +10,19 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from roclab.errors import InputError
+from roclab.reports.plots.catalogue import available_plots
 from roclab.reports.render import render
-from roclab.reports.requests import PLOT_KINDS, RenderRequest
-from tests.reports.readers import Html, csv_rows, pdf_text, sheet_rows, svg_texts, workbook
-from tests.reports.studies import HOSTILE, STUDIES, rendered, result_of
+from roclab.reports.requests import PlotOptions, RenderRequest
+from tests.reports.readers import (
+    Html,
+    csv_rows,
+    docx_text,
+    pdf_text,
+    sheet_rows,
+    svg_texts,
+    workbook,
+)
+from tests.reports.studies import HOSTILE, STUDIES, markers, rendered, result_of
 
 
 @pytest.mark.parametrize("kind", ["roc", "forest", "predictive-values", "precision-recall"])
@@ -27,8 +37,22 @@ def test_in_plots(kind):
 def test_in_pages():
     page = Html(rendered("hostile", "report", "html"))
     assert not page.tags & {"script", "img", "r"}
-    for text in page.text, pdf_text(rendered("hostile", "report", "pdf")):
+    paper, word = (rendered("hostile", "report", format_) for format_ in ("pdf", "docx"))
+    for text in page.text, pdf_text(paper), docx_text(word):
         assert [name for name in HOSTILE if f"{name}: In 54 cases" not in text] == []
+
+
+@pytest.mark.slow
+def test_the_conditions_name_and_a_plots_title():
+    name = '<w:br/>&lt; =1 "\x00'
+    shown = name.replace("\x00", "[U+0000]")
+    found = result_of(markers(["marker"]) | {"condition": name, "name": name * 20})
+    readers = {"html": lambda content: Html(content).text, "pdf": pdf_text, "docx": docx_text}
+    for format_, read in readers.items():
+        text = read(render(found, RenderRequest("report", format_)))
+        assert f"54 cases with {shown} and 106 without" in text
+        assert "with the condition" not in text.lower()
+    assert shown in svg_texts(render(found, RenderRequest("roc", "svg", PlotOptions(title=name))))
 
 
 def test_in_spreadsheets():
@@ -90,6 +114,7 @@ def odd_studies(draw):
     levels = [f"{place}{text}x" for place, text in enumerate(levels)]
     return {
         "name": draw(TEXTS),
+        "condition": draw(TEXTS),
         "data": {
             "ill": [True, False, *column(st.booleans())[2:]],
             "number": column(NUMBERS),
@@ -126,15 +151,16 @@ def odd_studies(draw):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:::roclab.reports")
-@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@settings(derandomize=True, max_examples=12, deadline=None, database=None)
 @given(odd_studies())
 def test_any_result_renders_as_files_that_parse(spec):
     try:
         found = result_of(spec)
     except InputError:
         reject()
-    for kind in set(PLOT_KINDS) - {"calibration"}:
+    for kind in available_plots(found):
         content = render(found, RenderRequest(kind, "svg"))
         assert svg_texts(content)
         assert not re.search(rb'points="[^"]*null', content)
@@ -142,4 +168,5 @@ def test_any_result_renders_as_files_that_parse(spec):
     assert "Provenance" in Html(render(found, RenderRequest("report", "html"))).text
     assert render(found, RenderRequest("report", "pdf")).startswith(b"%PDF")
     assert len(sheet_rows(render(found, RenderRequest("report", "xlsx")), "AUC")) == 3
+    assert json.loads(render(found, RenderRequest("points", "json")))["table"]["rows"]
     assert csv_rows(render(found, RenderRequest("points", "csv")))

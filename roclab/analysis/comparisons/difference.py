@@ -207,9 +207,14 @@ class DifferenceComparison(Comparison[PairResult]):
             return
         tested = [found for found in pairs if found.p_adjusted is not None]
         clear = [found for found in tested if is_significant(found, spec.confidence)]
+        if not tested:
+            yield "No pair of curves could be tested: the warnings say why."
+            return
+        tests = wording.series(list(dict.fromkeys(TESTS[found.method][0] for found in tested)))
         yield (
-            f"Of {wording.counted(len(tested), 'pair')} tested, {len(clear):,} differed at the "
-            f"{wording.stated_percent(1 - spec.confidence)} level after Holm’s adjustment."
+            f"In {tests} tests, {len(clear):,} of {wording.counted(len(tested), 'pair')} of curves "
+            f"differed at the {wording.stated_percent(1 - spec.confidence)} level after Holm’s "
+            "adjustment."
         )
         others: dict[tuple[str, str], list[str]] = defaultdict(list)
         for found in clear if len(clear) <= MOST_NAMED else ():

@@ -92,7 +92,13 @@ class McNemarComparison(Comparison[Figures]):
             )
 
     def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
-        if compared := [at for found in self.pairs_of(result) for at in found.mcnemar]:
+        pairs = [found for found in self.pairs_of(result) if found.mcnemar]
+        compared = [at for found in pairs for at in found.mcnemar]
+        if len(compared) == 1:
+            (sentence,) = self.findings(pairs[0], result)
+            first, second = names[pairs[0].a], names[pairs[0].b]
+            yield f"For “{first}” and “{second}” at{sentence.removeprefix('At')}"
+        elif compared:
             level = 1 - result.spec.confidence
             sensitivity = sum(at.sensitivity.p_value < level for at in compared)
             specificity = sum(at.specificity.p_value < level for at in compared)

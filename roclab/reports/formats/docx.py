@@ -22,18 +22,19 @@ from roclab.reports.plots.catalogue import available_plots, draw_plot
 
 MOST_ROWS = 500
 MARGIN, WIDTH, TALLEST_PLOT = 45, 505, 680  # points, on A4
-FIRST_PLOT = 270  # its height, which leaves room for the findings and the main table
+FIRST_PLOT = 270  # the height that the findings and the main table usually leave
+MOST_KEPT_TOGETHER = 15  # rows
 DPI = 300
 TWIPS = 20  # to a point
 # For each style: its size, whether it is bold, and the space before and after it.
 STYLES = {
-    "Normal": (9, False, 0, 4),
+    "Normal": (8.5, False, 0, 4),
     "Title": (16, True, 0, 4),
     "Heading 1": (12, True, 10, 4),
-    "Caption": (8.5, True, 8, 3),
-    "Table Text": (7.5, False, 1, 1),
-    "Table Heading": (7.5, True, 1, 1),
-    "Table Note": (7, False, 3, 6),
+    "Caption": (8, True, 8, 3),
+    "Table Text": (7, False, 1, 1),
+    "Table Heading": (7, True, 1, 1),
+    "Table Note": (6.5, False, 3, 6),
 }
 RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 
@@ -48,12 +49,12 @@ def docx(result: Result) -> bytes:
     word.add_paragraph(_shown(report.subtitle))
     for section in report.sections:
         word.add_heading(section.heading)
-        tallest = FIRST_PLOT if section is report.sections[0] else TALLEST_PLOT
+        room = FIRST_PLOT if section is report.sections[0] else TALLEST_PLOT
         for block in section.blocks:
             if isinstance(block, FormattedTable):
                 _add_table(word, block)
             elif isinstance(block, Figure):
-                _add_figure(word, block, result, tallest)
+                _add_figure(word, block, result, room)
             else:
                 paragraph = word.add_paragraph()
                 if block.lead:
@@ -78,14 +79,13 @@ def _blank_document() -> Any:
         font, spacing = style.font, style.paragraph_format
         font.name, font.size, font.bold, font.color.rgb = "Arial", Pt(size), bold, RGBColor(0, 0, 0)
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
-    word.styles["Table Heading"].paragraph_format.keep_with_next = True
+    word.styles.add_style("Table Detail", WD_STYLE_TYPE.CHARACTER).font.size = Pt(6)
     return word
 
 
-def _add_figure(word: Any, figure: Figure, result: Result, tallest: float) -> None:
+def _add_figure(word: Any, figure: Figure, result: Result, room: float) -> None:
     canvas = draw_plot(result, figure.kind, printable)
-    scale = min(0.9, tallest / canvas.height) if canvas.height < 1.5 * tallest else 0.75
-    scale = min(scale, TALLEST_PLOT / canvas.height)
+    scale = min(max(room / canvas.height, 0.7), 0.9, TALLEST_PLOT / canvas.height)
     paragraph = word.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
     paragraph.add_run().add_picture(io.BytesIO(png(canvas, DPI)), Pt(canvas.width * scale))
@@ -102,10 +102,11 @@ def _add_table(word: Any, table: FormattedTable) -> None:
 
     def row_xml(row: list[Texts], is_header: bool) -> str:
         style = "TableHeading" if is_header else "TableText"
+        keep = "<w:keepNext/>" if is_header or len(fit.rows) <= MOST_KEPT_TOGETHER else ""
         rule = f"<w:tcBorders><w:bottom {RULE}/></w:tcBorders>" if is_header else ""
         cells = (
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{rule}</w:tcPr><w:p><w:pPr>'
-            f'<w:pStyle w:val="{style}"/><w:ind w:left="{round(TWIPS * indent)}"/>'
+            f'<w:pStyle w:val="{style}"/>{keep}<w:ind w:left="{round(TWIPS * indent)}"/>'
             f'<w:jc w:val="{"right" if numeric else "left"}"/></w:pPr>'
             f"{_run_xml(*texts)}</w:p></w:tc>"
             for texts, (width, indent, numeric) in zip(row, columns, strict=True)
@@ -131,8 +132,13 @@ def _add_table(word: Any, table: FormattedTable) -> None:
 
 
 def _run_xml(text: str, detail: str) -> str:
-    lines = (f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in (text, detail) if line)
-    return f"<w:r>{'<w:br/>'.join(lines)}</w:r>"
+    runs = f'<w:r><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+    if detail:
+        runs += (
+            '<w:r><w:rPr><w:rStyle w:val="TableDetail"/></w:rPr>'
+            f'<w:br/><w:t xml:space="preserve">{escape(detail)}</w:t></w:r>'
+        )
+    return runs
 
 
 def _shown(text: str) -> str:

@@ -1,6 +1,7 @@
 """The report as A4 pages, with vector figures and the font embedded."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
@@ -32,7 +33,7 @@ HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=11, leading=14
 CAPTION = ParagraphStyle("caption", BODY, fontName=BOLD, fontSize=7.5, leading=10)
 SPELT_OUT = (
     "[U+…] gives the Unicode number of a character that this file cannot set. "
-    "The HTML and XLSX reports show the character itself."
+    "The HTML, DOCX and XLSX reports show the character itself."
 )
 
 
@@ -137,4 +138,5 @@ def _first_page(
 def _paragraph(text: str, style: ParagraphStyle, lead: str = "") -> platypus.Flowable:
     """reportlab reads a paragraph as markup, which can name files and addresses to load."""
     lead, text = (escape(printable(shortened(part, LONGEST_TEXT))) for part in (lead, text))
+    text = re.sub("(?<=[≥≤]) ", "\N{NO-BREAK SPACE}", text)
     return platypus.Paragraph(f'<font name="{BOLD}">{lead}:</font> {text}' if lead else text, style)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from reportlab.lib.colors import HexColor
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, LongTable
 
 from roclab.document.blocks import FormattedTable
 from roclab.reports.drawing.canvas import FAINT, INK, MUTED, Font
-from roclab.reports.fonts import BOLD, REGULAR, printable, wrapped
+from roclab.reports.fonts import BOLD, REGULAR, printable, width_of, wrapped
 from roclab.reports.formats.columns import (
     DETAIL_SIZE,
     HEADING_SIZE,
@@ -20,6 +21,7 @@ from roclab.reports.formats.columns import (
 
 CAPTION, NOTE = Font(7.5, bold=True), Font(6.4, MUTED)
 LINE, GAP = 8.4, 2.0  # the height of a line, and the space above and below a cell's lines
+GREYS = {colour: round(HexColor(colour).red, 2) for colour in (INK, MUTED)}
 MOST_LINES = 24  # so that any row fits on a page
 
 
@@ -38,12 +40,16 @@ class Lines(Flowable):
         ]
         self.width, self.height, self.right = width, LINE * len(self.lines), right
 
-    def draw(self) -> None:
+    def drawOn(self, canvas: Canvas, x: float, y: float, _sW: float = 0) -> None:  # noqa: N802, N803
+        """In place, since to save and move the canvas for each cell would double the time."""
         for place, (line, font) in enumerate(self.lines, 1):
-            self.canv.setFont(BOLD if font.bold else REGULAR, font.size)
-            self.canv.setFillColor(HexColor(font.colour))
-            write = self.canv.drawRightString if self.right else self.canv.drawString
-            write(self.width if self.right else 0, self.height - LINE * place + 1.8, line)
+            indent = self.width - width_of(line, font.size, bold=font.bold) if self.right else 0
+            text = canvas.beginText(
+                round(x + indent, 1), round(y + self.height - LINE * place + 1.8, 1)
+            )
+            text.setFont(BOLD if font.bold else REGULAR, font.size)
+            text.textLine(line)
+            canvas.addLiteral(f"q {GREYS[font.colour]} g {text.getCode()} Q")
 
 
 def long_table(table: FormattedTable, width: float) -> LongTable:
