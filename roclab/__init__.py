@@ -9,16 +9,6 @@ Example:
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from roclab.errors import InputError as InputError
-    from roclab.library.client import Client as Client
-    from roclab.library.client import ServiceError as ServiceError
-    from roclab.library.functions import analyze as analyze
-    from roclab.library.functions import list_cases as list_cases
-    from roclab.library.functions import roc as roc
-    from roclab.library.result import Result as Result
 
 __version__ = "0.2.0"
 
@@ -39,9 +29,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_MODULES})
 
 
-if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULES:
-            raise AttributeError(f"module 'roclab' has no attribute {name!r}")
-        return getattr(import_module(f"roclab.{_MODULES[name]}"), name)
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'roclab' has no attribute {name!r}")
+    return getattr(import_module(f"roclab.{_MODULES[name]}"), name)

@@ -28,7 +28,7 @@ def inline_data(table: Any, pointer: str) -> Any:
     if _is_pandas(table, "DataFrame"):
         named = [name for name in table.index.names if name is not None and name not in table]
         index = [(name, table.index.get_level_values(name)) for name in named]
-        return _columns([*table.items(), *index], pointer)
+        return _columns([*_pandas_columns(table), *index], pointer)
     if isinstance(table, Mapping):
         if not any(map(is_column, table.values())) or {"resourceType", "data"} & _keys(table):
             return _nested(table)
@@ -56,6 +56,16 @@ def is_column(value: object) -> bool:
     return isinstance(value, Sequence) or any(
         hasattr(value, name) for name in ("__array__", "__arrow_c_stream__")
     )
+
+
+def _pandas_columns(frame: Any) -> Iterable[tuple[Any, Any]]:
+    """Making a Series costs more than a short column is worth, so a wide frame makes few."""
+    if len(frame.columns) <= len(frame):
+        return list(frame.items())
+    is_double = np.array([dtype == np.float64 for dtype in frame.dtypes], bool)
+    doubles = iter(frame.loc[:, is_double].to_numpy().T)
+    others = (column for _, column in frame.loc[:, ~is_double].items())
+    return zip(frame.columns, (next(doubles if one else others) for one in is_double), strict=True)
 
 
 def _keys(table: Mapping[Any, Any]) -> set[str]:
@@ -94,6 +104,8 @@ def _columns(columns: Iterable[tuple[Any, Any]], pointer: str) -> dict[str, Cell
 
 
 def _cells(column: Any, name: str, pointer: str) -> Cells:
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype == np.float64:
+        return pa.array(column, from_pandas=True)  # the usual case, in which NaN becomes null
     if not is_column(column):
         return None  # which the pipeline refuses
     if isinstance(column, Sequence):

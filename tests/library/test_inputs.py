@@ -116,6 +116,7 @@ TABLE = {"y": Y.tolist(), "x": WITH_GAPS, "site": ["007", "12"] * 30, "other": [
         pd.DataFrame(TABLE).to_dict(),
         pd.DataFrame(TABLE).to_dict("split"),
         pd.DataFrame(TABLE).to_records(),
+        pd.DataFrame({f"unused {n}": X / n for n in range(1, 70)} | TABLE),
         pl.DataFrame(TABLE),
         pa.table(TABLE),
     ],
