@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import count
 
 from roclab.analysis.cohort import description
-from roclab.analysis.registry import PARTS
 from roclab.analysis.results import Result
 from roclab.document import cells
 from roclab.document.blocks import Block, Content, Document, Draft, Figure, Paragraph, Row, Section
@@ -30,8 +29,8 @@ def compose(result: Result, most_rows: int, plots: Collection[str] = ()) -> Docu
     contents["Findings"] += findings(scope), main_content(scope)
     contents["Warnings"].append(_warnings(result))
     contents["Cases"] += _long_names(names), description.tables(result)
-    for part in PARTS:
-        contents[part.section].append(part.tables(scope.result_for(part, "tables")))
+    for part, own in scope.results("tables"):
+        contents[part.section].append(part.tables(own))
     contents["Methods"].append(_methods(scope))
     contents["Provenance"].append(_provenance(result))
 
@@ -82,8 +81,8 @@ def _long_names(short_names: dict[str, str]) -> Content:
 def _methods(scope: Scope) -> Content:
     result = scope.result
     sentences: dict[str, list[str]] = defaultdict(list, Cases=list(description.methods(result)))
-    for part in PARTS:
-        sentences[part.section] += part.methods(scope.result_for(part, "methods"))
+    for part, covered in scope.results("methods"):
+        sentences[part.section] += part.methods(covered)
     for lead, own in sentences.items():
         if own:
             yield Paragraph(" ".join(dict.fromkeys(own)), lead)

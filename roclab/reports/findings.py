@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from roclab.analysis.parts import Part
-from roclab.analysis.registry import COMPARISONS, PARTS
+from roclab.analysis.registry import COMPARISONS
 from roclab.document.blocks import Paragraph
 from roclab.document.wording import counted
 from roclab.reports.scope import CURVE_PARTS, Scope, short_names
@@ -16,8 +16,8 @@ def findings(scope: Scope) -> Iterator[Paragraph]:
     result = scope.result
     names = {curve.name: curve.name for curve in result.curves} | short_names(result)
     paragraphs = [*_of_curves(scope, names), *_of_pairs(scope, names)]
-    for part in PARTS:
-        paragraphs += part.study_findings(scope.result_for(part, "findings"), names)
+    for part, covered in scope.results("findings"):
+        paragraphs += part.study_findings(covered, names)
     return (paragraph for paragraph in paragraphs if paragraph.text)
 
 
@@ -47,5 +47,5 @@ def _of_pairs(scope: Scope, names: Mapping[str, str]) -> Iterator[Paragraph]:
 
 
 def _overview(scope: Scope, parts: Iterable[Part], names: Mapping[str, str]) -> str:
-    lines = (part.overview(scope.result_for(part, "findings"), names) for part in parts)
+    lines = (part.overview(covered, names) for part, covered in scope.results("findings", parts))
     return " ".join(chain.from_iterable(lines))

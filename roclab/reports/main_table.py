@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from roclab.analysis.registry import PARTS
 from roclab.analysis.results import Curve, Result
 from roclab.document.blocks import Cell, Content, Draft, FormattedTable, Row
 from roclab.document.wording import stated_percent
@@ -20,9 +19,7 @@ def main_tables(result: Result, most_rows: int) -> list[FormattedTable]:
 def main_content(scope: Scope) -> Content:
     result = scope.result
     level = stated_percent(result.spec.confidence)
-    notes = [
-        note for part in PARTS for note in part.main_notes(scope.result_for(part, "main_rows"))
-    ]
+    notes = [note for part, own in scope.results("main_rows") for note in part.main_notes(own)]
     is_split = any(curve.cases.derivation_count for curve in result.curves)
     where = ", in the validation part" if is_split else ""
     notes.insert(0, f"Cases: with/without {result.spec.condition_name}{where}.")
@@ -33,8 +30,8 @@ def main_content(scope: Scope) -> Content:
         (row for curve in result.curves for row in _rows(scope, curve)),
         " ".join(dict.fromkeys(notes)),
     )
-    for part in PARTS:
-        yield from part.main_content(scope.result_for(part, "main_content"))
+    for part, own in scope.results("main_content"):
+        yield from part.main_content(own)
 
 
 def _rows(scope: Scope, curve: Curve) -> Iterator[Row]:

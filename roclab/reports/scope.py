@@ -1,10 +1,11 @@
 """Which curves each part speaks of in a report, and under which names."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from roclab.analysis.parts import Comparison, CurvePart, Hook, Part
-from roclab.analysis.registry import DESIGNS, MEASURES
+from roclab.analysis.registry import DESIGNS, MEASURES, PARTS
 from roclab.analysis.results import Curve, Result
 from roclab.document.text import shortened
 
@@ -31,8 +32,14 @@ class Scope:
     def parts_for(self, curve: Curve, hook: Hook) -> list[CurvePart]:
         return [part for part in CURVE_PARTS if self.speaks(part, hook, curve.name)]
 
-    def result_for(self, part: Part, hook: Hook) -> Result:
-        """The result without the curves and pairs that the part's hook does not cover."""
+    def results(self, hook: Hook, parts: Iterable[Part] = PARTS) -> Iterator[tuple[Part, Result]]:
+        """Each part whose hook has something to cover, with that much of the result."""
+        names = [curve.name for curve in self.result.curves]
+        for part in parts:
+            if not names or self.speaks(part, hook, *names):
+                yield part, self._result_for(part, hook)
+
+    def _result_for(self, part: Part, hook: Hook) -> Result:
         if not self._replaced[part, hook]:
             return self.result
         # A comparison needs every curve, since only one of a pair may be replaced.
