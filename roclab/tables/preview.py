@@ -12,7 +12,13 @@ from roclab.tables.formats.workbooks.reader import AmbiguousSheetError
 from roclab.tables.options import Source
 from roclab.tables.sources import Sources
 from roclab.tables.stack import locate
-from roclab.tables.summary import ColumnSummary, Description, TestColumns, describe, shown_positions
+from roclab.tables.summary import (
+    ColumnSummary,
+    Description,
+    ResultColumns,
+    describe,
+    shown_positions,
+)
 
 _ROWS, _LONGEST_CELL = 8, 100
 
@@ -22,7 +28,7 @@ class PreviewSource(Source):
     """A table to preview."""
 
     tests: Annotated[
-        TestColumns | None, "If each row is one result: describe each test as well."
+        ResultColumns | None, "If each row is one result: describe each test as well."
     ] = None
 
 

@@ -78,7 +78,7 @@ class Description:
 
 
 @dataclass(frozen=True)
-class TestColumns:
+class ResultColumns:
     """The columns of a table that has one row for each result."""
 
     test: Annotated[str, "The column of test names."]
@@ -86,7 +86,7 @@ class TestColumns:
 
 
 def describe(
-    sheet: Sheet, filenames: Sequence[str] = (), tests: TestColumns | None = None
+    sheet: Sheet, filenames: Sequence[str] = (), tests: ResultColumns | None = None
 ) -> Description:
     def with_files(summaries: Iterable[ColumnSummary]) -> tuple[ColumnSummary, ...]:
         return tuple(
@@ -97,7 +97,7 @@ def describe(
     table = WideTable(sheet, Declarations())
     conventions = table.conventions(Declarations())
     if sheet.format in LONG_FORMATS:
-        tests = TestColumns("test", "value")
+        tests = ResultColumns("test", "value")
     return Description(
         format=sheet.format,
         rows=len(sheet.rows),
@@ -130,7 +130,7 @@ def shown_positions(sheet: Sheet) -> list[int]:
 
 
 def _describe_tests(
-    table: WideTable, named: TestColumns, conventions: Conventions
+    table: WideTable, named: ResultColumns, conventions: Conventions
 ) -> tuple[ColumnSummary, ...]:
     sheet = table.sheet
     roles = ("sign", "unit") if sheet.format in LONG_FORMATS else ("", "")

@@ -5,7 +5,8 @@ import json
 import numpy as np
 from playwright.sync_api import expect
 
-expect.set_options(timeout=40_000)
+TIMEOUT = 90_000  # milliseconds; the first report waits for the renderer to start
+expect.set_options(timeout=TIMEOUT)
 
 ILL, WELL = [9, 7, 6, 3], [5, 4, 2, 1, 0.5]  # 18 of the 20 pairs are in order: an AUC of 0.9
 ROWS = [("state", "crp"), *(("ill", v) for v in ILL), *(("well", v) for v in WELL)]
@@ -41,7 +42,7 @@ def cohort(size=120):
 class Visitor:
     def __init__(self, page, service):
         self.page, self.service = page, service
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(TIMEOUT)
         self.complaints, self.requests, self.jobs = [], [], []
         page.on("pageerror", self.complaints.append)
         page.on("console", self._hear)
@@ -130,7 +131,7 @@ class Visitor:
     def await_results(self):
         done = self.page.get_by_role("status").filter(has_text="The results are ready")
         expect(done.or_(self.alert.locator(".problem"))).to_be_attached()
-        expect(self.alert).to_be_empty(timeout=1)
+        assert self.alert.inner_text() == ""
 
     def sees_auc(self, auc):
         self.await_results()

@@ -22,7 +22,8 @@ export function dropJob() {
 /** Start whatever is due, and say how things stand. */
 export function advance() {
   for (const sample of work.samples) {
-    for (const [which, options] of Object.entries(readingOptions(sample))) sample[which].read(options);
+    for (const [which, options] of Object.entries(readingOptions(sample)))
+      sample[which].read(options);
   }
   prepareFiles();
   const forms = { samples: work.samples.map((one) => sampleControls(one)), study: studyControls() };
@@ -53,14 +54,21 @@ export function advance() {
   return { forms, controls, step: trouble ? null : obstacle, trouble, job, shown };
 }
 
-const pointerOf = (sample) => (work.samples.length > 1 ? `/samples/${work.samples.indexOf(sample)}` : "");
+const pointerOf = (sample) =>
+  work.samples.length > 1 ? `/samples/${work.samples.indexOf(sample)}` : "";
 
 function unreadable() {
   for (const sample of work.samples) {
-    for (const [table, path] of [[sample.table, ""], [sample.outcomes, "/long/outcomes"]]) {
+    for (const [table, path] of [
+      [sample.table, ""],
+      [sample.outcomes, "/long/outcomes"],
+    ]) {
       if (!table.problem) continue;
       // The table was sent alone, so its faults point into a spec of its own.
-      const moved = (fault) => ({ ...fault, pointer: pointerOf(sample) + path + (fault.pointer ?? "") });
+      const moved = (fault) => ({
+        ...fault,
+        pointer: pointerOf(sample) + path + (fault.pointer ?? ""),
+      });
       const problem = { message: table.problem.message, errors: table.problem.errors.map(moved) };
       return { problem, tableOf: () => table, retry: () => table.readAgain() };
     }
@@ -69,20 +77,33 @@ function unreadable() {
 
 function refused(failed) {
   function tableOf({ pointer, column }) {
-    const { table, outcomes, outcomeColumns } = work.samples[pointer?.match(/^\/samples\/(\d+)/)?.[1] ?? 0];
-    const isSecond = pointer?.includes("/long/outcomes") || outcomeColumns.some(({ name }) => name === column);
+    const { table, outcomes, outcomeColumns } =
+      work.samples[pointer?.match(/^\/samples\/(\d+)/)?.[1] ?? 0];
+    const isSecond =
+      pointer?.includes("/long/outcomes") || outcomeColumns.some(({ name }) => name === column);
     return isSecond ? outcomes : table;
   }
-  return { problem: { errors: [], ...failed.problem, message: failed.problem.message }, tableOf, retry: () => failed.resume() };
+  return {
+    problem: { errors: [], ...failed.problem, message: failed.problem.message },
+    tableOf,
+    retry: () => failed.resume(),
+  };
 }
 
 function unfinished(controls) {
   const about = (sample, text) =>
-    sample && work.samples.length > 1 ? `Sample ${work.samples.indexOf(sample) + 1}: ${text}` : text;
+    sample && work.samples.length > 1
+      ? `Sample ${work.samples.indexOf(sample) + 1}: ${text}`
+      : text;
   for (const sample of work.samples) {
     const { table, outcomes } = sample;
-    if (table.isEmpty) return { text: about(sample, "Paste a table, drop a file, or try a synthetic example."), isStart: true };
-    if (table.isReading || outcomes.isReading) return { text: "Reading the table…", isPassing: true };
+    if (table.isEmpty)
+      return {
+        text: about(sample, "Paste a table, drop a file, or try a synthetic example."),
+        isStart: true,
+      };
+    if (table.isReading || outcomes.isReading)
+      return { text: "Reading the table…", isPassing: true };
     if (countsNextStep(table)) return { text: about(sample, countsNextStep(table)) };
   }
   const control = controls.find((one) => one.field.key && one.nextStep);

@@ -26,21 +26,32 @@ function previews(isOpen) {
   const title = views.length > 1 ? "The tables as they were read" : "The table as it was read";
   if (!views.length) return null;
   if (isOpen) return h("section", { class: "card", key: "preview" }, h("h2", {}, title), views);
-  return h("section", { class: "card folds", key: "preview" }, fold("preview", title, () => views));
+  return h(
+    "section",
+    { class: "card folds", key: "preview" },
+    fold("preview", title, () => views),
+  );
 }
 
 /** The settings that are folded away, each of which leads to its control. */
 function settingsInForce({ forms }) {
   const isFolded = (control) => control && (control.field.fold || isFolded(control.parent));
-  const chip = (control) => button(settingText(control), () => goTo(control), { class: "chip", key: control.name });
-  const chips = settings([...forms.samples.flat(), ...forms.study]).filter(isFolded).map(chip);
-  return chips.length > 0 && h("div", { class: "pills", role: "group", "aria-label": "Settings in force" }, chips);
+  const chip = (control) =>
+    button(settingText(control), () => goTo(control), { class: "chip", key: control.name });
+  const chips = settings([...forms.samples.flat(), ...forms.study])
+    .filter(isFolded)
+    .map(chip);
+  return (
+    chips.length > 0 &&
+    h("div", { class: "pills", role: "group", "aria-label": "Settings in force" }, chips)
+  );
 }
 
 export function outcomeView(state) {
   const { controls, step, trouble, job, shown } = state;
   const text = progressText(state);
-  const progress = job && text && h("progress", { "aria-label": "Progress", value: job.state?.progress ?? 0 });
+  const progress =
+    job && text && h("progress", { "aria-label": "Progress", value: job.state?.progress ?? 0 });
   function retry() {
     trouble.retry();
     changed();
@@ -55,8 +66,14 @@ export function outcomeView(state) {
   const status = [settingsInForce(state), progress, text && h("small", {}, text)];
   return [
     h("p", { class: "unseen", role: "status" }, text || (shown && "The results are ready.")),
-    h("div", { role: "alert", key: "alert" }, trouble && problemView(trouble.problem, controls, trouble.tableOf, retry)),
-    shown ? h("div", { id: "results", "aria-busy": `${shown !== job}` }, reportView(shown, status)) : !trouble && waiting,
+    h(
+      "div",
+      { role: "alert", key: "alert" },
+      trouble && problemView(trouble.problem, controls, trouble.tableOf, retry),
+    ),
+    shown
+      ? h("div", { id: "results", "aria-busy": `${shown !== job}` }, reportView(shown, status))
+      : !trouble && waiting,
     previews(!shown),
   ];
 }
@@ -72,7 +89,12 @@ export function barView(state, isOutcomeInView) {
   }
   const [delay] = delays.values();
   if (delay) return bar("warning", `${delay} Retrying…`);
-  if (downloads.problem) return bar("failure", `The download failed. ${downloads.problem.message}`, button("Close", dismiss));
+  if (downloads.problem)
+    return bar(
+      "failure",
+      `The download failed. ${downloads.problem.message}`,
+      button("Close", dismiss),
+    );
   if (isOutcomeInView || step?.isStart) return null;
   if (trouble) return bar("failure", "Something needs mending.", button("Show", show));
   if (shown && shown === job) return bar("", "The results are ready.", button("Show", show));

@@ -18,15 +18,17 @@ function controlOf(key, { pointer }, controls) {
     return shared < 0 ? parents.length : shared - 1 / 2;
   };
   const named = controls.filter(
-    ({ field, applies }) => applies && field.key && (field.alias === key || `/${field.key}`.endsWith(`/${key}`)),
+    ({ field, applies }) =>
+      applies && field.key && (field.alias === key || `/${field.key}`.endsWith(`/${key}`)),
   );
   return named.toSorted((one, other) => nearness(other) - nearness(one))[0];
 }
 
 /** The control whose value a fault is about. */
 export function faultyControl({ pointer }, controls) {
-  const around = controls.filter((one) => one.applies && one.pointer && isWithin(pointer ?? "", one.pointer));
-  const control = around.at(-1);
+  const isAbout = ({ pointer: own, scope, field }) =>
+    own && (isWithin(pointer ?? "", own) || pointer === `${scope.pointer}/${field.alias}`);
+  const control = controls.findLast(isAbout);
   return control?.field.isImplied || control?.field.item ? undefined : control;
 }
 
@@ -41,6 +43,11 @@ function fix(control, value) {
   const text = !isObject(value) && control.widget.text?.(value, control.scope);
   return [text ? `${control.label}: ${text}` : control.label, apply];
 }
+
+const clear = (control) => [
+  `Do without: ${control.label}`,
+  () => control.set(control.field.usual === true ? false : undefined),
+];
 
 const visit = (control) => [`${control.label}…`, () => goTo(control)];
 
@@ -59,7 +66,7 @@ export function translate(fault, controls) {
   const isColumn = (word) => controls.some(({ scope }) => scope.sample?.column(word));
   let last;
 
-  function inWords(whole, word, json, at) {
+  function inWords(whole, word, json, at, message) {
     if (cell && at <= cell.length) return whole;
     if (last?.widget.has?.(word)) {
       remedies.set(...fix(last, word));
@@ -70,7 +77,9 @@ export function translate(fault, controls) {
     last = control;
     const proposed = json && word !== control.field.alias ? parsed(json) : undefined;
     const value = word === "missing" && cell ? [cell] : proposed;
-    const [name, action] = value === undefined ? visit(control) : fix(control, value);
+    const isUnwanted = /leave out (either )?$/i.test(message.slice(0, at));
+    const [name, action] =
+      value !== undefined ? fix(control, value) : isUnwanted ? clear(control) : visit(control);
     remedies.set(name, action);
     if (proposed !== undefined) return `“${name}”`;
     return isColumn(word) ? whole : `“${control.label}”`;
@@ -85,7 +94,9 @@ export function translate(fault, controls) {
 /** `tableOf(fault)` is the table that a fault lies in. */
 export function problemView(problem, controls, tableOf, retry) {
   const byPlace = Map.groupBy(problem.errors, ({ pointer, column }) => `${pointer} ${column}`);
-  const items = [...byPlace.values()].map((faults) => placeView(faults, controls, tableOf(faults[0])));
+  const items = [...byPlace.values()].map((faults) =>
+    placeView(faults, controls, tableOf(faults[0])),
+  );
   return h(
     "section",
     { class: "card problem" },
@@ -97,7 +108,9 @@ export function problemView(problem, controls, tableOf, retry) {
 /** The first few faults of one column or key, and then their remedies, each once. */
 function placeView(faults, controls, table) {
   const distinct = [...Map.groupBy(faults, ({ message }) => message).values()];
-  const shown = distinct.slice(0, MOST_FAULTS).map(([fault]) => ({ fault, ...translate(fault, controls) }));
+  const shown = distinct
+    .slice(0, MOST_FAULTS)
+    .map(([fault]) => ({ fault, ...translate(fault, controls) }));
   const remedies = new Map(shown.flatMap((one) => [...one.remedies]));
   const remedy = ([name, action]) => button(name, action, { class: "fix", key: name });
   return h(
@@ -116,7 +129,11 @@ function faultView(fault, message, table) {
     fault.column && `column “${fault.column}”`,
   ];
   const cell = fault.row && table.text && locate(fault, table);
-  return [h("b", {}, place.filter(Boolean).join(", ")), h("p", {}, message), cell && excerpt(cell, fault.row, table)];
+  return [
+    h("b", {}, place.filter(Boolean).join(", ")),
+    h("p", {}, message),
+    cell && excerpt(cell, fault.row, table),
+  ];
 }
 
 /** Where a fault's cell lies in the text; its whole line, unless that plainly has one cell a column. */
@@ -129,7 +146,8 @@ function locate({ row, column }, { text, preview }) {
   const { separator, columns = [] } = preview?.table ?? {};
   const cells = separator ? line.split(separator) : [];
   const position = columns.findIndex(({ name }) => name === column);
-  if (position < 0 || cells.length !== columns.length) return { offset, line, start: 0, end: line.length };
+  if (position < 0 || cells.length !== columns.length)
+    return { offset, line, start: 0, end: line.length };
   const start = lengthOf(cells.slice(0, position));
   return { offset, line, start, end: start + cells[position].length };
 }

@@ -33,7 +33,9 @@ export const studyControls = (data = work.options) =>
   bind(ANALYSIS, { ...work, name: "study", pointer: "", data });
 
 const pick = (data, keys) =>
-  Object.fromEntries(keys.filter((key) => data?.[key] !== undefined).map((key) => [key, data[key]]));
+  Object.fromEntries(
+    keys.filter((key) => data?.[key] !== undefined).map((key) => [key, data[key]]),
+  );
 
 /** What the service needs to know in order to show a sample's two tables as it reads them. */
 export function readingOptions({ spec, hasTests, isClinical }) {
@@ -79,7 +81,10 @@ function sampleRequest(sample, suffix) {
 export function buildRequest() {
   const parts = work.samples.map((one, index) => sampleRequest(one, isSeveral() ? index + 1 : ""));
   const samples = parts.map(({ spec }) => spec);
-  const spec = { ...(isSeveral() ? { samples } : samples[0]), ...sent(work.options, studyControls) };
+  const spec = {
+    ...(isSeveral() ? { samples } : samples[0]),
+    ...sent(work.options, studyControls),
+  };
   const tables = parts.flatMap((part) => Object.entries(part.tables));
   return {
     spec,
@@ -92,7 +97,10 @@ export function buildRequest() {
 /** Take over a spec's choices. The tables stay, so one spec serves each new export. */
 export function loadSpec({ samples: listed, ...top }) {
   const sampleKeys = declaredKeys(SAMPLE).map((key) => key.split("/")[0]);
-  const shared = pick(top, sampleKeys.filter((key) => key !== "name"));
+  const shared = pick(
+    top,
+    sampleKeys.filter((key) => key !== "name"),
+  );
   for (const key of [...Object.keys(shared), "data", "dataset", "file"]) delete top[key];
   const loaded = (listed?.length ? listed : [{}]).map((own, index) => {
     const { data, dataset, file, ...spec } = structuredClone({ ...shared, ...own });
@@ -102,7 +110,10 @@ export function loadSpec({ samples: listed, ...top }) {
   });
   work.samples = [...loaded, ...work.samples.slice(loaded.length).filter((one) => one.isOwnWork)];
   work.options = { cutoffs: [{ method: "youden" }], ...top };
-  for (const { field, scope } of flatten([...loaded.flatMap((one) => sampleControls(one)), ...studyControls()])) {
+  for (const { field, scope } of flatten([
+    ...loaded.flatMap((one) => sampleControls(one)),
+    ...studyControls(),
+  ])) {
     if (field.load) setAt(scope.data, field.key, field.load(scope.data));
   }
 }

@@ -7,7 +7,13 @@ export function twoByTwo([tp, fp, fn, tn], label = "2×2 table") {
   return h(
     "table",
     { class: "two-by-two", "aria-label": label },
-    h("tr", {}, h("td", {}), heading("Condition present", "col"), heading("Condition absent", "col")),
+    h(
+      "tr",
+      {},
+      h("td", {}),
+      heading("Condition present", "col"),
+      heading("Condition absent", "col"),
+    ),
     h("tr", {}, heading("Test +", "row"), cell(tp, "right"), cell(fp, "wrong")),
     h("tr", {}, heading("Test −", "row"), cell(fn, "wrong"), cell(tn, "right")),
   );

@@ -5,9 +5,13 @@ import { entries } from "./form.js";
 import { number, numberOrText, percent, percentRange, several, text } from "./inputs.js";
 import { choice, flag } from "./pickers.js";
 
-const specs = ({ samples }) => samples.filter(({ table }) => !table.counts).map(({ spec }) => spec);
-const tests = (scope) =>
-  specs(scope).flatMap(({ markers = [], models = [] }) => [...markers, ...models]);
+function testsOf({ table, spec: { design, classes = [], markers = [], models = [] } }) {
+  if (table.counts) return [{ column: "Test", direction: "labels" }];
+  return { classes, screen: [] }[design] ?? [...markers, ...models];
+}
+
+const tests = ({ samples }) => samples.flatMap(testsOf);
+const isYesNo = ({ direction }) => direction === "labels";
 const nameOf = (test) => test.name ?? test.column;
 const asOptions = (names) => [...new Set(names)].map((name) => [name, `${name}`]);
 
@@ -15,23 +19,30 @@ const hasCurves = ({ samples }) => samples.some(({ spec }) => spec.design !== "s
 
 /** Whether any curve has more than the one point of a yes/no test. */
 const hasScale = (scope) =>
-  hasCurves(scope) &&
-  specs(scope).some(
-    ({ markers, models }) => models || !markers || markers.some((m) => m.direction !== "labels"),
-  );
+  hasCurves(scope) && !(tests(scope).length && tests(scope).every(isYesNo));
 
-export const hasPairs = (scope) =>
+/** The curves of different classes answer different questions, so they make no pair. */
+const hasPairs = (scope) =>
   hasCurves(scope) &&
-  (scope.samples.length > 1 || tests(scope).length > 1 || specs(scope).some(({ group }) => group));
+  (scope.samples.length > 1 ||
+    scope.samples.some(
+      (sample) =>
+        sample.spec.group || (sample.spec.design !== "classes" && testsOf(sample).length > 1),
+    ));
 
 const hasProbabilities = (scope) => tests(scope).some((one) => one.probability || one.predictors);
 
 function levels(scope) {
-  const meant = tests(scope).filter((test) => [undefined, nameOf(test)].includes(scope.data.marker));
+  const meant = tests(scope).filter((test) =>
+    [undefined, nameOf(test)].includes(scope.data.marker),
+  );
   return meant.every((test) => test.levels) ? meant.flatMap((test) => test.levels) : [];
 }
 
-const purpose = (...methods) => ({ data }) => methods.includes(data.method);
+const purpose =
+  (...methods) =>
+  ({ data }) =>
+    methods.includes(data.method);
 
 const CUTOFF = [
   {
@@ -48,7 +59,8 @@ const CUTOFF = [
   },
   {
     key: "target",
-    label: ({ data }) => (data.method === "min_sensitivity" ? "Sensitivity of at least" : "Specificity of at least"),
+    label: ({ data }) =>
+      data.method === "min_sensitivity" ? "Sensitivity of at least" : "Specificity of at least",
     widget: percent,
     usual: 0.9,
     isPreset: true,
@@ -61,7 +73,12 @@ const CUTOFF = [
       widget: (scope) => (levels(scope).length ? choice(asOptions(levels(scope))) : numberOrText),
       needs: "Give the prespecified cutoff.",
     },
-    { key: "inclusive", label: "A result equal to the cutoff is positive", widget: flag, usual: true },
+    {
+      key: "inclusive",
+      label: "A result equal to the cutoff is positive",
+      widget: flag,
+      usual: true,
+    },
   ]),
   {
     key: "cost_ratio",
@@ -73,8 +90,13 @@ const CUTOFF = [
   {
     key: "marker",
     label: "This cutoff is for",
-    widget: choice((scope) => [[undefined, "Every marker"], ...asOptions(tests(scope).map(nameOf))]),
-    offer: (scope) => tests(scope).length > 1 && (scope.data.method === "fixed" || scope.options.cutoffs.length > 1),
+    widget: choice((scope) => [
+      [undefined, "Every marker"],
+      ...asOptions(tests(scope).map(nameOf)),
+    ]),
+    offer: (scope) =>
+      tests(scope).length > 1 &&
+      (scope.data.method === "fixed" || scope.options.cutoffs.length > 1),
   },
 ];
 
@@ -113,7 +135,11 @@ const COMPARISON = [
       {
         key: "measure",
         label: "What to compare",
-        widget: choice([[undefined, "AUC"], ["partial_auc", "Partial AUC"], ["sensitivity", "Sensitivity at a given specificity"]]),
+        widget: choice([
+          [undefined, "AUC"],
+          ["partial_auc", "Partial AUC"],
+          ["sensitivity", "Sensitivity at a given specificity"],
+        ]),
       },
       {
         key: "specificity",
@@ -138,7 +164,12 @@ const COMPARISON = [
         ]),
         usual: "two_sided",
       },
-      { key: "margin", label: "Margin of non-inferiority", widget: number, placeholder: "Such as 0.05" },
+      {
+        key: "margin",
+        label: "Margin of non-inferiority",
+        widget: number,
+        placeholder: "Such as 0.05",
+      },
     ],
   ),
 ];
@@ -154,7 +185,10 @@ const inclusion = (key, label, usual) => ({
   send: nothing,
   load: (spec) => (Boolean(spec[key]) === Boolean(usual) ? undefined : !usual),
 });
-const included = (key, usual) => ({ data }) => data[`with_${key}`] ?? usual;
+const included =
+  (key, usual) =>
+  ({ data }) =>
+    data[`with_${key}`] ?? usual;
 
 const RESAMPLING = [
   { key: "replicates", label: "Resamples", widget: number, usual: 2000, half: true },
@@ -163,7 +197,10 @@ const RESAMPLING = [
   {
     key: "method",
     label: "Kind of bootstrap",
-    widget: choice([["bayesian", "Bayesian"], ["percentile", "Percentile, as in pROC"]]),
+    widget: choice([
+      ["bayesian", "Bayesian"],
+      ["percentile", "Percentile, as in pROC"],
+    ]),
     usual: "bayesian",
   },
   { key: "band", label: "Confidence band", widget: flag, usual: true },
@@ -175,7 +212,7 @@ const RESAMPLING = [
   },
 ];
 
-export const CUTOFFS = {
+const CUTOFFS = {
   key: "cutoffs",
   label: "Cutoffs",
   isLabelHidden: true,
@@ -208,7 +245,10 @@ export const ANALYSIS = [
       {
         key: "proportion_interval",
         label: "Intervals of proportions",
-        widget: choice([["wilson", "Wilson"], ["clopper_pearson", "Exact"]]),
+        widget: choice([
+          ["wilson", "Wilson"],
+          ["clopper_pearson", "Exact"],
+        ]),
         usual: "wilson",
         half: true,
       },
@@ -228,8 +268,20 @@ export const ANALYSIS = [
     fields: [
       inclusion("grey_zone", "A grey zone between ruling out and ruling in"),
       ...only(included("grey_zone"), [
-        { key: "grey_zone/sensitivity", label: "Sensitivity to rule out", widget: percent, usual: 0.9, half: true },
-        { key: "grey_zone/specificity", label: "Specificity to rule in", widget: percent, usual: 0.9, half: true },
+        {
+          key: "grey_zone/sensitivity",
+          label: "Sensitivity to rule out",
+          widget: percent,
+          usual: 0.9,
+          half: true,
+        },
+        {
+          key: "grey_zone/specificity",
+          label: "Specificity to rule in",
+          widget: percent,
+          usual: 0.9,
+          half: true,
+        },
       ]),
       {
         key: "partial_auc/specificity",
@@ -244,22 +296,35 @@ export const ANALYSIS = [
         widget: percentRange,
         offer: ({ data }) => !data.partial_auc,
       },
-      { key: "sensitivity_at", label: "Sensitivity at these specificities", widget: several(percent), placeholder: "Such as 90% 95%" },
-      { key: "specificity_at", label: "Specificity at these sensitivities", widget: several(percent), placeholder: "Such as 90% 95%" },
+      {
+        key: "sensitivity_at",
+        label: "Sensitivity at these specificities",
+        widget: several(percent),
+        placeholder: "Such as 90% 95%",
+      },
+      {
+        key: "specificity_at",
+        label: "Specificity at these sensitivities",
+        widget: several(percent),
+        placeholder: "Such as 90% 95%",
+      },
+      { ...inclusion("decision_curve", "A decision curve"), offer: hasProbabilities },
       {
         key: "decision_curve/thresholds",
-        alias: "decision_curve",
-        label: "Decision curve, at these risks",
+        label: "Risks at which one would treat",
         widget: several(percent),
-        placeholder: "Such as 5% 10% 20%",
-        offer: hasProbabilities,
+        placeholder: "1% to 99%",
+        when: included("decision_curve"),
       },
       { key: "precision_recall", label: "Precision and recall", widget: flag },
       { key: "smooth", label: "A smooth, binormal curve", widget: flag },
       {
         key: "points",
         label: "Thresholds to list",
-        widget: choice([[2000, "Up to 2,000 for each curve"], ["all", "All"]]),
+        widget: choice([
+          [2000, "Up to 2,000 for each curve"],
+          ["all", "All"],
+        ]),
         usual: 2000,
       },
     ],
@@ -276,7 +341,22 @@ export const ANALYSIS = [
     fold: "Names in the report",
     fields: [
       { key: "name", label: "Title", widget: text },
-      { key: "condition", label: "Name of the condition", widget: text, placeholder: "Such as sepsis" },
+      {
+        key: "comparator",
+        label: "The outcome comes from",
+        widget: choice([
+          ["reference_standard", "A reference standard"],
+          ["other_method", "Another method: report agreement"],
+        ]),
+        usual: "reference_standard",
+        when: (scope) => tests(scope).some(isYesNo),
+      },
+      {
+        key: "condition",
+        label: "Name of the condition",
+        widget: text,
+        placeholder: "Such as sepsis",
+      },
     ],
   },
 ];

@@ -75,7 +75,10 @@ class Control {
   #item(data, index) {
     const column = this.scope.sample?.column(data.column);
     const place = { name: `${this.name}/${index}`, pointer: `${this.pointer}/${index}` };
-    return { data, controls: bind(this.field.item, { ...this.scope, ...place, data, column }, this) };
+    return {
+      data,
+      controls: bind(this.field.item, { ...this.scope, ...place, data, column }, this),
+    };
   }
 
   get isSet() {

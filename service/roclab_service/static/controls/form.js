@@ -75,7 +75,8 @@ export function entries(noun, { start = () => ({}), least = 0 } = {}) {
           "div",
           { class: all.length > least ? "entry boxed" : "entry" },
           form(controls),
-          all.length > least && link(`Remove this ${noun}`, () => control.set(all.toSpliced(index, 1))),
+          all.length > least &&
+            link(`Remove this ${noun}`, () => control.set(all.toSpliced(index, 1))),
         );
       const add = () => control.set([...all, start(all.length)]);
       return [control.items.map(entry), link(`+ Add a ${noun}`, add, { key: "add" })];

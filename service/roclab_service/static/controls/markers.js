@@ -157,7 +157,10 @@ const MARKER = [
       hint: "Any other result is left out, and counted.",
     },
   ]),
-  ...only((scope) => isScale(scope) && scope.data.direction, [{ ...LEVELS, check: askForMeanings }]),
+  ...only(
+    (scope) => isScale(scope) && scope.data.direction,
+    [{ ...LEVELS, check: askForMeanings }],
+  ),
   ...only((scope) => isScale(scope) && scope.data.direction && hasWords(scope), MEANINGS),
   {
     fold: ({ data }) => `More about ${data.column}`,
@@ -178,7 +181,10 @@ const searches = new WeakMap();
 
 function candidates(sample) {
   const { outcome, long } = sample.spec;
-  const taken = [outcome?.column, ...(sample.isJoined ? [long?.subject, long?.outcomes?.subject] : [])];
+  const taken = [
+    outcome?.column,
+    ...(sample.isJoined ? [long?.subject, long?.outcomes?.subject] : []),
+  ];
   const all = sample.hasTests ? [...sample.tests, ...sample.outcomeColumns] : sample.columns;
   const isUsable = ({ name, type, labels: listed, words: texts }) =>
     !taken.includes(name) && (type === "number" || (type === "text" && (listed || texts)));
@@ -201,12 +207,21 @@ const ticks = {
     function row([name, shown]) {
       const own = items.get(name) ?? [];
       const onchange = () =>
-        control.set(own.length ? markers.filter((m) => m.column !== name) : [...markers, { column: name }]);
+        control.set(
+          own.length ? markers.filter((m) => m.column !== name) : [...markers, { column: name }],
+        );
       return h(
         "div",
         { class: "marker", key: name, role: "group", "aria-label": `Marker ${shown}` },
-        h("label", { class: "tick" }, h("input", { type: "checkbox", checked: own.length > 0, onchange }), shown),
-        own.length > 0 && !sample.column(name) && h("p", { class: "fault" }, "This is not in the table."),
+        h(
+          "label",
+          { class: "tick" },
+          h("input", { type: "checkbox", checked: own.length > 0, onchange }),
+          shown,
+        ),
+        own.length > 0 &&
+          !sample.column(name) &&
+          h("p", { class: "fault" }, "This is not in the table."),
         own.map(({ controls }) => form(controls.filter(({ field }) => !field.isImplied))),
       );
     }

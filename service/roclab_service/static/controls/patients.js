@@ -13,13 +13,25 @@ const labelsOf = (name, { sample }) => labelOptions(sample.column(name)?.labels)
 const oneOrMore = (values) => (Array.isArray(values) && values.length === 1 ? values[0] : values);
 
 /** Whether the sample has one of these designs. */
-export const is = (...designs) => ({ data }) => designs.includes(data.design ?? "binary");
-const isNot = (...designs) => (scope) => !is(...designs)(scope);
+const is =
+  (...designs) =>
+  ({ data }) =>
+    designs.includes(data.design ?? "binary");
+const isNot =
+  (...designs) =>
+  (scope) =>
+    !is(...designs)(scope);
 
 function designOf(spec) {
   if (spec.outcome?.time) return "follow-up";
   if (spec.outcome?.order) return "stages";
   return ["classes", "readers", "screen"].find((key) => spec[key]);
+}
+
+/** Each label of the outcome starts as a class, whose score is still to be chosen. */
+function listClasses({ data, sample }) {
+  const found = data.design === "classes" && sample.column(data.outcome?.column)?.labels;
+  if (found) data.classes ??= found.map(({ label }) => ({ label }));
 }
 
 const DESIGN = {
@@ -36,6 +48,7 @@ const DESIGN = {
   usual: "binary",
   send: nothing,
   load: designOf,
+  onSet: listClasses,
 };
 
 const outcomeLabels = (scope) => scope.column?.labels?.length ?? Infinity;
@@ -51,6 +64,8 @@ function onNewOutcome({ data, sample }, old) {
   const stays = ({ column: own }) => own !== name && (!isNewTable || sample.column(own));
   const markers = data.markers?.filter(stays);
   setAt(data, "markers", markers?.length ? markers : undefined);
+  delete data.classes;
+  listClasses({ data, sample });
   const { type, labels: listed } = sample.column(name) ?? {};
   setAt(data, "isRange", (type === "number" && !listed) || undefined);
 }
@@ -68,32 +83,51 @@ const RANGE = [
     label: "Present from",
     widget: number,
     half: true,
-    needs: ({ data }) => data.outcome.positive?.max === undefined && "Type the values that define the condition.",
+    needs: ({ data }) =>
+      data.outcome.positive?.max === undefined && "Type the values that define the condition.",
   },
   { key: "positive/max", label: "Present up to", widget: number, half: true },
-  { key: "negative/min", label: "Absent from", widget: number, placeholder: "All others", half: true },
-  { key: "negative/max", label: "Absent up to", widget: number, placeholder: "All others", half: true },
+  {
+    key: "negative/min",
+    label: "Absent from",
+    widget: number,
+    placeholder: "All others",
+    half: true,
+  },
+  {
+    key: "negative/max",
+    label: "Absent up to",
+    widget: number,
+    placeholder: "All others",
+    half: true,
+  },
   ...under("read_as", READING_RULES),
 ];
 
 const LABELS = [
   {
     key: "positive",
-    label: (scope) => (is("follow-up")(scope) ? "The event occurred when" : "The condition is present when"),
+    label: (scope) =>
+      is("follow-up")(scope) ? "The event occurred when" : "The condition is present when",
     widget: labels(ownLabels, { isSingle: (scope) => outcomeLabels(scope) <= 2 }),
-    needs: "Say which label means that the condition is present.",
+    needs: (scope) =>
+      `Say which label means that the ${is("follow-up")(scope) ? "event occurred" : "condition is present"}.`,
     check: strangeLabel,
     send: oneOrMore,
   },
   {
     key: "negative",
-    label: (scope) => (is("follow-up")(scope) ? "Follow-up ended without it when" : "It is absent when"),
+    label: (scope) =>
+      is("follow-up")(scope) ? "Follow-up ended without it when" : "It is absent when",
     widget: labels(ownLabels),
     offer: (scope) => outcomeLabels(scope) > 2,
     needs: (scope) => {
       const { positive, any } = scope.data.outcome;
       const isOpen = scope.column?.labels && outcomeLabels(scope) - listOf(positive).length > 1;
-      return isOpen && !any && "Say which labels mean that the condition is absent.";
+      const meaning = is("follow-up")(scope)
+        ? "follow-up ended without the event"
+        : "the condition is absent";
+      return isOpen && !any && `Say which labels mean that ${meaning}.`;
     },
     hint: "Patients with any other label are left out, and counted.",
     send: oneOrMore,
@@ -161,8 +195,8 @@ const OF_DESIGNS = [
     label: "Order of the stages",
     widget: order(ownLabels),
     when: (scope) => hasOutcome(scope) && is("stages")(scope),
-    check: (scope) =>
-      listOf(scope.data.outcome.order).length < Math.min(outcomeLabels(scope), 2) && "Put the stages in order.",
+    check: (scope) => listOf(scope.data.outcome.order).length < 2 && "Put the stages in order.",
+    hint: "Patients with a label that is not in the list are left out, and counted.",
   },
   {
     key: "classes",
@@ -178,13 +212,13 @@ const OF_DESIGNS = [
       },
       { ...requiredColumn("column", "Column of its score", numbers), half: true },
     ],
-    when: is("classes"),
+    when: (scope) => hasOutcome(scope) && is("classes")(scope),
     check: ({ data }) => listOf(data.classes).length < 2 && "Add each class, with its score.",
   },
   ...only(is("readers"), [
     requiredColumn("readers/reader", "Column of readers"),
     requiredColumn("readers/case", "Column of cases"),
-    requiredColumn("readers/modality", "Column of modalities"),
+    { key: "readers/modality", label: "Column of modalities", widget: column({ first: NONE }) },
   ]),
   ...only(is("screen"), [
     {
@@ -196,38 +230,65 @@ const OF_DESIGNS = [
       ]),
       needs: "Say which results point to the condition.",
     },
-    { key: "screen/except", label: "Columns that are not markers", widget: columns({ from: numbers }) },
+    {
+      key: "screen/except",
+      label: "Columns that are not markers",
+      widget: columns({ from: numbers }),
+    },
   ]),
 ];
 
-const predictors = (test) => ({ data, sample }) =>
-  listOf(data.predictors).filter((name) => {
-    const isNumber = sample.column(name)?.type === "number";
-    return test(isNumber && !listOf(data.categorical).includes(name));
-  });
+const predictors =
+  (test) =>
+  ({ data, sample }) =>
+    listOf(data.predictors).filter((name) => {
+      const isNumber = sample.column(name)?.type === "number";
+      return test(isNumber && !listOf(data.categorical).includes(name));
+    });
 const [measured, categories] = [predictors((is) => is), predictors((is) => !is)];
+
+const TRANSFORMS = [
+  [undefined, "As it is"],
+  ["log", "Natural logarithm"],
+  ["log2", "Logarithm to base 2"],
+  ["log10", "Logarithm to base 10"],
+  ["sqrt", "Square root"],
+];
 
 const MODEL = [
   { key: "name", label: "Name of the model", widget: text, needs: "Give the model a name." },
-  { key: "predictors", label: "Predictors", widget: columns(), needs: "Choose the model’s predictors." },
+  {
+    key: "predictors",
+    label: "Predictors",
+    widget: columns(),
+    needs: "Choose the model’s predictors.",
+  },
   {
     fold: "More about this model",
     fields: [
       {
         key: "transform",
         label: "Scale",
-        widget: perColumn(measured, () => [[undefined, "As it is"], ["log", "Logarithm"]]),
+        widget: perColumn(measured, () => TRANSFORMS),
         offer: (scope) => measured(scope).length,
       },
       {
         key: "categorical",
         label: "Numbers that are codes for categories",
-        widget: labels((scope) => measured({ ...scope, data: { predictors: scope.data.predictors } }).map((name) => [name, name])),
+        widget: labels((scope) =>
+          measured({ ...scope, data: { predictors: scope.data.predictors } }).map((name) => [
+            name,
+            name,
+          ]),
+        ),
       },
       {
         key: "reference",
         label: "Category to compare with",
-        widget: perColumn(categories, (own) => [[undefined, "The first"], ...(labelOptions(own?.labels) ?? [])]),
+        widget: perColumn(categories, (own) => [
+          [undefined, "The first"],
+          ...(labelOptions(own?.labels) ?? []),
+        ]),
         offer: (scope) => categories(scope).length,
       },
       INTERVALS,
@@ -254,13 +315,21 @@ const SPLIT = [
         widget: splitLabels,
         needs: "Say on which rows to choose cutoffs and fit models.",
       },
-      { key: "split/validation", label: "Judge them on", widget: splitLabels, needs: "Say on which rows to judge them." },
+      {
+        key: "split/validation",
+        label: "Judge them on",
+        widget: splitLabels,
+        needs: "Say on which rows to judge them.",
+      },
     ],
   ),
 ];
 
-const filterLabels = labels((scope) => scope.column?.labels && [...ownLabels(scope), ["", "(empty)"]]);
-const hasFewLabels = (scope) => scope.column?.labels && (scope.column.type === "text" || scope.column.labels.length <= 6);
+const filterLabels = labels(
+  (scope) => scope.column?.labels && [...ownLabels(scope), ["", "(empty)"]],
+);
+const hasFewLabels = (scope) =>
+  scope.column?.labels && (scope.column.type === "text" || scope.column.labels.length <= 6);
 const CONDITIONS = ["in", "not_in", "min", "max"];
 
 const FILTER = [
@@ -269,14 +338,25 @@ const FILTER = [
     label: "Filter by",
     widget: column(),
     needs: "Choose the column to filter by.",
-    check: ({ data }) => !CONDITIONS.some((key) => key in data) && `Say which values of “${data.column}” to keep.`,
+    check: ({ data }) =>
+      !CONDITIONS.some((key) => key in data) && `Say which values of “${data.column}” to keep.`,
     onSet: ({ data }) => [...CONDITIONS, "read_as"].forEach((key) => delete data[key]),
   },
   ...only(
     ({ data }) => data.column,
     [
-      { key: "in", label: "Keep only", widget: filterLabels, offer: (s) => hasFewLabels(s) || s.column?.type === "text" },
-      { key: "not_in", label: "Leave out", widget: filterLabels, offer: (s) => hasFewLabels(s) || s.column?.type === "text" },
+      {
+        key: "in",
+        label: "Keep only",
+        widget: filterLabels,
+        offer: (s) => hasFewLabels(s) || s.column?.type === "text",
+      },
+      {
+        key: "not_in",
+        label: "Leave out",
+        widget: filterLabels,
+        offer: (s) => hasFewLabels(s) || s.column?.type === "text",
+      },
       ...["At least", "At most"].map((label, index) => ({
         key: index ? "max" : "min",
         label,
@@ -318,7 +398,11 @@ export const REFINEMENTS = [
         label: "Column of counts, if a row stands for several patients",
         widget: column({ from: numbers, first: NONE }),
       },
-      { key: "weight", label: "Column of sampling weights", widget: column({ from: numbers, first: NONE }) },
+      {
+        key: "weight",
+        label: "Column of sampling weights",
+        widget: column({ from: numbers, first: NONE }),
+      },
       {
         key: "verification/by",
         alias: "verification",
@@ -343,6 +427,13 @@ export const REFINEMENTS = [
   },
   {
     fold: "Filters",
-    fields: [{ key: "where", label: "Use only the rows that pass all filters", widget: entries("filter"), item: FILTER }],
+    fields: [
+      {
+        key: "where",
+        label: "Use only the rows that pass all filters",
+        widget: entries("filter"),
+        item: FILTER,
+      },
+    ],
   },
 ];

@@ -68,7 +68,13 @@ export function pills(options) {
     text: choice(options).text,
     view(control) {
       const radio = (option) =>
-        pill("radio", option, isSame(option[0], control.value), () => control.set(option[0]), control.name);
+        pill(
+          "radio",
+          option,
+          isSame(option[0], control.value),
+          () => control.set(option[0]),
+          control.name,
+        );
       return h("div", { class: "pills" }, optionsOf(options, control.scope).map(radio));
     },
   };
@@ -93,7 +99,10 @@ export function columns({ from = everyColumn, other } = {}) {
   const options = (scope) => [...columnOptions(from, scope), ...(other ? [other] : [])];
   return {
     fault: unknownColumn,
-    text: (value, scope) => listOf(value).map((one) => textOf(options(scope), one)).join(", "),
+    text: (value, scope) =>
+      listOf(value)
+        .map((one) => textOf(options(scope), one))
+        .join(", "),
     view(control) {
       const [all, chosen] = [options(control.scope), listOf(control.value)];
       const chip = (name) =>
@@ -118,14 +127,19 @@ export function labels(options, { addLabel, isSingle = () => false } = {}) {
   return {
     isGroup: true,
     holds: (value) => !isObject(value),
-    text: (value) => listOf(value).map((label) => (label === "" ? "empty" : label)).join(", "),
+    text: (value) =>
+      listOf(value)
+        .map((label) => (label === "" ? "empty" : label))
+        .join(", "),
     view(control) {
       const [listed, chosen] = [options(control.scope), listOf(control.value)];
       const has = (values, label) => values.some((one) => isSame(one, label));
       const others = chosen.filter((label) => !has(listed?.map(([one]) => one) ?? [], label));
       const type = isSingle(control.scope) && chosen.length < 2 ? "radio" : "checkbox";
-      const add = (label) => control.set([...(type === "radio" ? [] : without(chosen, label)), label]);
-      const toggle = (label) => (has(chosen, label) ? control.set(without(chosen, label)) : add(label));
+      const add = (label) =>
+        control.set([...(type === "radio" ? [] : without(chosen, label)), label]);
+      const toggle = (label) =>
+        has(chosen, label) ? control.set(without(chosen, label)) : add(label);
       const one = (option) =>
         pill(type, option, has(chosen, option[0]), () => toggle(option[0]), control.name);
       const all = [...(listed ?? []), ...others.map((label) => [label, `${label}`])];
@@ -174,7 +188,10 @@ export function order(options) {
 export function perColumn(names, options) {
   return {
     isGroup: true,
-    text: (value) => Object.entries(value).map((pair) => pair.join(": ")).join(", "),
+    text: (value) =>
+      Object.entries(value)
+        .map((pair) => pair.join(": "))
+        .join(", "),
     view(control) {
       const chosen = new Map(Object.entries(control.value ?? {}));
       const set = (name, value) => {

@@ -38,7 +38,14 @@ function fileFields(tableOf) {
       {
         key: "separator",
         label: "Separator",
-        widget: choice([AUTOMATIC, ["\t", "Tab"], [",", "Comma"], [";", "Semicolon"], ["|", "Bar"], [" ", "Space"]]),
+        widget: choice([
+          AUTOMATIC,
+          ["\t", "Tab"],
+          [",", "Comma"],
+          [";", "Semicolon"],
+          ["|", "Bar"],
+          [" ", "Space"],
+        ]),
         offer: isText,
         half: true,
       },
@@ -59,13 +66,20 @@ function fileFields(tableOf) {
       {
         key: "ragged_rows",
         label: "Lines of another length",
-        widget: choice([[undefined, "Stop at them"], ["pad", "Only empty cells at their end differ"]]),
+        widget: choice([
+          [undefined, "Stop at them"],
+          ["pad", "Only empty cells at their end differ"],
+        ]),
         offer: nothing,
       },
       {
         key: "hidden_rows",
         label: "Hidden rows",
-        widget: choice([[undefined, "Stop at them"], ["skip", "Leave them out"], ["keep", "Use them"]]),
+        widget: choice([
+          [undefined, "Stop at them"],
+          ["skip", "Leave them out"],
+          ["keep", "Use them"],
+        ]),
         offer: nothing,
       },
     ],
@@ -99,7 +113,11 @@ const LONG = [
   {
     key: "subject",
     label: "Join results by",
-    widget: choice([[undefined, "Patient"], ["identifier", "Patient’s identifier"], ["encounter", "Encounter"]]),
+    widget: choice([
+      [undefined, "Patient"],
+      ["identifier", "Patient’s identifier"],
+      ["encounter", "Encounter"],
+    ]),
     when: ({ sample }) => sample.isClinical,
   },
   ...only(isExport, [
@@ -118,7 +136,12 @@ const LONG = [
       half: true,
     },
     { key: "unit", label: "Column of units", widget: roleColumn(ownColumns), offer: nothing },
-    { key: "sign", label: "Column of < and > signs", widget: roleColumn(ownColumns), offer: nothing },
+    {
+      key: "sign",
+      label: "Column of < and > signs",
+      widget: roleColumn(ownColumns),
+      offer: nothing,
+    },
   ]),
   { key: "status", label: "Column of statuses", widget: roleColumn(ownColumns), offer: nothing },
   {
@@ -150,7 +173,13 @@ const LONG = [
     send: (names) => (names.length === 1 ? names[0] : names),
   },
   ...only(hasWindow, [
-    { key: "window/from_hours", label: "From, in hours after it", widget: number, usual: 0, half: true },
+    {
+      key: "window/from_hours",
+      label: "From, in hours after it",
+      widget: number,
+      usual: 0,
+      half: true,
+    },
     {
       key: "window/to_hours",
       label: "To, in hours after it",
@@ -170,14 +199,30 @@ export const READING = [
     fields: [
       ...first.others,
       { key: "missing", label: "Values that mean no result, in every column", widget: typedValues },
-      { key: "real", label: "Values that are real, in every column", widget: typedValues, offer: nothing },
+      {
+        key: "real",
+        label: "Values that are real, in every column",
+        widget: typedValues,
+        offer: nothing,
+      },
       {
         key: "date_order",
         label: "Order in dates",
-        widget: choice([AUTOMATIC, ["dmy", "Day, month, year"], ["mdy", "Month, day, year"], ["ymd", "Year, month, day"]]),
+        widget: choice([
+          AUTOMATIC,
+          ["dmy", "Day, month, year"],
+          ["mdy", "Month, day, year"],
+          ["ymd", "Year, month, day"],
+        ]),
         offer: hasRepeats,
       },
-      { key: "time_zone", label: "Time zone", widget: text, placeholder: "Such as Europe/Berlin", offer: hasRepeats },
+      {
+        key: "time_zone",
+        label: "Time zone",
+        widget: text,
+        placeholder: "Such as Europe/Berlin",
+        offer: hasRepeats,
+      },
     ],
   },
   {
@@ -201,7 +246,8 @@ export const READING = [
         key: "outcomes",
         label: "Outcomes in a second table",
         widget: { isGroup: true, view: ({ scope }) => tableBox(scope.sample, "outcomes") },
-        needs: ({ sample }) => !hasOutcomes({ sample }) && sample.spec.long?.outcomes && "Add the table of outcomes.",
+        needs: ({ sample }) =>
+          !hasOutcomes({ sample }) && sample.spec.long?.outcomes && "Add the table of outcomes.",
       },
       ...only(hasOutcomes, [
         ...under("long/outcomes", [

@@ -9,16 +9,18 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 export function previewSummary({ name, preview: { table, sheet } }) {
   const header = table.header_row ? `headings in row ${table.header_row}` : "no headings";
   const setAside = table.set_aside.map(
-    ({ count, reason }) => `${count.toLocaleString("en")} set aside: ${reason.replaceAll("_", " ")}`,
+    ({ count, reason }) =>
+      `${count.toLocaleString("en")} set aside: ${reason.replaceAll("_", " ")}`,
   );
   const facts = [name, sheet && `sheet “${sheet}”`, counted(table.rows, "row")];
   return [...facts, table.header_row !== null && header, ...setAside].filter(Boolean).join(" · ");
 }
 
-/** Headings that are numbers may be a patient's results. */
+const looksLikeItsCells = ({ name, type, labels }) =>
+  type === "number" ? /^[<>]?-?[\d.,]+$/.test(name) : labels?.some(({ label }) => label === name);
+
 export const lacksHeader = ({ preview }) =>
-  preview?.table?.header_row > 0 &&
-  preview.table.columns.some(({ name, type }) => type === "number" && /^[<>]?-?[\d.,]+$/.test(name));
+  preview?.table?.header_row > 0 && preview.table.columns.some(looksLikeItsCells);
 
 function columnFacts({ type, unit, missing, censored, words, problems }) {
   const facts = [
@@ -28,7 +30,9 @@ function columnFacts({ type, unit, missing, censored, words, problems }) {
     censored > 0 && `${censored.toLocaleString("en")} beyond a limit`,
   ];
   const odd = type === "number" && words?.slice(0, 3).map(({ label }) => `“${label}”`);
-  const problem = odd?.length ? `Not numbers: ${odd.join(", ")}` : problems[0]?.message.split(". ")[0];
+  const problem = odd?.length
+    ? `Not numbers: ${odd.join(", ")}`
+    : problems[0]?.message.split(". ")[0];
   return [
     h("small", {}, facts.filter(Boolean).join(" · ")),
     problem && h("small", { class: "fault" }, problem),

@@ -9,7 +9,7 @@ export class Sample {
   hasOldChoices = false; // they were made for a table that this one replaced
 
   get isOwnWork() {
-    return !this.isExample && !(this.table.isEmpty && this.outcomes.isEmpty);
+    return !this.isExample && (this.table.hasContent || this.outcomes.hasContent);
   }
 
   get isClinical() {

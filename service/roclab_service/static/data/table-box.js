@@ -6,7 +6,8 @@ import { COUNTS, copied } from "./table.js";
 import { ifAgreed, replaceTable, takeFiles } from "./work.js";
 
 const LONGEST_TEXT = 300_000; // a text box with more than this is too slow to type in
-const INVITATION = "Paste cells from a spreadsheet,\nwith their headings, or drop a\nfile: CSV, Excel, SPSS and more.";
+const INVITATION =
+  "Paste cells from a spreadsheet,\nwith their headings, or drop a\nfile: CSV, Excel, SPSS and more.";
 
 const lastTexts = new WeakMap();
 
@@ -63,7 +64,17 @@ export function tableBox(sample, which) {
     link("✕", remove, { "aria-label": `Remove ${table.name}` }),
   );
   const switchTo = (label, content) =>
-    link(label, () => ifAgreed(!table.isEmpty && !sample.isExample, "Replace the table?", "Replace the table", () => replace(content)), { key: "switch" });
+    link(
+      label,
+      () =>
+        ifAgreed(
+          table.hasContent && !sample.isExample,
+          "Replace the table?",
+          "Replace the table",
+          () => replace(content),
+        ),
+      { key: "switch" },
+    );
   return h(
     "div",
     { class: "table-box", ondrop },
@@ -71,8 +82,13 @@ export function tableBox(sample, which) {
     h(
       "div",
       { class: "links" },
-      filePicker(isMain ? "Choose a file" : "Choose the file of outcomes", take, { multiple: true }),
-      isMain && (table.counts ? switchTo("Paste a table", {}) : switchTo("Type a 2×2 table", { counts: {} })),
+      filePicker(isMain ? "Choose a file" : "Choose the file of outcomes", take, {
+        multiple: true,
+      }),
+      isMain &&
+        (table.counts
+          ? switchTo("Paste a table", {})
+          : switchTo("Type a 2×2 table", { counts: {} })),
     ),
   );
 }
@@ -80,7 +96,9 @@ export function tableBox(sample, which) {
 const isCount = (text) => /^\d+$/.test(text);
 
 export const countsNextStep = ({ counts }) =>
-  counts && !Object.keys(COUNTS).every((cell) => isCount(counts[cell])) && "Type a whole number in each of the four cells.";
+  counts &&
+  !Object.keys(COUNTS).every((cell) => isCount(counts[cell])) &&
+  "Type a whole number in each of the four cells.";
 
 function countsBox(table) {
   const cell = (key) =>
@@ -91,7 +109,8 @@ function countsBox(table) {
       inputmode: "numeric",
       autocomplete: "off",
       value: table.counts[key] ?? "",
-      oninput: ({ target }) => table.set({ counts: { ...table.counts, [key]: target.value.trim() } }),
+      oninput: ({ target }) =>
+        table.set({ counts: { ...table.counts, [key]: target.value.trim() } }),
     });
   return twoByTwo(Object.keys(COUNTS).map(cell));
 }

@@ -37,6 +37,11 @@ export class Table {
     return !this.text.trim() && !this.files.length && !this.counts;
   }
 
+  /** Whether there is anything to lose. */
+  get hasContent() {
+    return this.counts ? Object.values(this.counts).some(Boolean) : !this.isEmpty;
+  }
+
   get name() {
     return this.files.map(({ name }) => name).join(", ");
   }

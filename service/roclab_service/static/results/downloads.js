@@ -1,13 +1,50 @@
 // Saves a job's renderings. A plain link could not carry the API key, or wait for the job.
 import { access, call, upload } from "../api.js";
+import { bind } from "../controls/bind.js";
+import { form } from "../controls/form.js";
+import { number, text } from "../controls/inputs.js";
+import { choice } from "../controls/pickers.js";
 import { save } from "../files.js";
 import { fold } from "../folds.js";
 import { changed, flush } from "../updates.js";
 import { button, h, hint, link } from "../view.js";
 import { curlCommand } from "./curl.js";
 
-const REPORTS = { PDF: "report.pdf", Word: "report.docx", Excel: "report.xlsx", HTML: "report.html" };
+const REPORTS = {
+  PDF: "report.pdf",
+  Word: "report.docx",
+  Excel: "report.xlsx",
+  HTML: "report.html",
+};
 const PLOT_FORMATS = ["SVG", "PNG", "TIFF", "PDF"];
+const PLOT_OPTIONS = {
+  fold: "Options for saved figures",
+  fields: [
+    {
+      key: "width",
+      label: "Width, in millimetres",
+      widget: number,
+      placeholder: "Automatic",
+      half: true,
+    },
+    { key: "dpi", label: "Dots an inch", widget: number, usual: 300, half: true },
+    { key: "title", label: "Title above the figure", widget: text, half: true },
+    {
+      key: "bands",
+      label: "Bands",
+      widget: choice([
+        [undefined, "Automatic"],
+        ["all", "All"],
+        ["pointwise", "Pointwise"],
+        ["simultaneous", "Simultaneous"],
+        ["none", "None"],
+      ]),
+      half: true,
+    },
+  ],
+};
+
+const plotQuery = {};
 
 /** `job` is the one that matches the choices, and `problem` is why a download failed. */
 export const downloads = { job: null, problem: null };
@@ -31,7 +68,11 @@ async function download(path, fetch = (job) => call(`${job.state.links.self}/${p
   changed();
 }
 
-const props = (path, name) => ({ key: path, "aria-label": name, "aria-busy": `${waiting.has(path)}` });
+const props = (path, name) => ({
+  key: path,
+  "aria-label": name,
+  "aria-busy": `${waiting.has(path)}`,
+});
 
 export const reportButtons = () =>
   h(
@@ -39,24 +80,35 @@ export const reportButtons = () =>
     { class: "buttons" },
     h("small", {}, "Save the report"),
     Object.entries(REPORTS).map(([label, path], index) =>
-      button(label, () => download(path), { ...props(path, `Report as ${label}`), class: index ? "" : "primary" }),
+      button(label, () => download(path), {
+        ...props(path, `Report as ${label}`),
+        class: index ? "" : "primary",
+      }),
     ),
   );
 
-export const plotLinks = (kind) =>
-  h(
-    "div",
-    { class: "links" },
-    h("small", {}, "Save the figure"),
-    PLOT_FORMATS.map((format) => {
-      const path = `plots/${kind}.${format.toLowerCase()}`;
-      return link(format, () => download(path), props(path, `Save the ${kind} plot as ${format}`));
-    }),
-  );
+export function plotLinks(kind) {
+  function plotLink(format) {
+    const path = `plots/${kind}.${format.toLowerCase()}`;
+    const fetch = (job) =>
+      call(`${job.state.links.self}/${path}?${new URLSearchParams(plotQuery)}`);
+    return link(
+      format,
+      () => download(path, fetch),
+      props(path, `Save the ${kind} plot as ${format}`),
+    );
+  }
+  return [
+    h("div", { class: "links" }, h("small", {}, "Save the figure"), PLOT_FORMATS.map(plotLink)),
+    form(bind([PLOT_OPTIONS], { data: plotQuery, name: `plot-${kind}`, pointer: "?" })),
+  ];
+}
 
-export const pointsLink = () => link("Save every curve’s thresholds as CSV", () => download("points.csv"), props("points.csv"));
+export const pointsLink = () =>
+  link("Save every curve’s thresholds as CSV", () => download("points.csv"), props("points.csv"));
 
-const listCases = ({ request: { spec, files } }) => call("/v1/analyses/cases.csv", upload(spec, files));
+const listCases = ({ request: { spec, files } }) =>
+  call("/v1/analyses/cases.csv", upload(spec, files));
 
 let copyNote = "";
 
@@ -80,8 +132,18 @@ function forgetCopy() {
 
 export const checkingFold = (request) =>
   fold("checking", "Check or repeat this analysis", () => [
-    link("Save the list of cases as CSV", () => download("cases.csv", listCases), props("cases.csv")),
+    link(
+      "Save the list of cases as CSV",
+      () => download("cases.csv", listCases),
+      props("cases.csv"),
+    ),
     hint("It shows the values that were used for each patient, or why they were left out."),
-    h("pre", { tabindex: 0, role: "region", "aria-label": "The same call as curl" }, curlCommand(request, Boolean(access.key))),
+    h(
+      "pre",
+      { tabindex: 0, role: "region", "aria-label": "The same call as curl" },
+      curlCommand(request, Boolean(access.key)),
+    ),
+    Object.values(request.texts).includes("") &&
+      hint("Run the command in the folder that holds the files which it names."),
     button(copyNote || "Copy as curl", copy, { "aria-live": "polite", onblur: forgetCopy }),
   ]);

@@ -5,7 +5,12 @@ import { changed, flush } from "../updates.js";
 import { h, hint, link } from "../view.js";
 import { checkingFold, plotLinks, pointsLink, reportButtons } from "./downloads.js";
 import { tableView } from "./table.js";
-import { currentThresholds, moreThresholds, thresholdHandle, thresholdPanel } from "./thresholds.js";
+import {
+  currentThresholds,
+  moreThresholds,
+  thresholdHandle,
+  thresholdPanel,
+} from "./thresholds.js";
 
 const isRoc = ({ figure }) => figure?.kind === "roc";
 
@@ -15,14 +20,23 @@ let last = { report: null, grown: [] };
 
 /** What a section consists of, without its numbers. */
 const outline = ({ blocks }) =>
-  blocks.flatMap(({ table, figure }) => figure?.kind ?? table?.columns.map(({ heading }) => `${table.name}/${heading}`) ?? []);
+  blocks.flatMap(
+    ({ table, figure }) =>
+      figure?.kind ?? table?.columns.map(({ heading }) => `${table.name}/${heading}`) ?? [],
+  );
 
 /** Open the sections that have gained something, so that a figure that was asked for is seen. */
 export function openNews({ report, isProvisional }) {
   if (isProvisional || report === last.report) return;
   const known = new Set(last.report?.sections.flatMap(outline));
   const isGrown = (section) => last.report && outline(section).some((part) => !known.has(part));
-  last = { report, grown: report.sections.slice(1).filter(isGrown).map(({ heading }) => heading) };
+  last = {
+    report,
+    grown: report.sections
+      .slice(1)
+      .filter(isGrown)
+      .map(({ heading }) => heading),
+  };
   for (const heading of [...last.grown, "Warnings"]) opened.add(foldName(heading));
 }
 
@@ -38,7 +52,9 @@ function news(report) {
     summary.focus();
   };
   const headings = report === last.report ? last.grown : [];
-  return headings.map((heading) => link(`New in “${heading}” ↓`, goThere(heading), { key: heading }));
+  return headings.map((heading) =>
+    link(`New in “${heading}” ↓`, goThere(heading), { key: heading }),
+  );
 }
 
 function figureView(result, { kind, caption }, thresholds) {
@@ -47,7 +63,9 @@ function figureView(result, { kind, caption }, thresholds) {
   return h(
     "figure",
     { key: kind },
-    value ? h("div", { class: "paper" }, h("img", { src: value.src, alt: caption }), handle) : hint(problem?.message ?? "Drawing…"),
+    value
+      ? h("div", { class: "paper" }, h("img", { src: value.src, alt: caption }), handle)
+      : hint(problem?.message ?? "Drawing…"),
     h("figcaption", { class: "hint" }, caption),
     plotLinks(kind),
   );
@@ -56,7 +74,12 @@ function figureView(result, { kind, caption }, thresholds) {
 function blockView(result, { paragraph, table, figure }) {
   if (table) return tableView(table);
   if (figure) return figureView(result, figure);
-  return h("p", { class: "prose" }, paragraph.lead && h("b", {}, `${paragraph.lead}: `), paragraph.text);
+  return h(
+    "p",
+    { class: "prose" },
+    paragraph.lead && h("b", {}, `${paragraph.lead}: `),
+    paragraph.text,
+  );
 }
 
 /** `status` goes under the title. */
@@ -74,15 +97,28 @@ export function reportView({ result, request }, status) {
       { class: "card answer" },
       h("div", { class: "heading" }, h("h2", {}, title), reportButtons()),
       h("div", { class: "status" }, status, news(result.report)),
-      h("div", { class: "explorer" }, roc && figureView(result, roc.figure, thresholds), thresholds && thresholdPanel(thresholds)),
+      h(
+        "div",
+        { class: "explorer" },
+        roc && figureView(result, roc.figure, thresholds),
+        thresholds && thresholdPanel(thresholds),
+      ),
       blocksView(answer.blocks.filter((block) => block !== roc)),
     ),
     h(
       "section",
       { class: "card folds", "aria-label": "Details" },
-      thresholds && fold("thresholds", "All thresholds", () => [tableView(thresholds.table), moreThresholds(thresholds), pointsLink()]),
-      details.map(({ heading, blocks }) => fold(foldName(heading), heading, () => blocksView(blocks))),
-      others.length > 0 && fold("plots", "More plots", () => others.map((one) => figureView(result, one))),
+      thresholds &&
+        fold("thresholds", "All thresholds", () => [
+          tableView(thresholds.table),
+          moreThresholds(thresholds),
+          pointsLink(),
+        ]),
+      details.map(({ heading, blocks }) =>
+        fold(foldName(heading), heading, () => blocksView(blocks)),
+      ),
+      others.length > 0 &&
+        fold("plots", "More plots", () => others.map((one) => figureView(result, one))),
       checkingFold(request),
     ),
   ];

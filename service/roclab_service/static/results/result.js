@@ -21,7 +21,7 @@ export class Result {
   }
 
   get hasCurves() {
-    return this.report.plots.some(({ kind }) => kind === "roc");
+    return this.report.sections[0].blocks.some(({ figure }) => figure?.kind === "roc");
   }
 
   /** Its `value` has the image's address, its `viewBox`, and the `area` between the axes. */

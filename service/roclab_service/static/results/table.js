@@ -25,7 +25,11 @@ function drawn(table, mostRows) {
   const align = (index) => (columns[index].numeric ? "number" : "words");
   const heading = (column, index) => h("th", { scope: "col", class: align(index) }, column.heading);
   const cell = (content, index) =>
-    h(index ? "td" : "th", { scope: !index && "row", class: align(index), "data-heading": columns[index].heading }, cellView(content));
+    h(
+      index ? "td" : "th",
+      { scope: !index && "row", class: align(index), "data-heading": columns[index].heading },
+      cellView(content),
+    );
   function showAll() {
     views.set(table, drawn(table, Infinity));
     changed();
@@ -41,7 +45,11 @@ function drawn(table, mostRows) {
         "table",
         { class: `figures ${breadth(table)}` },
         h("thead", {}, h("tr", {}, columns.map(heading))),
-        h("tbody", {}, rows.slice(0, mostRows).map((row) => h("tr", {}, row.map(cell)))),
+        h(
+          "tbody",
+          {},
+          rows.slice(0, mostRows).map((row) => h("tr", {}, row.map(cell))),
+        ),
       ),
     ),
     rows.length > mostRows && link("Show all rows", showAll),

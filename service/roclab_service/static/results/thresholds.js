@@ -5,7 +5,12 @@ import { changed } from "../updates.js";
 import { h, link } from "../view.js";
 import { cellView } from "./table.js";
 
-const COUNTS = { TP: "true positive", FP: "false positive", FN: "false negative", TN: "true negative" };
+const COUNTS = {
+  TP: "true positive",
+  FP: "false positive",
+  FN: "false negative",
+  TN: "true negative",
+};
 
 // The user's place outlasts a new result, for as long as the curve and its cutoff are the same.
 const place = { curve: null, offset: 0, rule: null, cutoff: null, row: 0 };
@@ -27,7 +32,8 @@ const nameOf = ({ curves, number }) => curves.find((curve) => curve.number === n
 const cutoffOf = (thresholds) => `${nameOf(thresholds)} ${ruleAt(thresholds, thresholds.start)}`;
 
 function currentRow(thresholds) {
-  const isKept = place.cutoff === cutoffOf(thresholds) && place.rule === ruleAt(thresholds, place.row);
+  const isKept =
+    place.cutoff === cutoffOf(thresholds) && place.rule === ruleAt(thresholds, place.row);
   return isKept ? place.row : thresholds.start;
 }
 
@@ -49,7 +55,8 @@ export function moreThresholds(thresholds) {
     "div",
     { class: "links" },
     offset > 0 && link("First thresholds", () => choose(nameOf(thresholds))),
-    next < total && link("Further thresholds", () => choose(nameOf(thresholds), next), { key: "next" }),
+    next < total &&
+      link("Further thresholds", () => choose(nameOf(thresholds), next), { key: "next" }),
   );
 }
 
@@ -58,15 +65,19 @@ export function thresholdPanel(thresholds) {
   const [name, row] = [nameOf(thresholds), currentRow(thresholds)];
   const [rule, ...cells] = table.rows[row];
   const byHeading = new Map(cells.map((cell, index) => [table.columns[index + 1].heading, cell]));
-  const count = ([heading, meaning]) => [h("b", {}, byHeading.get(heading).text), h("small", {}, meaning)];
+  const count = ([heading, meaning]) => [
+    h("b", {}, byHeading.get(heading).text),
+    h("small", {}, meaning),
+  ];
   const measure = ([heading, cell]) =>
     !(heading in COUNTS) && h("div", {}, h("dt", {}, heading), h("dd", {}, cellView(cell)));
   const options = curves.map((curve) => [curve.name, curve.name]);
+  const chosen = curves.find((curve) => curve.name === place.curve)?.name ?? name;
   return h(
     "div",
-    { class: "panel" },
+    { class: "panel", "aria-busy": `${chosen !== name}` },
     h("h3", {}, "Try another threshold"),
-    curves.length > 1 && menu(options, name, choose, { "aria-label": "Curve" }),
+    curves.length > 1 && menu(options, chosen, choose, { "aria-label": "Curve" }),
     h("p", { class: "rule" }, `${name} is positive if `, h("output", {}, rule.text)),
     h("input", {
       type: "range",
@@ -80,7 +91,8 @@ export function thresholdPanel(thresholds) {
     byHeading.has("TP") && twoByTwo(Object.entries(COUNTS).map(count), `2×2 table of ${name}`),
     h("dl", { class: "measures" }, [...byHeading].map(measure)),
     h("p", { class: "hint" }, table.note),
-    row !== thresholds.start && link("Back to the cutoff", () => moveTo(thresholds, thresholds.start)),
+    row !== thresholds.start &&
+      link("Back to the cutoff", () => moveTo(thresholds, thresholds.start)),
   );
 }
 
@@ -104,10 +116,19 @@ export function thresholdHandle(thresholds, { viewBox, area: [left, top, width, 
     follow(event);
   }
   const onpointermove = (event) =>
-    event.pointerType !== "touch" && event.currentTarget.hasPointerCapture(event.pointerId) && follow(event);
+    event.pointerType !== "touch" &&
+    event.currentTarget.hasPointerCapture(event.pointerId) &&
+    follow(event);
   return h(
     "svg",
-    { class: "overlay", viewBox, "aria-hidden": "true", onpointerdown, onpointermove, onclick: follow },
+    {
+      class: "overlay",
+      viewBox,
+      "aria-hidden": "true",
+      onpointerdown,
+      onpointermove,
+      onclick: follow,
+    },
     thresholds.curves.length > 1 && h("polyline", { class: "chosen", points: points.join(" ") }),
     h("polyline", { class: "guides", points: [left, cy, cx, cy, cx, top + height].join(" ") }),
     h("circle", { class: "handle", cx, cy, r: width / 50 }),
