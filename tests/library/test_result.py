@@ -100,3 +100,10 @@ def test_a_curve_has_its_warnings_and_its_keys():
     assert "auc_below_half" in [warning.code for warning in curve.warnings]
     assert set(curve.to_dict()) <= set(dir(curve))
     assert not hasattr(curve, "acu")
+
+
+def test_a_yes_or_no_test_prints_and_plots():
+    spec = SPEC | {"markers": [{"column": "x", "positive": True}]}
+    [curve] = roclab.analyze({"y": Y, "x": X > 50}, spec).curves
+    assert f"{np.mean(X[Y == 1] > 50):.1%}" in str(curve)
+    assert curve.plot(Figure().subplots()).collections
