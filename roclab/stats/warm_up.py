@@ -8,7 +8,8 @@ from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
 from roclab.stats.curve.tally import Cases
-from roclab.stats.follow_up.concordance import pair_counts
+from roclab.stats.follow_up.censoring import Censoring
+from roclab.stats.follow_up.concordance import HarrellsC
 from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import exponentials
@@ -23,7 +24,9 @@ def warm_up() -> None:
     best_points(tally, YOUDEN)
     sides(cases, 1, Inference())
     distance(tally, tally, paired=True)
-    pair_counts(cases.rows, cases.positive, cases.ranks, cases.frequencies)
+    follow_up = Censoring(rows=cases.rows, time_ranks=cases.rows, endings=cases.rows % 2)
+    estimate_auc(follow_up.weigh(cases), confidence=0.95)
+    HarrellsC.of(follow_up, cases.ranks)
     exponentials()
     draw(key, 0, np.array([0, 4]), np.empty(4, np.uint16))
     PairedPermuter.of(cases, cases).run(key, range(1))

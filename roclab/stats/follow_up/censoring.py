@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from roclab.arrays import FloatArray, IntArray
+from roclab.stats.compiled import kernel
 from roclab.stats.curve.tally import Cases, Nuisance
 
 CENSORED, EVENT, COMPETING = range(3)
@@ -32,7 +33,7 @@ class Censoring(Nuisance, kind="censoring"):
         return replace(self, **{k: v[places] for k, v in columns.items() if v is not None})
 
     def within(self, rows: IntArray) -> "Censoring":
-        return self.take(np.searchsorted(self.rows, rows))
+        return self if len(rows) == len(self.rows) else self.take(np.searchsorted(self.rows, rows))
 
     @property
     def reaches_horizon(self) -> bool:
@@ -43,36 +44,47 @@ class Censoring(Nuisance, kind="censoring"):
         """These cases, which are all among its rows, with their weights."""
         censored, later = self._at_each_time
         weights = np.append(1.0, np.cumprod(1 + censored / later))
-        places = np.searchsorted(self.rows, cases.rows)
-        return replace(cases, case_weights=weights[self._times_passed[places]], nuisance=self)
+        passed = self._stages[np.searchsorted(self.rows, cases.rows)] // 2
+        return replace(cases, case_weights=weights[passed], nuisance=self)
 
     def correction(self, cases: Cases, pulls: FloatArray) -> FloatArray:
-        """A case censored at a time adds weight to all who pass it; one who passes dilutes that."""
-        censored, later = self._at_each_time
-        passed = self._times_passed
-        per_later = _beyond(passed[cases.places], pulls, self.earlier_times) / later
-        diluted = per_later * censored / (later + censored)
-        until = np.append(0.0, np.cumsum(diluted))
-        at_own_time = np.append(per_later - diluted, 0.0)
-        return np.asarray(at_own_time[passed] * (self.endings == CENSORED) - until[passed])
+        return _through_weights(self._stages, cases.places, pulls, *self._at_each_time)
 
     @cached_property
-    def _times_passed(self) -> IntArray:
-        """How many of the times before the horizon each row was followed beyond."""
-        return np.minimum(self.time_ranks, self.earlier_times)
+    def _stages(self) -> IntArray:
+        """Twice the number of censoring times that a row passed, and 1 if it ended at the next.
+
+        Only those before the horizon count, since only they change a weight.
+        """
+        is_early = (self.endings == CENSORED) & (self.time_ranks < self.earlier_times)
+        ranks = np.minimum(self.time_ranks, self.earlier_times)
+        is_censoring_time = np.zeros(self.earlier_times + 1, bool)
+        is_censoring_time[ranks.compress(is_early)] = True
+        passed = is_censoring_time.cumsum() - is_censoring_time
+        return np.asarray(2 * passed[ranks] + is_early)
 
     @cached_property
     def _at_each_time(self) -> tuple[FloatArray, FloatArray]:
-        """The cases censored at each time before the horizon, and those followed beyond it."""
-        passed, size, counts = (
-            self._times_passed,
-            self.earlier_times,
-            self.frequencies.astype(float),
-        )
-        censored = np.bincount(passed, counts * (self.endings == CENSORED), size + 1)[:size]
-        return np.asarray(censored, float), np.maximum(_beyond(passed, counts, size), 1)
+        """The cases censored at each of those times, and the cases followed beyond it."""
+        size = (self._stages.max(initial=0) + 1) // 2 * 2 + 1
+        by_stage = np.bincount(self._stages, self.counts, size).astype(float)
+        later = by_stage[::-1].cumsum()[::-1][2::2]
+        return by_stage[1::2].copy(), np.maximum(later, 1)
 
 
-def _beyond(ranks: IntArray, values: FloatArray, size: int) -> FloatArray:
-    """For each rank below `size`, the sum of the values at higher ranks."""
-    return np.cumsum(np.bincount(ranks, values, size + 1)[:0:-1], dtype=float)[::-1]
+@kernel
+def _through_weights(
+    stages: IntArray, places: IntArray, pulls: FloatArray, censored: FloatArray, later: FloatArray
+) -> FloatArray:
+    """A case censored at a time adds weight to all who pass it, and one who passes dilutes that."""
+    by_stage = np.zeros(2 * len(later) + 1)
+    for case, place in enumerate(places):
+        by_stage[stages[place]] += pulls[case]
+    beyond, diluted = by_stage.sum(), 0.0
+    for time in range(len(later)):
+        beyond -= by_stage[2 * time] + by_stage[2 * time + 1]
+        added = beyond / (later[time] + censored[time])
+        by_stage[2 * time], by_stage[2 * time + 1] = -diluted, added - diluted
+        diluted += added * censored[time] / later[time]
+    by_stage[-1] = -diluted
+    return by_stage[stages]

@@ -27,7 +27,9 @@ class HarrellsC:
     def of(cls, follow_up: Censoring, score_ranks: IntArray) -> "HarrellsC":
         """`score_ranks` are from 0, for the most suspicious score."""
         counts, events = follow_up.frequencies, follow_up.endings == EVENT
-        ahead, pairs, outlived = pair_counts(follow_up.time_ranks, events, score_ranks, counts)
+        turns = 2 * follow_up.time_ranks + ~events
+        # Copies, since a stored study's arrays are read-only and would need a second compilation.
+        ahead, pairs, outlived = _pair_counts(turns, score_ranks.copy(), counts.copy())
         total = float(counts @ pairs)  # every pair is counted at both its cases
         if not total:
             return cls(math.nan, np.zeros(0), 0)
@@ -59,20 +61,19 @@ def difference_se(a: HarrellsC, b: HarrellsC, *, dependent: bool) -> float:
 
 
 @kernel
-def pair_counts(
-    time_ranks: IntArray, events: BoolArray, score_ranks: IntArray, counts: IntArray
+def _pair_counts(
+    turns: IntArray, score_ranks: IntArray, counts: IntArray
 ) -> tuple[FloatArray, FloatArray, BoolArray]:
     """For one case of each row: its concordant pairs, all its pairs, and whether it leads any.
 
-    Rows are visited from the last time to the first, to pair each event with those who outlived
-    it, and then from the first to the last, to pair everybody with the events before them.
+    Turn 2t holds the events at time t, and turn 2t + 1 the other endings. The turns are taken
+    backwards, to pair each event with those who outlived it, and then forwards, to pair everybody
+    with the events before them.
     """
     size = len(counts)
     ahead, pairs, outlived = np.zeros(size), np.zeros(size), np.zeros(size, np.bool_)
     if not size:
         return ahead, pairs, outlived
-    # Turn 2t holds the events at time t, and turn 2t + 1 the other endings.
-    turns = 2 * time_ranks + 1 - events
     starts = np.zeros(turns.max() + 3, np.int64)
     starts[2:] = np.bincount(turns).cumsum()
     order = np.empty(size, np.int64)

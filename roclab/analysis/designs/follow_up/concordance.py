@@ -70,6 +70,8 @@ def comparisons(study: Study, outputs: Sequence[Arrays]) -> tuple[ConcordanceCom
 
 def _harrells_c(curve: CurveData, rows: IntArray) -> HarrellsC:
     follow_up = follow_up_of(curve)
+    if len(rows) == len(follow_up.rows):
+        return HarrellsC.of(follow_up, curve.kept["score_ranks"])
     places = np.searchsorted(follow_up.rows, rows)
     return HarrellsC.of(follow_up.take(places), curve.kept["score_ranks"][places])
 
