@@ -13,6 +13,7 @@ from roclab.tables import Label, Measurements, Reading, Table, TableOptions
 from roclab.tables.options import ReadAs
 
 Direction: TypeAlias = Literal["higher", "lower"]
+Transform: TypeAlias = Literal["log", "log2", "log10", "sqrt"]
 Name: TypeAlias = Annotated[str, MinLen(1), MaxLen(500)]
 OneOrMore: TypeAlias = Label | Annotated[tuple[Label, ...], MinLen(1), MaxLen(1000)]
 OWN_TO_A_SAMPLE = ("data", "dataset", "file", "outcome", "markers", "models")
@@ -118,6 +119,11 @@ class Model:
         MaxLen(100),
         "For a categorical predictor, the category to compare with; by default the first.",
     ] = None
+    transform: Annotated[
+        dict[str, Transform] | None,
+        MaxLen(100),
+        "For a numeric predictor, the scale on which it enters the model. `log` is the natural one.",
+    ] = None
 
     def __post_init__(self) -> None:
         if len(set(self.predictors)) < len(self.predictors):
@@ -125,6 +131,7 @@ class Model:
         for key, columns in (
             ("categorical", self.categorical),
             ("reference", self.reference or ()),
+            ("transform", self.transform or ()),
         ):
             for column in set(columns) - set(self.predictors):
                 raise refusal(f"/{key}", f'"{column}" is not among the predictors.')
@@ -185,6 +192,10 @@ class Sample(TableOptions):
         return self.cluster is None
 
     @property
+    def group_columns(self) -> tuple[str, ...]:
+        return (self.group,) if isinstance(self.group, str) else self.group or ()
+
+    @property
     def tests(self) -> list[Marker | Model]:
         return list(self.tests_by_pointer("").values())
 
@@ -205,7 +216,8 @@ class Sample(TableOptions):
             *([self.outcome.column] if self.outcome else []),
             *(column for test in self.tests for column in test.columns),
             *([self.split.column] if self.split else []),
-            *(column for column in (self.group, self.count, self.cluster) if column is not None),
+            *self.group_columns,
+            *(column for column in (self.count, self.cluster) if column is not None),
             *(condition.column for condition in self.where),
         ]
         return list(dict.fromkeys(named))
@@ -224,6 +236,11 @@ class Spec(Sample):
     condition: Annotated[
         str | None, MinLen(1), MaxLen(80), 'What reports call the condition, such as "sepsis".'
     ] = None
+    comparator: Annotated[
+        Literal["reference_standard", "other_method"],
+        "What the outcome is. Against `other_method`, reports of yes/no tests speak of percent "
+        "agreement, and not of sensitivity and specificity.",
+    ] = "reference_standard"
     confidence: Confidence = 0.95
     proportion_interval: Annotated[ProportionMethod, "For sensitivity and the like."] = "wilson"
     prevalence: Annotated[
@@ -245,6 +262,10 @@ class Spec(Sample):
     @property
     def condition_name(self) -> str:
         return self.condition or "the condition"
+
+    @property
+    def is_agreement(self) -> bool:
+        return self.comparator == "other_method"
 
     @property
     def needs_job(self) -> bool:

@@ -1,11 +1,11 @@
 """The keys of a spec that describe a yes/no test."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from roclab.analysis.designs.yes_no.reading import read_answers
 from roclab.analysis.options import refusal
-from roclab.analysis.spec import Marker, OneOrMore, Spec
+from roclab.analysis.spec import Marker, OneOrMore
 from roclab.tables import Measurements, Table
 
 KEYS_OF_A_SCALE = "direction", "levels", "probability", "intervals", "unit", "adjust"
@@ -40,13 +40,4 @@ class MarkerOptions(Marker):
         if self.positive is None:
             return super().read(table, pointer)
         results, answers = read_answers(table, self, self.positive, self.negative, pointer)
-        return results, {"yes_no": vars(answers)}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options(Spec):
-    comparator: Annotated[
-        Literal["reference_standard", "other_method"],
-        "What the outcome is. Against `other_method`, reports of yes/no tests speak of percent "
-        "agreement, and not of sensitivity and specificity.",
-    ] = "reference_standard"
+        return results, {"yes_no": answers}

@@ -1,11 +1,11 @@
 """Reads a yes/no test's labels as 1 for a positive result and 0 for a negative one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import replace
 
 import numpy as np
 
+from roclab.analysis.designs.yes_no.results import Answers
 from roclab.analysis.spec import OneOrMore
 from roclab.document.wording import MOST_LISTED, label_text
 from roclab.errors import Fault, InputError
@@ -19,16 +19,6 @@ OTHER_RESULT = "other_result"
 # Elsewhere these stand for no result. Beside "+" or "present" they are the negative one.
 MAY_BE_NEGATIVE = "none", "-", "(-)"
 UNDECIDED = "equivocal", "indeterminate", "inconclusive", "borderline", "uncertain", "+/-", "±"
-
-
-@dataclass(frozen=True)
-class Answers:
-    """How a yes/no test's labels were taken."""
-
-    positive: Annotated[tuple[Label, ...], "The labels of a positive result."]
-    negative: Annotated[tuple[Label, ...], "Those of a negative result."]
-    other: Annotated[tuple[Label, ...], "The first 12 of the others, whose rows are excluded."]
-    not_found: Annotated[tuple[Label, ...], "Labels that the spec names and no row holds."]
 
 
 def read_answers(
@@ -89,7 +79,8 @@ def read_answers(
         scale=Scale(levels=(_joined(absent), _joined(present))),
     )
     not_found = tuple(label for label in (*present, *absent) if not sizes[label])
-    return results, Answers(present, absent, others[:MOST_LISTED], not_found)
+    answers = {"positive": present, "negative": absent, "other": others[:MOST_LISTED]}
+    return results, answers | {"not_found": not_found}
 
 
 def _by_key(labels: Iterable[Label]) -> dict[Label, Label]:

@@ -29,15 +29,10 @@ ORIGINS = {
     "derivation": "chosen in the derivation part",
 }
 FAR = 5  # times as large, or as small, as every result: another unit is the likely cause
-ESTIMATES: tuple[str, ...] = (
-    "sensitivity",
-    "specificity",
-    "lr_positive",
-    "lr_negative",
-    "ppv",
-    "npv",
+ESTIMATES = (
+    *("sensitivity", "specificity", "lr_positive", "lr_negative", "ppv", "npv"),
+    *("accuracy", "diagnostic_odds_ratio", "kappa", "f1"),
 )
-ESTIMATES += "accuracy", "diagnostic_odds_ratio", "kappa", "f1"
 
 
 def range_costs(shape: CurveShape, spec: Options, count: int) -> Iterator[Charge]:
@@ -172,6 +167,8 @@ class CutoffsMeasure(Measure[Options, Figures]):
         yield f"Proportions have {name} intervals, and likelihood ratios Koopman’s score intervals."
         if any(curve.cases.clusters is not None for curve in result.curves):
             yield "Both allow for clustering by the design effect."
+        if any(cutoff.kappa for cutoff in cutoffs):
+            yield wording.OVERALL_METHODS
         if spec.prevalence:
             prevalence = stated_percent(spec.prevalence)
             yield f"Predictive values follow by Bayes’ rule from a prevalence of {prevalence}."

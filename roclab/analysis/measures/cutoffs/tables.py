@@ -47,6 +47,15 @@ def accuracy_row(curve: Curve, cutoff: Cutoff) -> Row:
     }
 
 
+def overall_row(found: Accuracy) -> Row:
+    return {
+        "Accuracy": cells.estimate(found.accuracy, percent),
+        "Diagnostic odds ratio": cells.estimate(found.diagnostic_odds_ratio, significant),
+        "Kappa": cells.estimate(found.kappa),
+        "F1": cells.estimate(found.f1),
+    }
+
+
 def accuracy_notes(result: Result[Figures], *, in_grey_zone: bool) -> Iterator[str]:
     """What explains a table of `accuracy_row`s."""
     cutoffs = [
@@ -76,6 +85,12 @@ def accuracy_at_cutoffs(result: Result[Figures]) -> Content:
         "Each cutoff’s results against the reference standard.",
         each(_two_by_two),
         "TP, FP: true and false positives. FN, TN: false and true negatives.",
+    )
+    yield Draft(
+        "Overall",
+        "Measures of each cutoff’s whole 2×2 table.",
+        each(lambda cutoff: iter([overall_row(cutoff)] if cutoff.accuracy else [])),
+        "All but the odds ratio depend on the sample’s prevalence.",
     )
     yield Draft(
         "Rule-out and rule-in",

@@ -2,8 +2,13 @@
 
 from roclab.analysis.measures.cutoffs.results import Cutoff
 from roclab.analysis.results import Curve
+from roclab.analysis.spec import Spec
 from roclab.document.wording import label_text, stated_percent, typeset
 
+OVERALL_METHODS = (
+    "The diagnostic odds ratio has Woolf’s interval, widened where a cell is sparse. The intervals "
+    "of kappa and F1 follow from Clopper and Pearson’s."
+)
 STATUS = {
     "prespecified": "prespecified",
     "data": "exploratory",
@@ -33,3 +38,12 @@ def criterion(cutoff: Cutoff) -> str:
         "cost": f"least cost at ratio {label_text(cutoff.cost_ratio or 0)}",
     }[cutoff.method]
     return f"{cutoff.role.replace('_', '-')}, {name}" if cutoff.role else name
+
+
+def measure_names(spec: Spec) -> dict[str, str]:
+    """The measures that two tests are compared on. Mere agreement predicts nothing."""
+    if spec.is_agreement:
+        sides = {"sensitivity": "positive", "specificity": "negative"}
+        return {key: f"{side} percent agreement" for key, side in sides.items()}
+    short = {"ppv": "PPV", "npv": "NPV", "lr_positive": "LR+", "lr_negative": "LR−"}
+    return {"sensitivity": "sensitivity", "specificity": "specificity", **short}
