@@ -122,7 +122,7 @@ class Model:
     transform: Annotated[
         dict[str, Transform] | None,
         MaxLen(100),
-        "For a numeric predictor, the scale on which it enters the model. `log` is the natural one.",
+        "For a numeric predictor, the scale on which it enters. `log` is the natural logarithm.",
     ] = None
 
     def __post_init__(self) -> None:

@@ -15,6 +15,8 @@ PLOT_KINDS = (
     "predictive-values",
     "precision-recall",
     "calibration",
+    "decision-curve",
+    "cross-validation",
     "forest",
     "auc-over-time",
     "readers",

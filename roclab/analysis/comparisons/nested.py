@@ -16,6 +16,7 @@ from roclab.arrays import FloatArray
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import chi_square_p_value, finite
 from roclab.stats.models.nested import nested_test
+from roclab.tables.spelling import name_key
 
 METHODS = {
     "likelihood_ratio": "Nested models were compared by the likelihood-ratio test.",
@@ -61,9 +62,14 @@ def _test(pair: Pair, nesting: Pair) -> tuple[float, float, float]:
     if not pair.is_testable():
         return True, math.nan, math.nan
     shared = pair.cases()[0]
-    method, statistic, df = nested_test(
-        _terms(nesting.a, shared), _terms(nesting.b, shared), shared
-    )
+    smaller, larger = _terms(nesting.a, shared), _terms(nesting.b, shared)
+    if not nesting.a.model and nesting.b.model:  # a marker is taken on the model's own scale
+        for term, values in zip(nesting.b.model.coefficients[1:], larger, strict=True):
+            if term.transform and name_key(term.predictor or "") == name_key(
+                nesting.a.test.columns[0]
+            ):
+                smaller = values[None]
+    method, statistic, df = nested_test(smaller, larger, shared)
     return method == "score", statistic, df
 
 

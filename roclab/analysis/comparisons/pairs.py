@@ -166,6 +166,12 @@ def _is_within(small: CurveData, large: CurveData) -> bool:
     """Categories can express any function of their column; a single term only a straight line."""
     few, many = _terms_by_column(small), _terms_by_column(large)
     spanned = all(column in many and (many[column] > 1 or few[column] == 1) for column in few)
+    if small.model and large.model:  # a marker's curve is the same on every scale, a model's is not
+        scales = {name_key(t.predictor or ""): t.transform for t in large.model.coefficients}
+        spanned &= all(
+            scales.get(key := name_key(term.predictor or "")) == term.transform or many[key] > 1
+            for term in small.model.coefficients
+        )
     return spanned and (len(few) < len(many) or few.total() < many.total())
 
 

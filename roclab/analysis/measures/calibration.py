@@ -13,6 +13,7 @@ from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import decimals, percent, series, with_interval
 from roclab.stats.models.calibration import Calibration, brier_score, calibration
+from roclab.stats.models.smooth_calibration import POINTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +28,9 @@ class CalibrationMeasure(Measure[Spec, Figures]):
 
     def cost(self, shape: CurveShape, spec: Spec) -> Iterator[Charge]:
         if shape.is_probability:
-            yield Charge(shape.curves, Rate(0, 500, 1800))
+            yield Charge(shape.curves, Rate(0, 900, 2000))
+            yield Charge(shape.curves * POINTS, Rate(0, 0, 80, "listed"))
+            yield Charge(shape.rows, Rate(0, 0.4))
             yield Charge(shape.rows * shape.passes, PER_CASE)
 
     def estimate(self, data: CurveData, spec: Spec) -> dict[str, Any]:
@@ -77,7 +80,8 @@ class CalibrationMeasure(Measure[Spec, Figures]):
             "Overall fit and calibration.",
             (_overall(curve, fit) for curve, fit in fits),
             "Ideally the Brier score is 0, the slope 1 and the intercept 0. In a model’s own cases "
-            "the last two are so by construction, and are left out.",
+            "the last two are so by construction, and are left out. The mean error is the distance "
+            "from the smooth curve to the diagonal, averaged over the cases.",
         )
         bins = (row for curve, fit in fits for row in _bins(curve, fit))
         yield Draft("Calibration groups", "Calibration in groups of cases.", bins)
@@ -87,6 +91,11 @@ class CalibrationMeasure(Measure[Spec, Figures]):
             yield "Calibration was assessed by the Brier score, and in up to ten groups of cases."
         if any(curve.calibration and curve.calibration.slope for curve in result.curves):
             yield "Its slope and intercept come from logistic regressions on the log odds."
+        if any(curve.calibration and curve.calibration.smooth for curve in result.curves):
+            yield (
+                "The smooth calibration curve is a logistic regression on a restricted cubic "
+                "spline of the log odds, with three to five knots and Wald limits."
+            )
 
 
 def _overall(curve: Curve, fit: Calibration) -> Row:
@@ -96,6 +105,7 @@ def _overall(curve: Curve, fit: Calibration) -> Row:
         "Brier score": cells.estimate(fit.brier),
         "Slope": cells.estimate(fit.slope),
         "Intercept": cells.estimate(fit.intercept),
+        "Mean error": cells.number(fit.smooth.mean_error if fit.smooth else None),
         "Log likelihood of the fit": cells.number(likelihood),
     }
 

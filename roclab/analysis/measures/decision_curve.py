@@ -21,7 +21,7 @@ from roclab.analysis.spec import Model, Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
 from roclab.document import cells
-from roclab.document.blocks import Content, Draft, Row
+from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import stated_percent
 from roclab.stats.accuracy.proportions import Proportion
 from roclab.stats.accuracy.ranges import score_range
@@ -104,6 +104,7 @@ class DecisionCurveMeasure(Measure[Options, Figures]):
         }
 
     def tables(self, result: Result[Figures]) -> Content:
+        yield Figure("decision-curve", "Net benefit against the threshold probability.")
         yield Draft(
             "Net benefit",
             "Net benefit of treating those whose predicted risk reaches a threshold.",

@@ -126,7 +126,10 @@ class ModelMeasure(Measure[Options, Figures]):
     def methods(self, result: Result[Figures]) -> Iterator[str]:
         models = [(curve.marker, curve.model) for curve in result.curves if curve.model]
         for name, model in models:
-            predictors = dict.fromkeys(f"“{term.predictor}”" for term in model.coefficients[1:])
+            predictors = dict.fromkeys(
+                f"“{term.term if term.transform else term.predictor}”"
+                for term in model.coefficients[1:]
+            )
             yield f"“{name}” is a logistic regression on {series(list(predictors))}."
         if models:
             yield "Models were fitted by maximum likelihood without a penalty, with Wald intervals."

@@ -8,7 +8,7 @@ import numpy as np
 from roclab.analysis.cohort.cohort import Selection
 from roclab.analysis.models.results import Coefficient, FittedModel
 from roclab.analysis.results import Concern
-from roclab.analysis.spec import Model, Sample
+from roclab.analysis.spec import Marker, Model, Sample, Transform
 from roclab.arrays import FloatArray
 from roclab.errors import Fault, FaultCollector, InputError
 from roclab.limits import Limits
@@ -26,6 +26,7 @@ from roclab.tables import Label, Labels, Measurements, Reading, Table
 from roclab.tables.spelling import listed, name_key, quoted
 
 MOST_TERMS = 200
+TRANSFORMS = {"log": np.log, "log2": np.log2, "log10": np.log10, "sqrt": np.sqrt}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Predictor:
     values: Measurements | Labels
     pointer: str
     reference: int | None = None
+    transform: Transform | None = None
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ class Term:
     predictor: str | None = None
     category: Label | None = None
     reference: Label | None = None
+    transform: Transform | None = None
 
     @property
     def name(self) -> str:
         if self.predictor is None:
             return "intercept"
+        if self.transform:
+            return f"{self.transform}({self.predictor})"
         return self.predictor if self.category is None else f"{self.predictor}={self.category}"
 
 
@@ -160,13 +165,19 @@ def terms_of(
 def _read(table: Table, model: Model, column: str, reading: Reading, pointer: str) -> Predictor:
     reference = (model.reference or {}).get(column)
     declared = column in model.categorical or reference is not None or reading.levels
-    if not declared and (reading.recode or table.is_numeric(column, pointer=pointer)):
-        return Predictor(column, table.measurements(reading, pointer=pointer), pointer)
-    labels = (
-        _levels(table.measurements(reading, pointer=pointer), reading.levels)
-        if reading.levels
-        else table.labels(column, pointer=pointer)
-    )
+    transform = (model.transform or {}).get(column)
+    is_yes_no = isinstance(reading, Marker) and reading.is_yes_no
+    if not declared and not is_yes_no:
+        if transform or reading.recode or table.is_numeric(column, pointer=pointer):
+            results = table.measurements(reading, pointer=pointer)
+            return Predictor(column, results, pointer, transform=transform)
+    elif transform:
+        message = f'"{column}" holds categories, which cannot be transformed.'
+        raise InputError("invalid_spec", Fault(message, pointer, column))
+    if isinstance(reading, Marker) and (is_yes_no or reading.levels):
+        labels = _levels(reading.read(table, pointer)[0])
+    else:
+        labels = table.labels(column, pointer=pointer)
     code = None if reference is None else labels.find(reference)
     if reference is not None and code is None:
         message = f"The reference {quoted(reference)} is not among {listed(labels.names)}."
@@ -174,11 +185,11 @@ def _read(table: Table, model: Model, column: str, reading: Reading, pointer: st
     return Predictor(column, labels, pointer, code)
 
 
-def _levels(results: Measurements, levels: tuple[Label, ...]) -> Labels:
+def _levels(results: Measurements) -> Labels:
     codes = np.full(len(results.present), -1)
     rows = np.flatnonzero(results.present)
     codes[rows] = results.rank(rows)[0]
-    return Labels(codes, levels)
+    return Labels(codes, results.scale.levels or ())
 
 
 def _terms(
@@ -204,7 +215,18 @@ def _terms(
         )
         row = table.row_number(int(selection.rows[censored[0]]), column)
         raise InputError("censored_predictor", Fault(message, predictor.pointer, column, row))
-    yield Term(column), numbers
+    if transform := predictor.transform:
+        with np.errstate(all="ignore"):
+            numbers = TRANSFORMS[transform](numbers)
+        if len(outside := selection.rows[~np.isfinite(numbers)]):
+            message = (
+                f'"{transform}" needs numbers {"from 0 up" if transform == "sqrt" else "above 0"}. '
+                'Leave out the transform, or state a number for this one with a marker\'s "recode".'
+            )
+            rows = (table.row_number(int(row), column) for row in outside)
+            faults = (Fault(message, predictor.pointer, column, row) for row in rows)
+            raise InputError("invalid_transform", faults)
+    yield Term(column, transform=transform), numbers
 
 
 def _coefficients(
@@ -228,6 +250,7 @@ def _coefficients(
             ci=interval(*logs[k, 1:]),
             p_value=finite(p_value(statistics[k], df=df)),
             odds_ratio=Estimate.of(*odds[k]),
+            transform=term.transform,
         )
         for k, term in enumerate([Term(), *names])
     )

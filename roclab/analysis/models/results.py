@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from roclab.analysis.spec import Transform
 from roclab.stats.estimates import Estimate, Interval
 from roclab.tables import Label
 
@@ -11,7 +12,7 @@ from roclab.tables import Label
 class Coefficient:
     """One term of the log odds."""
 
-    term: Annotated[str, "`intercept`, a column, or `column=category`."]
+    term: Annotated[str, "`intercept`, a column, `log(column)` or `column=category`."]
     predictor: Annotated[str | None, "Its column; null for the intercept."]
     category: Annotated[Label | None, "The term is 1 for this category and 0 for others."]
     reference: Annotated[Label | None, "The predictor's category that has no term."]
@@ -20,6 +21,7 @@ class Coefficient:
     ci: Interval | None
     p_value: Annotated[float | None, "Wald's."]
     odds_ratio: Estimate
+    transform: Annotated[Transform | None, "The function of its column that the term is."] = None
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,11 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         panel.line([0, 1], [0, 1], REFERENCE)
         x = [part.predicted for part in fit.bins]
         y = [part.observed.estimate or 0 for part in fit.bins]
-        panel.line(x, y, Pen(own.pen.colour, 0.9))
+        if smooth := fit.smooth:
+            panel.band(smooth.predicted, smooth.lower, smooth.upper, own.pen.colour, 0.14)
+            panel.line(smooth.predicted, smooth.observed, own.pen)
+        else:
+            panel.line(x, y, Pen(own.pen.colour, 0.9))
         for part, observed in zip(fit.bins, y, strict=True):
             if ci := part.observed.ci:
                 panel.line([part.predicted] * 2, np.array(ci, float), Pen(own.pen.colour, 0.6))
@@ -39,10 +43,12 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         if curve.model and curve.model.in_sample:
             lines.append("In-sample")
         canvas.write(panel.left + 5, panel.top + LEADING, lines, ASIDE)
+    is_smoothed = any(curve.calibration and curve.calibration.smooth for curve in shown.curves)
     footnote(
         canvas,
         f"Each point is about a tenth of the cases, with its {stated_percent(shown.confidence)} "
         "confidence interval. Diagonal: perfect calibration.",
+        "Curve and shading: a spline, with its pointwise limits." * is_smoothed,
     )
 
 

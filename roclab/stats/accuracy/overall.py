@@ -24,21 +24,24 @@ def overall_estimates(
     residuals = TwoByTwo(1 - share, -share, 0, -share)
     found = Proportion(tp, tp + fp + fn, effect(residuals) if effect else 1)
     low, high = found.limits(level, "clopper_pearson")
+    rough = _with_half_cases(table, right.design_effect)  # with no empty cell, for the effects
     limits = {
         "accuracy": right.limits(level, method),
-        "diagnostic_odds_ratio": _odds_ratio_limits(table, effect, level),
-        "kappa": _kappa_limits(table, effect, level),
+        "diagnostic_odds_ratio": _odds_ratio_limits(table, rough, effect, level),
+        "kappa": _kappa_limits(table, rough, effect, level),
         "f1": (2 * low / (1 + low), 2 * high / (1 + high)),
     }
     return {name: Estimate.of(getattr(table, name), *limits[name]) for name in limits}
 
 
-def _odds_ratio_limits(table: TwoByTwo, effect: Effect | None, level: Level) -> tuple[float, float]:
+def _odds_ratio_limits(
+    table: TwoByTwo, rough: TwoByTwo, effect: Effect | None, level: Level
+) -> tuple[float, float]:
     """Woolf's interval. With a sparse cell it covers too little, so each counts half a case less.
 
     If one is empty, each gains half a case for the centre, and one side is unbounded.
     """
-    tp, fp, tn, fn = _with_half_cases(table, 1)
+    tp, fp, tn, fn = rough
     weight = effect(TwoByTwo(1 / tp, -1 / fp, 1 / tn, -1 / fn)) if effect else 1
     ratio = (table if min(table) else _with_half_cases(table, weight)).diagnostic_odds_ratio
     less = 0.5 if min(table) < SPARSE * weight else 0.0
@@ -50,13 +53,15 @@ def _odds_ratio_limits(table: TwoByTwo, effect: Effect | None, level: Level) -> 
     )
 
 
-def _kappa_limits(table: TwoByTwo, effect: Effect | None, level: Level) -> tuple[float, float]:
+def _kappa_limits(
+    table: TwoByTwo, rough: TwoByTwo, effect: Effect | None, level: Level
+) -> tuple[float, float]:
     """Clopper and Pearson's interval for (1 + kappa) / 2, at the size that gives kappa's variance.
 
     The large-sample variance is taken with half a case more in each cell, since it is 0 at
     perfect agreement.
     """
-    weight = effect(_kappa_influence(_with_half_cases(table, 1))) if effect else 1
+    weight = effect(_kappa_influence(rough)) if effect else 1
     filled = _with_half_cases(table, weight)
     variance = sum(
         n * pull * pull for n, pull in zip(filled, _kappa_influence(filled), strict=True)

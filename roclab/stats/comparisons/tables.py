@@ -103,9 +103,9 @@ def _contrasts(
         return float(leads[-1]), (leads[:8] - leads[8:16]) / (2 * NUDGE * cells)
 
     def contrast(name: str) -> Contrast:
-        effects = np.ones(8)
+        effects = np.repeat([cases.weights.sum() / cases.size for cases, _ in samples], size)
         if not all(cases.is_simple for cases, _ in samples):
-            slopes = lead_and_slopes(name, counts + 0.5)[1].reshape(-1, size)
+            slopes = lead_and_slopes(name, counts + effects / 2)[1].reshape(-1, size)
             each = (
                 design_effect(cases, own[cells], confidence=confidence)
                 for (cases, cells), own in zip(samples, slopes, strict=True)

@@ -14,6 +14,7 @@ from roclab.stats.clusters import design_effect
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, Level, beta_limits, critical_value
 from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic
+from roclab.stats.models.smooth_calibration import SmoothCalibration, smooth_calibration
 
 BINS = 10
 
@@ -40,10 +41,14 @@ class Calibration:
         int, "Cases with a probability of exactly 0 or 1, which slope and intercept cannot use."
     ]
     bins: tuple[CalibrationBin, ...]
+    smooth: Annotated[
+        SmoothCalibration | None, "Null with under 10 cases in a class, or with too few values."
+    ] = None
 
 
 def calibration(cases: Cases, inference: Inference, *, in_sample: bool) -> Calibration:
-    uncertain = cases.take(np.flatnonzero((cases.scores > 0) & (cases.scores < 1)))
+    inside = (cases.scores > 0) & (cases.scores < 1)
+    uncertain = cases if inside.all() else cases.take(np.flatnonzero(inside))
     slope = intercept = None
     if not in_sample and len(uncertain.scores):
         log_odds = logit(uncertain.scores)
@@ -52,8 +57,9 @@ def calibration(cases: Cases, inference: Inference, *, in_sample: bool) -> Calib
             uncertain, np.empty((0, len(log_odds))), log_odds, inference.confidence
         )
     brier = brier_score(cases, inference.confidence)
+    smooth = smooth_calibration(uncertain, inference.confidence)
     return Calibration(
-        brier, slope, intercept, cases.size - uncertain.size, _bins(cases, inference)
+        brier, slope, intercept, cases.size - uncertain.size, _bins(cases, inference), smooth
     )
 
 

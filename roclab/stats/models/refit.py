@@ -46,7 +46,7 @@ class Refitter:
         """Of every row, by the fit under each weighting. They are NaN where there is no fit."""
         signed = np.copysign(weightings, self.signed)
         solutions = np.tile(self.solution, (len(signed), 1))
-        outcomes = _refit(self.basis.rows, signed, solutions)
+        outcomes = _refit(self.basis.rows, signed, solutions, MOST_STEPS)
         solutions[outcomes != CONVERGED] = np.nan
         found = _log_odds(solutions, self.basis.to_coefficients.T.copy(), with_constant(self.terms))
         for place in np.flatnonzero(outcomes == ILL_CONDITIONED):
@@ -115,7 +115,7 @@ def _draw_rows(
 
 
 @kernel
-def _refit(rows: FloatArray, weightings: FloatArray, solutions: FloatArray) -> IntArray:
+def _refit(rows: FloatArray, weightings: FloatArray, solutions: FloatArray, steps: int) -> IntArray:
     """Take Newton's steps from each of the solutions, on the rows that its weighting uses."""
     outcomes, used = np.empty(len(weightings), np.int64), np.empty(rows.shape[1], np.int64)
     for place in range(len(weightings)):
@@ -129,7 +129,7 @@ def _refit(rows: FloatArray, weightings: FloatArray, solutions: FloatArray) -> I
         for term in range(len(rows)):
             for case in range(size):
                 own[term, case] = rows[term, used[case]]
-        outcomes[place] = newton(own, signed, offset, solutions[place], np.int64(MOST_STEPS))[0]
+        outcomes[place] = newton(own, signed, offset, solutions[place], steps)[0]
     return outcomes
 
 

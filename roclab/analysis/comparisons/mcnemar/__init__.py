@@ -89,7 +89,7 @@ class McNemarComparison(Comparison[Figures]):
         return wording.findings(found, result)
 
     def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
-        return wording.overview(self.pairs_of(result), result.spec)
+        return wording.overview(self.pairs_of(result), result, names)
 
     def tables(self, result: Result) -> Content:
         return wording.tables(self.pairs_of(result), result)

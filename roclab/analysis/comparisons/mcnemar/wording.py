@@ -72,8 +72,13 @@ def _summed_up(found: Figures, at: AtCutoffs, spec: Spec) -> Iterator[str]:
         )
 
 
-def overview(pairs: Sequence[Figures], spec: Spec) -> Iterator[str]:
-    if compared := [at for found in pairs for at in found.at_cutoffs]:
+def overview(pairs: Sequence[Figures], result: Result, shown: Mapping[str, str]) -> Iterator[str]:
+    spec, pairs = result.spec, [found for found in pairs if found.at_cutoffs]
+    compared = [at for found in pairs for at in found.at_cutoffs]
+    if len(compared) == 1:
+        text = " ".join(findings(pairs[0], result))
+        yield f"For “{shown[pairs[0].a]}” and “{shown[pairs[0].b]}” {text[0].lower()}{text[1:]}"
+    elif compared:
         level, names = 1 - spec.confidence, measure_names(spec)
         sensitivity = sum((at.sensitivity.p_value or 1) < level for at in compared)
         specificity = sum((at.specificity.p_value or 1) < level for at in compared)
@@ -88,7 +93,7 @@ def tables(pairs: Sequence[Figures], result: Result) -> Content:
     curves, names = {curve.name: curve for curve in result.curves}, measure_names(result.spec)
 
     def rows(*, of_mcnemar: bool) -> Iterator[Row]:
-        for found, at in ((found, at) for found in pairs for at in found.at_cutoffs):
+        for found, at in ((pair, each) for pair in pairs for each in pair.at_cutoffs):
             first, second = _rules(found, at, curves)
             cutoffs = None if _is_yes_no(found, curves) else f"A {first}, B {second}"
             for key, name in names.items():

@@ -6,7 +6,6 @@ from typing import Annotated, TypeAlias
 from roclab.analysis.measures.cutoffs import results as cutoffs
 from roclab.tables import Label
 
-
 Answers: TypeAlias = dict[str, tuple[Label, ...]]
 
 
@@ -14,6 +13,6 @@ Answers: TypeAlias = dict[str, tuple[Label, ...]]
 class Figures(cutoffs.Figures):
     yes_no: Annotated[
         Answers | None,
-        "For a yes/no test, the labels that were taken as `positive` and as `negative`, the first 12 "
-        "`other` ones, whose rows are excluded, and those of the spec that were `not_found`.",
+        "For a yes/no test, the labels that were taken as `positive` and as `negative`, the first "
+        "12 `other` ones, whose rows are excluded, and those of the spec that were `not_found`.",
     ] = None
