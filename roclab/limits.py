@@ -14,7 +14,7 @@ class Limits:
     workbook_bytes: int = 256 * 2**20  # unpacked; a workbook may span a sixteenth as many cells
     nesting: int = 32
     rows: int = 10_000_000
-    columns: int = 10_000
+    columns: int = 51_000  # a screen of 50,000 markers, and its other columns
     cells: int = 50_000_000  # rows × columns of a table; rows × curves of an analysis
     curves: int = 500
     comparisons: int = 5_000

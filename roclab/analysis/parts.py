@@ -87,6 +87,10 @@ class Part:
         """Add what concerns several curves. `outputs` is empty outside a job."""
         return result
 
+    def summary_rows(self, result: Mapping[str, Any]) -> Iterable[Mapping[str, Any]]:
+        """Rows of the batch summary beyond the curves: from a result's JSON, in a curve's shape."""
+        return ()
+
     def study_warnings(self, result: Any) -> Iterable[Concern]:
         return ()
 
@@ -151,6 +155,7 @@ class Design(CurvePart):
 
     section = "Cases"
     is_main: ClassVar[bool] = True
+    stands_alone: ClassVar[bool] = False  # whether it has no method for any design that joins it
     key: ClassVar[str] = ""  # the key of a sample that asks for it, as a JSON pointer
 
     def applies(self, sample: Any, spec: Any) -> bool:

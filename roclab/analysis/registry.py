@@ -23,8 +23,9 @@ DESIGNS: tuple[Design, ...] = _parts(
     "designs",
     "yes_no",
     "follow_up",
-    "classes",
-    "stages",
+    "multiclass.classes",
+    "multiclass.stages",
+    "multiclass.summary",
     "readers",
     "screen",
     "weights",
@@ -68,13 +69,14 @@ def designs_of(sample: Sample, spec: Spec, pointer: str) -> list[Design]:
     """The sample's main design, and then those that join it."""
     asked = [design for design in DESIGNS if design.applies(sample, spec)]
     main, *rivals = [design for design in asked if design.is_main] or DESIGNS[-1:]
-    for rival in rivals:
+    joining = [design for design in asked if not design.is_main]
+    for rival in rivals + joining if main.stands_alone else rivals:
         keys = " and ".join(f'"{each.key[1:].replace("/", ".")}"' for each in (main, rival))
         raise refusal(
             pointer + rival.pointer_in(sample),
             f"There is no method for {keys} together. Leave one out.",
         )
-    return [main, *(design for design in asked if not design.is_main)]
+    return [main, *joining]
 
 
 def complete(document: type[Document]) -> type[Document]:
@@ -92,7 +94,7 @@ def _complete(document: type) -> type:
     # A dataclass takes the fields of its last base first.
     bases = [keys for keys in extensions if not any(keys in e.__mro__[1:] for e in extensions)]
     if not any(issubclass(keys, document) for keys in bases):
-        bases.insert(0, document)
+        bases.append(document)
     namespace = {"__doc__": document.__doc__, "__module__": document.__module__}
     return dataclasses.make_dataclass(
         document.__name__, [], bases=tuple(bases[::-1]), namespace=namespace, frozen=True

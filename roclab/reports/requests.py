@@ -20,6 +20,7 @@ PLOT_KINDS = (
     "forest",
     "auc-over-time",
     "readers",
+    "screen",
     "flow",
 )
 PLOT_FORMATS = ("svg", "png", "tiff", "pdf")

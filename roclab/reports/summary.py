@@ -43,6 +43,11 @@ def _rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
         warnings = " ".join(dict.fromkeys(codes))
         for cutoff in curve["cutoffs"] or [None]:
             yield curve | {"item": item, "cutoff": cutoff, "warnings": warnings}
+    warnings = " ".join(dict.fromkeys(w["code"] for w in result["warnings"] if _concerns(w, "")))
+    for part in PARTS:
+        yield from (
+            {**row, "item": item, "warnings": warnings} for row in part.summary_rows(result)
+        )
 
 
 def _concerns(warning: dict[str, Any], curve: str) -> bool:

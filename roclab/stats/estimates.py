@@ -4,8 +4,9 @@ import math
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
 from annotated_types import MaxLen, MinLen
 from scipy.special import betaincinv, chdtrc, expit, logit, ndtr, ndtri, stdtr, stdtrit
 
@@ -81,14 +82,15 @@ def chi_square_p_value(statistic: float, df: float) -> float:
     return max(float(chdtrc(df, statistic)), LEAST_P)
 
 
-def beta_limits(
-    estimate: float, mean: float, variance: float, confidence: float
-) -> tuple[float, float]:
-    """Equal tails of the beta distribution with these moments, stretched to hold the estimate."""
+def beta_limits(estimate: Any, mean: Any, variance: Any, confidence: float) -> tuple[Any, Any]:
+    """Equal tails of the beta distribution with these moments, stretched to hold the estimate.
+
+    Numbers give floats, and arrays give arrays.
+    """
     size, tail = mean * (1 - mean) / variance - 1, (1 - confidence) / 2
-    low = float(betaincinv(mean * size, (1 - mean) * size, tail))
-    high = 1 - float(betaincinv((1 - mean) * size, mean * size, tail))
-    return min(low, estimate), max(high, estimate)
+    low = np.minimum(betaincinv(mean * size, (1 - mean) * size, tail), estimate)
+    high = np.maximum(1 - betaincinv((1 - mean) * size, mean * size, tail), estimate)
+    return (low, high) if low.ndim else (float(low), float(high))
 
 
 def logit_limits(value: float, se: float, confidence: float) -> tuple[float, float]:

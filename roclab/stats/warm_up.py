@@ -7,6 +7,7 @@ from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermute
 from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
+from roclab.stats.curve.screen import screen
 from roclab.stats.curve.tally import Cases
 from roclab.stats.follow_up.censoring import Censoring
 from roclab.stats.follow_up.concordance import HarrellsC
@@ -22,6 +23,7 @@ def warm_up() -> None:
     tally, key = cases.tally, stream_key(0)
     estimate_auc(cases, confidence=0.95)
     best_points(tally, YOUDEN)
+    screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())
     distance(tally, tally, paired=True)
     follow_up = Censoring(rows=cases.rows, time_ranks=cases.rows, endings=cases.rows % 2)

@@ -1,6 +1,7 @@
 """The sheet: named columns of untyped cells, which every file format is read into."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -92,6 +93,11 @@ class Sheet:
             alike = self._by_name.get(numbered[1]) or self._by_loose_name(numbered[1])
             return alike[int(numbered[2]) - 1 :][:1]
         return []
+
+    def unambiguous_name(self, position: int) -> str:
+        """A column's name, numbered as in "crp#2" if others have it too."""
+        alike = self._by_name[name := self.names[position]]
+        return name if len(alike) == 1 else f"{name}#{bisect(alike, position)}"
 
     def usual_mark(self, texts: Texts) -> Mark | None:
         """The decimal mark that the rest of the file implies for 1,000 or 1.250, if any."""

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
 from roclab.arrays import BoolArray, IntArray
 from roclab.errors import Fault, InputError
-from roclab.tables.column import Column, Texts
+from roclab.tables.column import Column, Texts, take
+from roclab.tables.matrix import NumericColumns, plain_numbers
 from roclab.tables.options import Declarations, Reading
 from roclab.tables.sheet import SetAside, Sheet
 from roclab.tables.spelling import Label
@@ -68,6 +70,10 @@ class Table(Protocol):
     def row_count(self) -> int: ...
 
     @property
+    def column_names(self) -> Sequence[str]:
+        """Those of the table that holds the results."""
+
+    @property
     def set_aside(self) -> tuple[SetAside, ...]:
         """Input that never became a row. It is complete once every column has been read."""
 
@@ -97,6 +103,11 @@ class Table(Protocol):
 
     def measurements(self, reading: Reading, *, pointer: str) -> Measurements:
         """A marker's results."""
+
+    def numeric_columns(
+        self, used: Sequence[str], excepted: Sequence[str], *, pointer: str
+    ) -> NumericColumns:
+        """Every column of numbers but the named ones, of which the `excepted` must exist."""
 
     def every_label(self, column: str, *, pointer: str) -> tuple[Labels, IntArray]:
         """All the labels of subjects who may have several, and whose each label is."""
@@ -136,6 +147,10 @@ class WideTable:
     @property
     def set_aside(self) -> tuple[SetAside, ...]:
         return (*self.sheet.set_aside, *(rows.counted() for rows in self.left_out))
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        return self.sheet.names
 
     def only(self, kept: IntArray) -> "WideTable":
         """The table of these rows of the sheet, in rising order."""
@@ -182,6 +197,35 @@ class WideTable:
         self.roles += [role for role in roles_of(cells, reading.column) if role not in self.roles]
         kept = cells if self._kept is None else cells.take(self._kept)
         return read_marker(kept, reading, self.conventions(reading))
+
+    def numeric_columns(
+        self, used: Sequence[str], excepted: Sequence[str], *, pointer: str
+    ) -> NumericColumns:
+        sheet = self.sheet
+        taken = {position for name in used for position in sheet.positions(name)}
+        taken |= {sheet.position(name, f"{pointer}/except/{i}") for i, name in enumerate(excepted)}
+        positions = [position for position in range(len(sheet.names)) if position not in taken]
+        names, columns = [sheet.names[p] for p in positions], list(map(sheet.fetch, positions))
+        if self._kept is not None:
+            columns = [take(cells, self._kept) for cells in columns]
+        values, is_plain = plain_numbers(columns, self._conventions)
+        if len(set(sheet.names)) < len(sheet.names):
+            names = [sheet.unambiguous_name(position) for position in positions]
+        is_plain[[k for k, p in enumerate(positions) if p in sheet.value_labels]] = False
+        is_number = is_plain & ~np.isnan(values).all(axis=1)
+        if not is_plain.all() and self._finder.finds_any():  # signs, units or statuses
+            is_plain[:] = False
+        for place in np.flatnonzero(~is_plain).tolist():
+            is_number[place] = self.is_numeric(names[place], pointer=pointer)
+            if is_number[place]:
+                results = self.measurements(Reading(column=names[place]), pointer=pointer)
+                values[place], rows = np.nan, np.flatnonzero(results.present)
+                values[place, rows] = results.rank(rows)[0]
+        return NumericColumns(
+            list(compress(names, is_number)),
+            values if is_number.all() else values[is_number],
+            list(compress(names, ~is_number)),
+        )
 
     def every_label(self, column: str, *, pointer: str) -> tuple[Labels, IntArray]:
         raise _without_subjects(pointer)

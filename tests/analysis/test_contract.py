@@ -57,7 +57,9 @@ def row_count(name):
 def test_every_part_has_an_example(part):
     def is_used_by(study):
         if isinstance(part, Design):
-            return part in designs_of(study.spec, study.spec, "")
+            outline = figures.analyse(study)
+            concludes = part.conclude(outline, study, ()) is not outline
+            return concludes or part in designs_of(study.spec, study.spec, "")
         if any(owner is part and task.steps for (owner, _), task in figures.tasks(study)):
             return True
         return isinstance(part, Measure) and any(

@@ -8,7 +8,8 @@ from sklearn.metrics import roc_curve
 
 from roclab.stats.comparisons.delong import covariance_matrix
 from roclab.stats.curve import cutoffs
-from roclab.stats.curve.auc import estimate_auc, jeffreys_moments
+from roclab.stats.curve.auc import estimate_auc
+from roclab.stats.curve.moments import auc_moments
 from roclab.stats.curve.geometry import BAND_FRACTIONS, Curves, area
 from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.curve.thinning import thin
@@ -59,7 +60,8 @@ def test_jeffreys_moments_follow_their_definition(positives, negatives):
     mean, p, n = down @ scores @ across, len(positives), len(negatives)
     spread = (n + 1) * down @ (scores @ across - mean) ** 2
     spread += (p + 1) * (down @ scores - mean) ** 2 @ across + down @ (scores - mean) ** 2 @ across
-    found = jeffreys_moments(cases_of(positives, negatives).tally)
+    tally = cases_of(positives, negatives).tally
+    found = auc_moments(tally.tp, tally.fp)[2:4]
     assert found == pytest.approx((mean, spread / (p + 2) / (n + 2)))
 
 

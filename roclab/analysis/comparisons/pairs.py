@@ -18,7 +18,7 @@ from roclab.tables.spelling import label_key, listed, name_key, quoted
 # Among a design's labels of its curves: those that say who read the test and how,
 COMPARED_LABELS = ("modality", "reader")
 # and those that say what a positive case is. Curves that differ in these are never compared.
-OUTCOME_LABELS = ("horizon",)
+OUTCOME_LABELS = ("horizon", "positive_label")
 
 
 class Pair(NamedTuple):

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from roclab.stats.clusters import effective_sizes
-from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import (
     auc_influence,
     has_variance,
@@ -16,7 +15,8 @@ from roclab.stats.curve.influence import (
     variance,
 )
 from roclab.stats.curve.mann_whitney import mann_whitney
-from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.curve.moments import AucMoments, auc_moments
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Interval, beta_limits, critical_value, logit_limits, p_value
 from roclab.stats.resampling.limits import BootstrapInterval
 
@@ -64,59 +64,52 @@ def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
         0.75
     """
     tally = cases.tally
-    auc = area(tally.tp, tally.fp)
+    moments = auc_moments(tally.tp, tally.fp)
+    auc = moments.auc
     if not has_variance(cases):
         return Auc(auc)
-    influence = auc_influence(tally)
-    se = math.sqrt(variance(cases, influence))
-    reach = critical_value(confidence) * se
-    wald = max(auc - reach, 0.0), min(auc + reach, 1.0)
+    se = math.sqrt(moments.variance if cases.is_simple else variance(cases, auc_influence(tally)))
     positives, negatives = effective_sizes(cases, confidence=confidence)
-    misordered = min(positives, negatives) * min(auc, 1 - auc)
-    # The margin keeps an exact 5, such as 50 × (1 − 0.9), from rounding to less.
-    symmetric = misordered >= LEAST_MISORDERED - 1e-9 and se > 0 and wald[0] > 0 and wald[1] < 1
-    ci = wald
-    if not symmetric:
+    if not cases.is_simple:
         effective = tally.scaled(positives / tally.positives, negatives / tally.negatives)
-        ci = beta_limits(auc, *jeffreys_moments(effective), confidence)
+        moments = auc_moments(effective.tp, effective.fp)._replace(auc=auc)
+    low, high, symmetric = auc_limits(moments, se, min(positives, negatives), confidence)
+    reach = critical_value(confidence) * se
     return Auc(
         estimate=auc,
         se=se,
-        ci=ci,
-        p_value=_against_one_half(cases, auc, se, (positives, negatives)),
+        ci=(float(low), float(high)),
+        p_value=_against_one_half(cases, moments, se, (positives, negatives)),
         method="delong" if symmetric else "jeffreys",
         test="mann_whitney",
-        wald_ci=wald,
+        wald_ci=(max(auc - reach, 0.0), min(auc + reach, 1.0)),
         logit_ci=logit_limits(auc, se, confidence) if se else None,
         wald_p_value=p_value((auc - 0.5) / se) if se else None,
     )
 
 
-def jeffreys_moments(tally: Tally) -> tuple[float, float]:
-    """The AUC's mean and variance under Dirichlet weights, with half cases at both ends."""
-    positive, negative = (
-        np.concatenate([[0.5], counts, [0.5]]) / (size + 1)
-        for counts, size in (
-            (tally.positives_by_score, tally.positives),
-            (tally.negatives_by_score, tally.negatives),
-        )
-    )
-    of_positive = 1 - np.cumsum(negative) + negative / 2
-    of_negative = np.cumsum(positive) - positive / 2
-    mean = float(positive @ of_positive)
-    spread = (
-        (tally.negatives + 1) * float(positive @ (of_positive - mean) ** 2)
-        + (tally.positives + 1) * float(negative @ (of_negative - mean) ** 2)
-        + mean * (1 - mean)
-        - float(positive @ negative) / 4  # a tied pair scores one half
-    )
-    return mean, spread / ((tally.positives + 2) * (tally.negatives + 2))
+def auc_limits(moments: AucMoments, se: Any, fewer: Any, confidence: float) -> tuple[Any, Any, Any]:
+    """The limits, and whether they are the symmetric ones: of one AUC, or of arrays of them.
+
+    `fewer` is the effective size of the smaller class.
+    """
+    auc, reach = moments.auc, critical_value(confidence) * se
+    low, high, from_end = np.array(auc - reach), np.array(auc + reach), np.minimum(auc, 1 - auc)
+    # The margin keeps an exact 5, such as 50 × (1 − 0.9), from rounding to less.
+    symmetric = (fewer * from_end >= LEAST_MISORDERED - 1e-9) & (se > 0) & (reach < from_end)
+    if not symmetric.all():
+        every = auc, moments.jeffreys_mean, moments.jeffreys_variance
+        estimate, mean, spread = (np.asarray(each)[~symmetric] for each in every)
+        low[~symmetric], high[~symmetric] = beta_limits(estimate, mean, spread, confidence)
+    return low, high, symmetric
 
 
-def _against_one_half(cases: Cases, auc: float, se: float, effective: tuple[float, float]) -> float:
+def _against_one_half(
+    cases: Cases, moments: AucMoments, se: float, effective: tuple[float, float]
+) -> float:
     tally, counted = cases.tally, cases.counted
     if cases.is_simple:
-        return mann_whitney(tally, auc)
+        return float(mann_whitney(tally.positives, tally.negatives, moments.auc, moments.ties))
     positives: float
     negatives: float
     positives, negatives, _ = independent_units(cases)
@@ -132,4 +125,5 @@ def _against_one_half(cases: Cases, auc: float, se: float, effective: tuple[floa
     df = (1 / positives + 1 / negatives) ** 2 / sum(
         1 / (size**2 * (size - 1)) for size in (positives, negatives)
     )
-    return mann_whitney(tally, auc, effect, df)
+    own = auc_moments(tally.tp, tally.fp)
+    return float(mann_whitney(tally.positives, tally.negatives, own.auc, own.ties, effect, df))

@@ -2,43 +2,53 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, stdtr
 
 from roclab.arrays import FloatArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve.tally import Tally
-from roclab.stats.estimates import p_value
+from roclab.stats.estimates import LEAST_P
 
 EXACT_BELOW = 50  # cases in each class
 
 
-def mann_whitney(tally: Tally, auc: float, effect: float = 1.0, df: float | None = None) -> float:
+def mann_whitney(
+    positives: Any,
+    negatives: Any,
+    auc: Any,
+    ties: Any,
+    effect: float = 1.0,
+    df: float | None = None,
+) -> Any:
     """The two-sided p-value: exact for small classes without ties, and otherwise normal.
 
+    The first four arguments are numbers, or arrays with one for each of many markers.
+
     Args:
-        tally: The cases.
-        auc: Their AUC, which is the statistic U over the number of pairs.
+        positives: How many positive cases there are.
+        negatives: How many negative ones.
+        auc: The statistic U over the number of pairs.
+        ties: The sum of t³ − t over the runs of t equal scores.
         effect: For clustered or weighted cases, the factor by which that raises the variance.
         df: For clustered or weighted cases, the degrees of freedom of Student's t.
     """
-    positives, negatives = tally.positives, tally.negatives
     size, pairs = positives + negatives, positives * negatives
-    untied = len(tally.scores) == size
-    if df is None and untied and max(positives, negatives) < EXACT_BELOW:
-        fewer = round(min(auc, 1 - auc) * pairs)
-        return min(2 * float(_lower_tails(*sorted((positives, negatives)))[fewer]), 1.0)
-    ties = 0.0
-    if not untied:
-        tied = np.diff(tally.tp + tally.fp).astype(float)
-        ties = float((tied * tied - 1) @ tied) / (size * (size - 1))
-    spread = pairs / 12 * (size + 1 - ties) * effect
-    if len(tally.scores) == 1 or not spread > 0:
-        return 1.0
-    return p_value(max(abs(auc - 0.5) * pairs - 0.5, 0) / math.sqrt(spread), df=df)
+    spread = pairs / 12 * (size + 1 - ties / (size * (size - 1))) * effect
+    z = np.maximum(abs(auc - 0.5) * pairs - 0.5, 0) / np.sqrt(np.maximum(spread, 1e-300))
+    p = np.array(np.maximum(2 * (ndtr(-z) if df is None else stdtr(df, -z)), LEAST_P))
+    few, many = np.minimum(positives, negatives), np.maximum(positives, negatives)
+    if df is None and (is_exact := (ties == 0) & (many < EXACT_BELOW)).any():
+        sizes = few * EXACT_BELOW + many
+        for both in np.unique(sizes[is_exact]).tolist():
+            own = is_exact & (sizes == both)
+            fewer = np.rint((np.minimum(auc, 1 - auc) * pairs)[own]).astype(np.int64)
+            p[own] = np.minimum(2 * _lower_tails(*divmod(int(both), EXACT_BELOW))[fewer], 1)
+    return p
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=EXACT_BELOW**2)
 def _lower_tails(few: int, many: int) -> FloatArray:
     return np.asarray(_orderings(few, many).cumsum() / float(math.comb(few + many, few)))
 

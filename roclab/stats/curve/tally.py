@@ -250,7 +250,7 @@ class Cases(_Rows):
         )
         positives.sort()
         negatives.sort()
-        return Tally(*_merge(positives, negatives))
+        return Tally(*merge_sorted(positives, negatives))
 
 
 def shared_rows(*curves: _Rows) -> IntArray:
@@ -262,7 +262,9 @@ def shared_rows(*curves: _Rows) -> IntArray:
 
 
 @kernel
-def _merge(positives: FloatArray, negatives: FloatArray) -> tuple[FloatArray, IntArray, IntArray]:
+def merge_sorted(
+    positives: FloatArray, negatives: FloatArray
+) -> tuple[FloatArray, IntArray, IntArray]:
     """Walk down two ascending arrays, noting how many of each are passed at each new score."""
     total = len(positives) + len(negatives)
     scores = np.empty(total)

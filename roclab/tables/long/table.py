@@ -1,5 +1,6 @@
 """A table with several rows for a subject, seen as one row for each subject."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from roclab.tables.long.chooser import ResultChooser
 from roclab.tables.long.reader import ResultReader
 from roclab.tables.long.repeats import Read, SubjectCells, presence
 from roclab.tables.long.subjects import match_ids, select_subjects
+from roclab.tables.matrix import NumericColumns
 from roclab.tables.options import Long, Reading, TableOptions, TimeColumns
 from roclab.tables.sheet import SetAside
 from roclab.tables.spelling import Label, quoted, suggestion
@@ -82,6 +84,10 @@ class LongTable:
         self._reader = ResultReader(self._tables[0], self._tests, chooser)
 
     @property
+    def column_names(self) -> Sequence[str]:
+        return self._sheet.names
+
+    @property
     def set_aside(self) -> tuple[SetAside, ...]:
         subjects, results = self._subjects, self._tables[0]
         entries = (
@@ -134,6 +140,20 @@ class LongTable:
         results, rows = self._reader.measurements(reading, pointer)
         self._source_rows[name] = self._tables[0].numbers(rows)
         return results
+
+    def numeric_columns(
+        self, used: Sequence[str], excepted: Sequence[str], *, pointer: str
+    ) -> NumericColumns:
+        results, subjects = self._joined[0]
+        if self._tests or len(np.unique(subjects)) < len(subjects):
+            message = "A screen needs a column for each marker, and one row for each subject."
+            raise InputError("invalid_spec", Fault(message, pointer))
+        found = results.numeric_columns(
+            [*used, self._layout.subject or ""], excepted, pointer=pointer
+        )
+        values = np.full((len(found.names), self.row_count), np.nan)
+        values[:, subjects] = found.values
+        return found._replace(values=values)
 
     def every_label(self, column: str, *, pointer: str) -> tuple[Labels, IntArray]:
         if self._is_test(column) and not self._find(column):

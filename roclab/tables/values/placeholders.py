@@ -21,18 +21,22 @@ _NEIGHBOURHOOD = 100
 _FAR_OUT = 3
 
 
+def nines_rows(values: FloatArray) -> IntArray:
+    """The rows whose value is all nines, from 999 up or from -99 down."""
+    large = np.flatnonzero((values >= 999) | (values <= -99))
+    if not len(large):
+        return NO_ROWS
+    found = values[large]
+    return np.asarray(large[_NINES[np.searchsorted(_NINES[:-1], found)] == found])
+
+
 def placeholder_rows(values: FloatArray, real: Container[object]) -> IntArray:
     """The rows whose value is all nines and out of place.
 
     From 999999 up that is unless other results lie close by. A shorter one, such as 999 or -99,
     must be over three times as far from zero as any other result on its side.
     """
-    large = np.flatnonzero((values >= 999) | (values <= -99))
-    if not len(large):
-        return NO_ROWS
-    found = values[large]
-    rows = large[_NINES[np.searchsorted(_NINES[:-1], found)] == found]
-    if not len(rows):
+    if not len(rows := nines_rows(values)):
         return NO_ROWS
     others = np.delete(values, rows)
     others = others[np.isfinite(others)]

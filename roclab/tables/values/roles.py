@@ -80,6 +80,10 @@ class RoleFinder:
             raise _ambiguous(role, unclear[0].column.name, pointer, is_long)
         return replace(best.column, pointer=pointer) if best else None
 
+    def finds_any(self) -> bool:
+        """Whether any column of the sheet may describe another's results."""
+        return any(any(self._candidates(role).values()) for role in ("sign", "unit", "status"))
+
     def _worth_asking(
         self, found: dict[int | None, list[Candidate]], results: int, is_long: bool
     ) -> list[Candidate]:

@@ -1,5 +1,0 @@
-"""Not built yet."""
-
-from roclab.analysis.parts import Design
-
-PART = Design()

@@ -1,0 +1,1 @@
+"""Outcomes with more than two values: several classes, and stages."""

@@ -1,0 +1,80 @@
+"""The keys that a screen adds to the spec and the result."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from annotated_types import MaxLen
+
+from roclab.analysis.results import CaseSummary, Result
+from roclab.analysis.spec import Direction, Sample
+from roclab.stats.estimates import Interval
+from roclab.tables import Label
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class ScreenOptions:
+    """Take every other column of numbers as a marker, in place of `markers`."""
+
+    direction: Annotated[Direction, "Which values are taken to indicate the condition."]
+    # Python reserves the word, so this field cannot be written in the usual way.
+    __annotations__["except"] = Annotated[
+        tuple[str, ...], MaxLen(10_000), "Columns to leave out, such as ids."
+    ]
+    vars()["except"] = ()
+
+    def __init__(self, **keys: Any) -> None:
+        vars(self).update({"except": ()} | keys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Sample):
+    screen: ScreenOptions | None = None
+
+    @property
+    def needs_tests(self) -> bool:
+        return not self.screen and super().needs_tests
+
+
+# These two are not frozen, since that would make a screen's many entries slow to build.
+@dataclass
+class ScreenedAuc:
+    """As a curve's `auc` has them. With one case in a class only the estimate is given."""
+
+    estimate: Annotated[float, "The chance that a positive case outranks a negative one."]
+    se: Annotated[float | None, "DeLong's standard error."]
+    ci: Annotated[Interval | None, "Not adjusted for the number of markers."]
+    method: Annotated[Literal["delong", "jeffreys"] | None, "That of the interval."]
+    p_value: Annotated[float | None, "Mann and Whitney's, two-sided and not adjusted."]
+
+
+@dataclass
+class ScreenedMarker:
+    """One column of a screen, in one group."""
+
+    marker: Annotated[str, "The column."]
+    group: Annotated[Label | None, "Its label in the spec's `group` column."]
+    sample: Annotated[str | None, "Its sample's name, with `samples`."]
+    positive: Annotated[int, "Cases with the condition that have a result."]
+    negative: Annotated[int, "Cases without it that have a result."]
+    auc: Annotated[ScreenedAuc | None, "Null if a class has no result."]
+    q_value: Annotated[float | None, "Benjamini and Hochberg's, over the markers of its group."]
+    rank: Annotated[int | None, "From 1, for the least p-value in its group."]
+
+
+@dataclass(frozen=True)
+class ScreenSummary:
+    """The screen of one group or sample."""
+
+    group: Annotated[Label | None, "Its label in the spec's `group` column."]
+    sample: Annotated[str | None, "Its sample's name, with `samples`."]
+    cases: Annotated[CaseSummary, "Before any marker's missing results."]
+    markers: Annotated[int, "How many columns were screened."]
+    tested: Annotated[int, "Those with at least two results in each class."]
+    discoveries: Annotated[int, "Those whose q-value is at most 1 − `confidence`."]
+    not_numbers: Annotated[tuple[str, ...], "The columns left out because they hold no numbers."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures(Result):
+    screen: Annotated[tuple[ScreenedMarker, ...], "By group, then in the table's order."] = ()
+    screens: Annotated[tuple[ScreenSummary, ...], "In a screen, one for each group."] = ()
