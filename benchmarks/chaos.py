@@ -21,7 +21,7 @@ from pathlib import Path
 
 import httpx
 
-from roclab.analysis.work import finish, piece_count, run_piece
+from roclab.library import running
 from tests.support.bench import as_json, maker
 from tests.support.processes import RedisServer, Roclab, SmallDisk, eventually, keys_for
 from tests.support.studies import slow_spec, synthetic_spec
@@ -123,8 +123,7 @@ class Installation:
 
 
 def undisturbed(spec):
-    study = maker(spec)()
-    return as_json(finish(study, [run_piece(study, index) for index in range(piece_count(study))]))
+    return as_json(running.run(maker(spec)()))
 
 
 def run(store, folder, *, jobs=200, kills=28, seed=1, sizes=SIZES, **settings):

@@ -16,6 +16,7 @@ from typing import Any
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
+import roclab
 from benchmarks.inputs import as_csv, as_json, censored, spec, study, upload
 from benchmarks.peers import Plumber, in_r
 from benchmarks.timing import (
@@ -27,12 +28,6 @@ from benchmarks.timing import (
     seconds_each,
     to_the_end,
 )
-from roclab.analysis.figures import analyse
-from roclab.analysis.prepare import prepare
-from roclab.analysis.spec import Spec
-from roclab.limits import Limits
-from roclab.schemas.derive import load
-from roclab.tables import json_table
 from tests.support.processes import RedisServer, Roclab
 
 BOOTSTRAP: dict[str, Any] = {"bootstrap": {}}
@@ -175,11 +170,9 @@ def closed_form_rows(folder: Path) -> Iterator[list[str]]:
     """What each method adds to an analysis of 100,000 rows, in process so that noise is small."""
     data = study(100_000, 3)
     data["risk"] = expit(data["m1"] - 0.5)
-    table = json_table({name: column.tolist() for name, column in data.items()})
 
     def seconds(**keys: Any) -> float:
-        loaded = load(Spec, spec() | keys)
-        return median_seconds(lambda: analyse(prepare(loaded, [table], Limits())))
+        return median_seconds(lambda: roclab.analyze(data, spec() | keys))
 
     risk = {"column": "risk", "direction": "higher", "probability": True}
     for work, peer, name, keys in (

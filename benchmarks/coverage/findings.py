@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import orjson
 
-from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
+from roclab.library import running
 from roclab.schemas.derive import to_json
 from tests.analysis.running import study_of
 
@@ -34,8 +34,7 @@ def run(**spec: Any) -> dict[str, Any] | None:
         study = study_of(**{"points": "none"} | spec)
     except InputError:
         return None
-    outputs = [run_piece(study, index) for index in range(piece_count(study))]
-    return orjson.loads(to_json(finish(study, outputs)))
+    return orjson.loads(to_json(running.run(study)))
 
 
 def seed_from(rng: np.random.Generator) -> int:

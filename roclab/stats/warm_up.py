@@ -7,6 +7,7 @@ from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermute
 from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
+from roclab.stats.curve.influence import auc_influence, independent_variances
 from roclab.stats.curve.screen import screen
 from roclab.stats.curve.tally import Cases
 from roclab.stats.follow_up.censoring import Censoring
@@ -22,6 +23,8 @@ def warm_up() -> None:
     cases = Cases(np.arange(4.0), np.arange(4) % 2 == 1, np.arange(4))
     tally, key = cases.tally, stream_key(0)
     estimate_auc(cases, confidence=0.95)
+    weighted = tally.scaled(1.0, 1.0)
+    independent_variances(weighted, auc_influence(weighted))
     best_points(tally, YOUDEN)
     screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())

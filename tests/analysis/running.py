@@ -1,17 +1,18 @@
 """Running a spec in this process, from JSON to JSON, as the service and its workers do."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import orjson
 import pytest
 
-from roclab.analysis.prepare import prepare
-from roclab.analysis.spec import Spec
-from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
+from roclab.intake import study_from
+from roclab.library import running
 from roclab.limits import Limits
-from roclab.schemas.derive import load, to_json
+from roclab.schemas.derive import to_json
 from roclab.schemas.stored import pack_study, unpack_study
-from roclab.tables import json_table
 
 OUTCOME = {"column": "y", "positive": 1}
 # They print thresholds to the last digit.
@@ -24,15 +25,11 @@ def higher(*columns, **keys):
 
 def study_of(limits=None, **keys):
     body = keys if "samples" in keys else {"outcome": OUTCOME, **keys}
-    spec, limits = load(Spec, orjson.loads(to_json(body))), limits or Limits()
-    tables = [json_table(sample.data, sample, limits, at) for at, sample in spec.sources()]
-    return prepare(spec, tables, limits)
+    return study_from(orjson.loads(to_json(body)), uploads={}, limits=limits or Limits())
 
 
 def result_of(study):
-    study = unpack_study(pack_study(study))
-    outputs = [run_piece(study, index) for index in range(piece_count(study))]
-    return orjson.loads(to_json(finish(study, outputs)))
+    return orjson.loads(to_json(running.run(unpack_study(pack_study(study)))))
 
 
 def run(**keys):
@@ -47,6 +44,12 @@ def refusal_of(**keys):
     with pytest.raises(InputError) as caught:
         study_of(**keys)
     return caught.value
+
+
+def documented(page):
+    """A page of the manual, and the specs that it shows."""
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    return text, [orjson.loads(spec) for spec in re.findall(r"```json\n(.*?)```", text, re.DOTALL)]
 
 
 def codes(result):

@@ -24,9 +24,13 @@ result.save("report.json")
 def test_one_module_and_one_line_add_a_measure(tmp_path):
     analysis = shutil.copytree(ROOT / "roclab", tmp_path / "roclab") / "analysis"
     shutil.copy(ROOT / "examples/sepsis.csv", tmp_path)
-    (module,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/contributing.md").read_text(), re.DOTALL)
+    (module,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/contributing.md").read_text(), re.DOTALL
+    )
     (analysis / "measures/equal_error.py").write_text(module)
     registry = (analysis / "registry.py").read_text()
-    (analysis / "registry.py").write_text(registry.replace('"heights",', '"heights", "equal_error",'))
+    (analysis / "registry.py").write_text(
+        registry.replace('"heights",', '"heights", "equal_error",')
+    )
     subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, check=True)
     assert "The equal error rate." in (tmp_path / "report.json").read_text()

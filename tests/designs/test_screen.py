@@ -109,4 +109,7 @@ def test_what_cannot_be_screened_is_refused(keys, code, pointer):
 def test_the_manuals_example_gives_the_answer_shown():
     page, (spec,) = documented("designs/screen.md")
     best = min(run(**spec)["screen"], key=lambda found: found["rank"])
-    assert f"{best['marker']}, with p = {best['auc']['p_value']:.3f} and q = {best['q_value']:.3f}" in page
+    assert (
+        f"{best['marker']}, with p = {best['auc']['p_value']:.3f} and q = {best['q_value']:.3f}"
+        in page
+    )

@@ -107,3 +107,13 @@ def test_a_yes_or_no_test_prints_and_plots():
     [curve] = roclab.analyze({"y": Y, "x": X > 50}, spec).curves
     assert f"{np.mean(X[Y == 1] > 50):.1%}" in str(curve)
     assert curve.plot(Figure().subplots()).collections
+
+
+def test_a_result_without_curves_prints_and_tabulates_but_does_not_plot():
+    spec = {"outcome": SPEC["outcome"], "screen": {"direction": "higher"}}
+    result = roclab.analyze({"y": Y, "gene": X, "other": X % 7}, spec)
+    assert (result.curves, len(result.to_frame())) == ((), 2)
+    assert "gene" in str(result)
+    assert "gene" in result._repr_html_()
+    with pytest.raises(roclab.InputError, match="needs an estimable curve"):
+        result.plot()

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_curve
 from roclab.stats.comparisons.delong import covariance_matrix
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.auc import estimate_auc
-from roclab.stats.curve.moments import auc_moments
 from roclab.stats.curve.geometry import BAND_FRACTIONS, Curves, area
+from roclab.stats.curve.moments import auc_moments
 from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.curve.thinning import thin
 from tests.stats import brute_force

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from roclab.arrays import FloatArray
+from roclab.arrays import FloatArray, WeightArray
+from roclab.stats.compiled import kernel
 from roclab.stats.curve.tally import ROUNDING, Cases, Tally
 
 
@@ -24,21 +25,32 @@ class Influence:
 
 def auc_influence(tally: Tally) -> Influence:
     """DeLong's placements. Counts are centred in integers, so that a variance of 0 is exact."""
-    positives, negatives = tally.positives, tally.negatives
-    positives_ahead, negatives_ahead = tally.tp[1:] + tally.tp[:-1], tally.fp[1:] + tally.fp[:-1]
-    doubled_pairs = 2 * positives * negatives
-    in_order = (positives_ahead @ tally.negatives_by_score).item()
-    negatives_ahead *= -positives
-    negatives_ahead += doubled_pairs - in_order
-    positives_ahead *= negatives
-    positives_ahead -= in_order
-    if tally.tp.dtype.kind == "f":
-        for centred in (negatives_ahead, positives_ahead):
-            centred[np.abs(centred) < ROUNDING * doubled_pairs] = 0
-    return Influence(
-        negatives_ahead / float(doubled_pairs * positives),
-        positives_ahead / float(doubled_pairs * negatives),
-    )
+    influence = Influence(np.empty(len(tally.scores)), np.empty(len(tally.scores)))
+    rounding = ROUNDING if tally.tp.dtype.kind == "f" else 0.0
+    _fill_placements(tally.tp, tally.fp, rounding, influence.of_positive, influence.of_negative)
+    return influence
+
+
+@kernel
+def _fill_placements(
+    tp: WeightArray,
+    fp: WeightArray,
+    rounding: float,
+    of_positive: FloatArray,
+    of_negative: FloatArray,
+) -> None:
+    positives, negatives = tp[-1], fp[-1]
+    doubled_pairs, in_order = 2 * positives * negatives, 0 * positives
+    for k in range(len(of_positive)):
+        in_order += (fp[k + 1] - fp[k]) * (tp[k + 1] + tp[k])
+    # Floats, since a product of three counts can pass 64 bits.
+    per_positive, per_negative = float(doubled_pairs) * positives, float(doubled_pairs) * negatives
+    least = rounding * doubled_pairs
+    for k in range(len(of_positive)):
+        positive = doubled_pairs - in_order - (fp[k + 1] + fp[k]) * positives
+        negative = (tp[k + 1] + tp[k]) * negatives - in_order
+        of_positive[k] = 0.0 if abs(positive) < least else positive / per_positive
+        of_negative[k] = 0.0 if abs(negative) < least else negative / per_negative
 
 
 def independent_units(cases: Cases) -> tuple[int, int, int]:
@@ -68,14 +80,18 @@ def variance(cases: Cases, influence: Influence) -> float:
 
 def independent_variances(tally: Tally, influence: Influence) -> tuple[float, float]:
     """What the positives and the negatives add to the variance, if all cases are independent."""
-    positive, negative = (
-        float(np.einsum("i,i,i", values, values, counts)) * size / (size - 1)
-        for values, counts, size in (
-            (influence.of_positive, tally.positives_by_score, tally.positives),
-            (influence.of_negative, tally.negatives_by_score, tally.negatives),
-        )
+    return (
+        _class_variance(influence.of_positive, tally.tp),
+        _class_variance(influence.of_negative, tally.fp),
     )
-    return positive, negative
+
+
+@kernel
+def _class_variance(values: FloatArray, cumulative: WeightArray) -> float:
+    total = 0.0
+    for k in range(len(values)):
+        total += values[k] * values[k] * (cumulative[k + 1] - cumulative[k])
+    return float(total * cumulative[-1] / (cumulative[-1] - 1))
 
 
 def deviations(cases: Cases, influence: Influence) -> FloatArray:

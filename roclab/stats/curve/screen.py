@@ -72,12 +72,14 @@ def benjamini_hochberg(p_values: FloatArray) -> FloatArray:
 def _moments(positives: FloatArray, negatives: FloatArray) -> FloatArray:
     """From sorted rows, in which missing results come last."""
     found = np.full((len(positives), 7), np.nan)
+    size = positives.shape[1] + negatives.shape[1]
+    scores, tp, fp = np.empty(size), np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     for marker in range(len(positives)):
         ill, well = _present(positives[marker]), _present(negatives[marker])
         found[marker, 0], found[marker, 1] = len(ill), len(well)
         if len(ill) and len(well):
-            _, tp, fp = merge_sorted(ill, well)
-            for k, value in enumerate(auc_moments(tp, fp)):
+            points = merge_sorted(ill, well, scores, tp, fp) + 1
+            for k, value in enumerate(auc_moments(tp[:points], fp[:points])):
                 found[marker, 2 + k] = value
     return found
 

@@ -250,7 +250,11 @@ class Cases(_Rows):
         )
         positives.sort()
         negatives.sort()
-        return Tally(*merge_sorted(positives, negatives))
+        # NumPy asks for huge pages, so its arrays fill in a third of the time that Numba's take.
+        size = len(self.scores)
+        scores, (tp, fp) = np.empty(size), np.empty((2, size + 1), np.int64)
+        points = merge_sorted(positives, negatives, scores, tp, fp)
+        return Tally(scores[:points], tp[: points + 1], fp[: points + 1])
 
 
 def shared_rows(*curves: _Rows) -> IntArray:
@@ -263,14 +267,12 @@ def shared_rows(*curves: _Rows) -> IntArray:
 
 @kernel
 def merge_sorted(
-    positives: FloatArray, negatives: FloatArray
-) -> tuple[FloatArray, IntArray, IntArray]:
-    """Walk down two ascending arrays, noting how many of each are passed at each new score."""
-    total = len(positives) + len(negatives)
-    scores = np.empty(total)
-    tp, fp = np.zeros(total + 1, np.int64), np.zeros(total + 1, np.int64)
+    positives: FloatArray, negatives: FloatArray, scores: FloatArray, tp: IntArray, fp: IntArray
+) -> int:
+    """Fill in a tally by walking down two ascending arrays, and say how many scores it has."""
+    tp[0] = fp[0] = 0
     i, j, point, previous = len(positives), len(negatives), 0, np.nan
-    for _ in range(total):
+    for _ in range(len(positives) + len(negatives)):
         positive = positives[i - 1] if i else -np.inf
         negative = negatives[j - 1] if j else -np.inf
         is_positive = (positive >= negative) & (i > 0)
@@ -280,4 +282,4 @@ def merge_sorted(
         point += score != previous
         scores[point - 1] = previous = score + 0.0  # -0.0 becomes 0.0
         tp[point], fp[point] = len(positives) - i, len(negatives) - j
-    return scores[:point], tp[: point + 1], fp[: point + 1]
+    return point
