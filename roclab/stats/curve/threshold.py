@@ -19,7 +19,7 @@ from roclab.stats.curve.cutoffs import (
     best_points,
 )
 from roclab.stats.curve.tally import Cases, Tally
-from roclab.stats.estimates import Level, critical_value
+from roclab.stats.estimates import critical_value
 
 
 def plausible_points(cases: Cases, criterion: Criterion, *, confidence: float) -> tuple[int, int]:
@@ -44,7 +44,7 @@ def plausible_points(cases: Cases, criterion: Criterion, *, confidence: float) -
         strict, lenient = _quantile_points(tally.fp, share, confidence)
         strict = max(strict - 1, 0)  # the last point within the target, not the first past it
     else:
-        bound = critical_value(Level.of(confidence, optimistic=True).lower) ** 2
+        bound = critical_value(confidence) ** 2
         plausible = np.flatnonzero(_deviances(tally, best, criterion) <= bound)
         strict, lenient = int(plausible[0]), int(plausible[-1])
         # A cutoff anywhere down to the next score is the same here, unless the scale is in steps.
