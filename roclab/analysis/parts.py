@@ -130,10 +130,6 @@ class CurvePart(Part):
         """
         return {}
 
-    def weights_cases(self, curve: Any, spec: Any) -> bool:
-        """Whether the curve's points are weighted, so that no counts or intervals follow."""
-        return False
-
     def findings(self, curve: Any, spec: Any) -> Iterable[str]:
         """Sentences for an estimable curve's paragraph of findings. Page 1 has room for few."""
         return ()

@@ -65,6 +65,18 @@ class Curve:
     cases: CaseSummary
     estimable: Annotated[bool, "If false there are no figures, and a warning says why."]
     model: FittedModel | None = None
+    weighted_prevalence: Annotated[
+        float | None, "The positive cases' share of the weight. Null if cases are not weighted."
+    ] = None
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weighted_prevalence is not None
+
+    @property
+    def own_prevalence(self) -> float:
+        """Among the cases of an estimable curve."""
+        return self.weighted_prevalence or self.cases.positive / self.cases.analyzed
 
 
 class Concern(NamedTuple):

@@ -118,6 +118,8 @@ class CurveData:
         """The keys of the curve's result that belong to no measure."""
         own = "name", "marker", "group", "sample", "direction", "scale", "model"
         keys = {name: getattr(self, name) for name in own}
+        if self.cases.case_weights is not None and not self.not_estimable:
+            keys["weighted_prevalence"] = self.prevalence
         return keys | self.labels | {"cases": self.summary, "estimable": not self.not_estimable}
 
 

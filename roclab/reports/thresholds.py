@@ -13,7 +13,6 @@ from roclab.arrays import FloatArray, IntArray
 from roclab.document import cells
 from roclab.document.blocks import Cell, FormattedTable
 from roclab.document.wording import percent, prevalences_text, significant, stated_percent
-from roclab.reports.scope import CURVE_PARTS
 from roclab.stats.accuracy.proportions import Proportion, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.estimates import Estimate, Level
@@ -36,19 +35,17 @@ class PointMeasures:
     counts: dict[str, IntArray]  # empty if the cases are weighted
     values: dict[str, FloatArray]
     limits: dict[str, FloatArray]  # two columns; empty if the points alone cannot give them
-    prevalence: float | None  # None if the cases are weighted, and none is stated
+    prevalence: float
 
 
 def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) -> PointMeasures:
     assert curve.points
     cases = curve.cases
     sensitivity, specificity = curve.points.sensitivity[rows], curve.points.specificity[rows]
-    if any(part.weights_cases(curve, spec) for part in CURVE_PARTS):
+    prevalence = spec.prevalence or curve.own_prevalence
+    if curve.is_weighted:
         shares = TwoByTwo(sensitivity, 1 - specificity, specificity, 1 - sensitivity)
-        values = shares.measures(spec.prevalence)
-        if not spec.prevalence:
-            del values["ppv"], values["npv"]
-        return PointMeasures({}, values, {}, spec.prevalence)
+        return PointMeasures({}, shares.measures(prevalence), {}, prevalence)
     tp = np.rint(sensitivity * cases.positive).astype(np.int64)
     tn = np.rint(specificity * cases.negative).astype(np.int64)
     table = TwoByTwo(tp, cases.negative - tn, tn, cases.positive - tp)
@@ -58,7 +55,7 @@ def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) 
         {name: getattr(table, name) for name in COUNTS},
         table.measures(spec.prevalence),
         _limits(table, spec) if intervals and independent else {},
-        spec.prevalence or cases.positive / cases.analyzed,
+        prevalence,
     )
 
 
@@ -71,14 +68,11 @@ def threshold_table(curve: Figures, spec: Spec, rows: slice) -> FormattedTable:
     for name, counts in found.counts.items():
         columns[name.upper()] = list(map(cells.count, counts.tolist()))
     for name, (heading, write) in MEASURES.items():
-        if (values := found.values.get(name)) is not None:
-            limits = found.limits.get(name, np.full((len(values), 2), np.nan))
-            estimates = map(Estimate.of, values.tolist(), *limits.T.tolist())
-            columns[heading] = [cells.estimate(estimate, write) for estimate in estimates]
-    notes = []
-    if found.prevalence:
-        at = prevalences_text(spec.prevalence, [found.prevalence])
-        notes.append(f"Predictive values are at {at}.")
+        values = found.values[name]
+        limits = found.limits.get(name, np.full((len(values), 2), np.nan))
+        estimates = map(Estimate.of, values.tolist(), *limits.T.tolist())
+        columns[heading] = [cells.estimate(estimate, write) for estimate in estimates]
+    notes = [f"Predictive values are at {prevalences_text(spec.prevalence, [found.prevalence])}."]
     if found.limits:
         level = stated_percent(spec.confidence)
         notes.append(f"The {level} intervals hold for a cutoff that was fixed in advance.")

@@ -144,3 +144,14 @@ def test_the_table_of_thresholds_comes_in_pages_and_does_not_round_a_thinned_cur
     assert (page["number"], page["total"]) == (2, len(thresholds))
     assert [float(row[0]["text"][2:]) for row in page["table"]["rows"]] == list(thresholds[5:8])
     assert table_of(found, offset=500)["table"]["rows"] == []
+
+
+def test_a_weighted_curve_has_the_predictive_values_of_its_weights_and_no_counts():
+    spec = study([1, 2, 3, 4], [False, True, False, True]) | {"weight": "w"}
+    spec["data"]["w"] = [10.5, 1, 3.25, 2]
+    found = result_of(spec)
+    row = next(row for row in points_of(found) if row["threshold"] == "3")
+    assert (row["tp"], row["ppv_low"]) == ("", "")
+    assert (float(row["ppv"]), float(row["prevalence"])) == pytest.approx((2 / 5.25, 3 / 16.75))
+    assert "17.9% prevalence" in render(found, RenderRequest("precision-recall", "svg")).decode()
+    assert b"Test positive" not in render(found, RenderRequest("flow", "svg"))

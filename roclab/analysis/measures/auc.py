@@ -153,7 +153,7 @@ class AucMeasure(Measure[Spec, Figures]):
         if estimated:
             yield "ROC curves are empirical, in the direction that was stated; ties count one half."
         for curve, auc in estimated:
-            if auc.se is not None:
+            if auc.se is not None and not curve.is_weighted:  # else its design says how
                 clustered = curve.cases.clusters is not None
                 source = "Obuchowski’s for clustered data" if clustered else "DeLong’s"
                 yield f"The AUC’s standard error is {source}."

@@ -134,7 +134,9 @@ class RangesMeasure(Measure[Options, Figures]):
 
     def tables(self, result: Result[Figures]) -> Content:
         spec, cases = result.spec, [curve.cases for curve in result.curves if curve.estimable]
-        at = prevalences_text(spec.prevalence, (each.positive / each.analyzed for each in cases))
+        at = prevalences_text(
+            spec.prevalence, (c.own_prevalence for c in result.curves if c.estimable)
+        )
         note = f"The probability is that of {spec.condition_name}, at {at}."
         origin = (
             "from the derivation part" if any(c.derivation_count for c in cases) else "exploratory"

@@ -138,5 +138,5 @@ def _first_page(
 def _paragraph(text: str, style: ParagraphStyle, lead: str = "") -> platypus.Flowable:
     """reportlab reads a paragraph as markup, which can name files and addresses to load."""
     lead, text = (escape(printable(shortened(part, LONGEST_TEXT))) for part in (lead, text))
-    text = re.sub("(?<=[≥≤]) ", "\N{NO-BREAK SPACE}", text)
+    text = re.sub("(?<= [≥≤<>=]) ", "\N{NO-BREAK SPACE}", text)
     return platypus.Paragraph(f'<font name="{BOLD}">{lead}:</font> {text}' if lead else text, style)

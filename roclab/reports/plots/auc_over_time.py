@@ -42,7 +42,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     footnote(
         canvas,
         f"Bars: {stated_percent(shown.confidence)} confidence intervals, each for its own horizon.",
-        f"The first {MOST_LINES} of {len(every):,} are shown." * (len(every) > MOST_LINES),
+        f"The first {MOST_LINES} of {len(every):,} are shown." if len(every) > MOST_LINES else "",
     )
 
 

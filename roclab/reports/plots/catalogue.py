@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from roclab.analysis.results import Result
+from roclab.document.text import visible
 from roclab.errors import Fault, InputError
 from roclab.reports.drawing.canvas import LEADING, Canvas, Font
 from roclab.reports.fonts import Spelling
@@ -32,7 +33,7 @@ def draw_plot(
     if not plot.suits(result, wanted):
         raise InputError("plot_unavailable", Fault(f"The {kind} plot needs {plot.needs}."))
     curves = [curve for curve in wanted if plot.suits_curve and plot.suits_curve(curve)]
-    canvas = Canvas(options.title or plot.title, spell)
+    canvas = Canvas(visible(options.title or plot.title), spell)
     plot.draw(canvas, PlotContent(result, curves[: plot.most_curves], options))
     if len(curves) > plot.most_curves:
         footnote(canvas, f"The first {plot.most_curves} of {len(curves):,} curves are shown.")

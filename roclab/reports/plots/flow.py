@@ -26,7 +26,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         title = canvas.fit(shown.name(curve), WIDE - 2 * MARGIN, 2, STRONG)
         top = canvas.write(MARGIN, canvas.height + 14, title, STRONG) - 5
         _diagram(canvas, curve, top, shown.result.spec.condition_name)
-    if any(len(curve.cutoffs) > 1 for curve in shown.curves):
+    if any(len(curve.cutoffs) > 1 and not curve.is_weighted for curve in shown.curves):
         footnote(canvas, "Results are divided at each curve’s first cutoff.")
 
 
@@ -73,7 +73,7 @@ def _diagram(canvas: Canvas, curve: PlottedCurve, top: float, condition: str) ->
         canvas.line([branch, branch], [y, level + GAP + 8], pen)
         _arrow(canvas, branch, first + BOX, level + GAP + 8)
         bottoms.append(level := _box(canvas, first, level + GAP, heading, lines))
-    if curve.cutoffs:
+    if curve.cutoffs and not curve.is_weighted:  # whose 2×2 table holds weights, not cases
         cut, branch = curve.cutoffs[0], (second + BOX + third) / 2
         heading, lines = _divided("Test positive", cut.tp, cut.fp, condition)
         _arrow(canvas, second + BOX, third, y)

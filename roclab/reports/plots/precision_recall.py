@@ -16,7 +16,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     for place, curve in enumerate(shown.curves):
         own, points = look(place), curve.points
         assert points
-        prevalence = stated or curve.cases.positive / curve.cases.analyzed
+        prevalence = stated or curve.own_prevalence
         # From the ROC points, so that the plot needs no option in the spec.
         recall = points.sensitivity[1:]
         true = prevalence * recall

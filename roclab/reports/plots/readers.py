@@ -41,7 +41,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         canvas,
         "Circles: single readers. Squares: the mean over readers, with its "
         f"{stated_percent(shown.confidence)} confidence interval.",
-        f"The first {MOST_PANELS} of {len(every):,} are shown." * (len(every) > MOST_PANELS),
+        f"The first {MOST_PANELS} of {len(every):,} are shown." if len(every) > MOST_PANELS else "",
     )
 
 

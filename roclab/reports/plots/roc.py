@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from roclab.analysis.measures.cutoffs.results import Cutoff
 from roclab.analysis.measures.cutoffs.wording import printed_rule
 from roclab.document import wording
 from roclab.errors import Fault, InputError
@@ -40,8 +41,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         _label_cutoffs(panel, shown.curves[0])
     for curve, own in curves:
         for cutoff in curve.cutoffs:
-            x, y = cutoff.fp / (cutoff.fp + cutoff.tn), cutoff.tp / (cutoff.tp + cutoff.fn)
-            own.mark_at(panel, x, y, filled=is_prespecified(cutoff))
+            own.mark_at(panel, *_place(cutoff), filled=is_prespecified(cutoff))
     entries = [
         Entry(own if curve.auc else None, shown.name(curve), _figures(curve, shown))
         for curve, own in curves
@@ -75,13 +75,17 @@ def _draw_bands(panel: Panel, shown: PlotContent) -> str:
     return "Confidence bands are left out for clarity." if bands and not shown.options.bands else ""
 
 
+def _place(cutoff: Cutoff) -> tuple[float, float]:
+    return cutoff.fp / (cutoff.fp + cutoff.tn), cutoff.tp / (cutoff.tp + cutoff.fn)
+
+
 def _label_cutoffs(panel: Panel, curve: PlottedCurve) -> None:
     """Below and to the right of each point, where a rising curve leaves room."""
     canvas, floor = panel.canvas, panel.top
-    marks = {(-cut.tp, cut.fp, printed_rule(curve, cut)) for cut in curve.cutoffs}
-    for place, (tp, fp, text) in enumerate(sorted(marks) if len(marks) <= MOST_LABELS else ()):
-        x = float(panel.x(fp / curve.cases.negative))
-        y = float(panel.y(-tp / curve.cases.positive))
+    marks = {(*_place(cut), printed_rule(curve, cut)) for cut in curve.cutoffs}
+    highest_first = sorted(marks, key=lambda mark: (-mark[1], mark))
+    for place, (across, up, text) in enumerate(highest_first if len(marks) <= MOST_LABELS else ()):
+        x, y = float(panel.x(across)), float(panel.y(up))
         label = canvas.fit(text, 110)
         width = width_of(label[0], SIZE)
         left = min(x + 9, panel.right - width)

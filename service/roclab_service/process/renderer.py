@@ -4,6 +4,7 @@ An API process starts a renderer when it needs one and none is idle. A renderer 
 interpreter at a low priority, since only it loads the drawing libraries. It ends with its parent.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -117,6 +118,10 @@ def _serve(connection: Connection, log_level: str) -> None:
     logs.configure(log_level)
     from roclab.reports.reading import read_result
     from roclab.reports.render import render
+
+    # A large report makes millions of small objects, and few of them are garbage.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
     def answer(request: RenderRequest, request_id: str | None) -> object:
         logs.request_id.set(request_id)
