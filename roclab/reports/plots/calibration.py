@@ -48,7 +48,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
         canvas,
         f"Each point is about a tenth of the cases, with its {stated_percent(shown.confidence)} "
         "confidence interval. Diagonal: perfect calibration.",
-        "Curve and shading: a spline, with its pointwise limits." * is_smoothed,
+        "Curve and shading: a spline, with its pointwise limits." if is_smoothed else "",
     )
 
 

@@ -23,7 +23,7 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     axes = linear_axis("Threshold probability", *span), linear_axis("Net benefit", floor, top)
     (panel,) = grid(canvas, [""], [axes], 0.8)
     panel.line(span, [0, 0], REFERENCE)
-    everywhere = np.linspace(*span, STEPS)
+    everywhere = np.linspace(span[0], span[1], STEPS)
     for prevalence in dict.fromkeys(found.prevalence for found in curves):
         with np.errstate(divide="ignore"):
             treat_all = prevalence - (1 - prevalence) * everywhere / (1 - everywhere)
@@ -43,8 +43,10 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     footnote(
         canvas,
         "Thin grey line: treating everybody. Dotted line: treating nobody.",
-        f"Shading: pointwise {stated_percent(shown.confidence)} confidence limits." * is_banded,
-        "Models are judged on the cases that they were fitted on." * is_in_sample,
+        f"Shading: pointwise {stated_percent(shown.confidence)} confidence limits."
+        if is_banded
+        else "",
+        "Models are judged on the cases that they were fitted on." if is_in_sample else "",
     )
 
 

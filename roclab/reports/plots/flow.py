@@ -98,7 +98,9 @@ def _apart(cases: CaseSummary, condition: str) -> Iterator[tuple[str, list[str]]
         yield f"Not analysed: {cases.excluded - cases.derivation_count:,}", _commonest(reasons)
 
 
-def _divided(heading: str, positive: int, negative: int, condition: str) -> tuple[str, list[str]]:
+def _divided(
+    heading: str, positive: float, negative: float, condition: str
+) -> tuple[str, list[str]]:
     lines = [f"{positive:,} with {condition}, {negative:,} without"]
     if width_of(lines[0], SIZE) > BOX - 10:
         lines = [f"{positive:,} with {condition}", f"{negative:,} without"]

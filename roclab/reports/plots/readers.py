@@ -47,7 +47,9 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
 
 def _axes(found: ReaderAnalysis, aucs: FloatArray) -> tuple[Axis, Axis]:
     labels = ["" if m.modality is None else label_text(m.modality) for m in found.modalities]
-    across = linear_axis("Modality" * any(labels), -0.5, len(labels) - 0.5, list(enumerate(labels)))
+    across = linear_axis(
+        "Modality" if any(labels) else "", -0.5, len(labels) - 0.5, list(enumerate(labels))
+    )
     least = min(0.9, aucs.min(), *(modality.ci[0] or 0 for modality in found.modalities))
     return across, linear_axis("AUC", math.floor(10 * least) / 10, 1)
 
