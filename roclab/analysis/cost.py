@@ -13,6 +13,7 @@ from math import comb
 
 import orjson
 
+from roclab.analysis.cohort.groups import read_groups
 from roclab.analysis.models.fitting import MOST_TERMS
 from roclab.analysis.rates import CurveShape, Rate
 from roclab.analysis.registry import COMPARISONS, MEASURES, designs_of
@@ -77,7 +78,10 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
         curves, cells = curves + len(tests), cells + rows * len(tests)
         limits.require("curves", curves, pointer=f"{pointer}/markers")
         limits.require("cells", cells, pointer=f"{pointer}/markers")
-        labels = _labels(table, sample.group) if sample.group is not None else ()
+        labels: Sequence[Label] = ()
+        if sample.group_columns:
+            with suppress(InputError):  # reported with the others, when the cases are selected
+                labels = read_groups(table, sample, pointer, limits).names
         # More groups than this are refused by name when the cases are selected.
         groups = max(min(len(labels), limits.curves // max(len(tests), 1)), 1)
         for design in designs_of(sample, spec, pointer):

@@ -92,6 +92,7 @@ def _pair(pair: Pair, spec: Spec, outputs: Outputs) -> PairResult:
 
 
 def _warnings(study: Study, found: Result) -> Iterator[Concern]:
+    silent: set[tuple[Part, str]] = set()  # parts, and the curves that they must not warn of
     yield from study.warnings
     for intake in study.inputs:
         yield from about_input(intake)
@@ -100,10 +101,14 @@ def _warnings(study: Study, found: Result) -> Iterator[Concern]:
             yield data.not_estimable
             continue
         own = [*about_cases(data)]
-        replaced = [design.replaces(curve, study.spec) for design in DESIGNS]
+        for design in DESIGNS:
+            replaced = design.replaces(curve, study.spec).items()
+            silent |= {(part, curve.name) for part, hooks in replaced if "warnings" in hooks}
         for measure in MEASURES:
-            if not any("warnings" in hooks.get(measure, ()) for hooks in replaced):
+            if (measure, curve.name) not in silent:
                 own += measure.warnings(curve, data, study.spec)
         yield from (warning._replace(curves=(curve.name,)) for warning in own)
     for part in PARTS:
-        yield from part.study_warnings(found)
+        for warning in part.study_warnings(found):
+            if not warning.curves or any((part, name) not in silent for name in warning.curves):
+                yield warning

@@ -162,7 +162,10 @@ class Sample(TableOptions):
     outcome: Outcome | None = None
     markers: Annotated[tuple[Marker, ...], MaxLen(10_000), "One curve each."] = ()
     models: Annotated[tuple[Model, ...], MaxLen(100), "One curve each, after the markers."] = ()
-    group: Annotated[str | None, "A column whose labels each get their own curves."] = None
+    group: Annotated[
+        str | Annotated[tuple[str, ...], MinLen(1), MaxLen(10)] | None,
+        "A column whose labels each get their own curves; or several, for each combination.",
+    ] = None
     count: Annotated[str | None, "A column that says how many cases a row stands for."] = None
     cluster: Annotated[str | None, "A column of subject ids, if a subject has several rows."] = None
     split: Split | None = None

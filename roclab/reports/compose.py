@@ -87,13 +87,16 @@ def _methods(scope: Scope) -> Content:
         if own:
             yield Paragraph(" ".join(dict.fromkeys(own)), lead)
     yield description.scales(result)
+    assumption = (
+        "Sensitivity and specificity assume that the outcome is a valid reference standard; "
+        "against any other comparator they are positive and negative percent agreement. "
+    )
     yield Paragraph(
         "how participants were recruited and who they were, how the tests and the reference "
         "standard were carried out, who was blinded, whether a fixed cutoff was chosen before the "
-        "data were seen, and any adverse events. Sensitivity and specificity assume that the "
-        "outcome is a valid reference standard; against any other comparator they are positive "
-        "and negative percent agreement. Confidence intervals show the play of chance alone, and "
-        "not any bias in how cases were chosen or judged.",
+        f"data were seen, and any adverse events. {'' if result.spec.is_agreement else assumption}"
+        "Confidence intervals show the play of chance alone, and not any bias in how cases were "
+        "chosen or judged.",
         "Not known from the data",
     )
 

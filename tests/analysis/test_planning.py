@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.special import ndtri
 from scipy.stats import binom, multinomial
 from statsmodels.stats.proportion import proportion_confint
 
 from roclab.analysis.planning import PlanSpec, plan
 from roclab.errors import InputError
 from roclab.stats.comparisons.mcnemar import Discordance, mcnemar
+from tests.analysis.running import higher, run
 
 
 @pytest.mark.parametrize(("interval", "peer"), [("wilson", "wilson"), ("clopper_pearson", "beta")])
@@ -41,6 +43,22 @@ def test_the_power_for_a_paired_margin_is_the_chance_that_the_interval_clears_it
 
     passing = [(a, b, 40 - a - b) for a in range(41) for b in range(41 - a) if passes(a, b)]
     assert found.power == pytest.approx(multinomial.pmf(passing, 40, shares.clip(0) / 2).sum())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("auc", "other", "margin"), [(0.8, 0.8, 0.1), (0.95, 0.93, 0.05)])
+def test_simulated_studies_show_non_inferiority_as_often_as_planned(auc, other, margin):
+    rng, y, pairs = np.random.default_rng(1), np.repeat([1, 0], [40, 80]), []
+    for _ in range(300):
+        noise = (rng.normal(size=(2, len(y))) + rng.normal(size=len(y))) / np.sqrt(2)
+        a, b = noise + np.sqrt(2) * ndtri([[auc], [other]]) * y
+        spec = {"markers": higher("a", "b"), "cutoffs": [], "compare": {"margin": margin}}
+        pairs += run(data={"y": y, "a": a, "b": b}, points="none", **spec)["comparisons"]
+    correlation = np.corrcoef([[pair[key] for pair in pairs] for key in ("auc_a", "auc_b")])[0, 1]
+    keys = {"auc": auc, "other_auc": other, "margin": margin, "correlation": correlation}
+    planned = plan(PlanSpec(goal="paired_aucs", positives=40, ratio=2, **keys)).power
+    shown = np.mean([pair["non_inferiority"]["non_inferior"] for pair in pairs])
+    assert shown == pytest.approx(planned, abs=0.07)
 
 
 def test_a_planned_size_is_the_least_that_has_the_power():

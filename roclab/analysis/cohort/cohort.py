@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.analysis.cohort.classes import FIRST, MISSING, OTHER, SECOND, Sides, split_sides
+from roclab.analysis.cohort.groups import read_groups
 from roclab.analysis.results import CaseSummary, Concern, Exclusion
 from roclab.analysis.spec import Sample
 from roclab.arrays import BoolArray, FloatArray, IntArray
@@ -16,6 +17,7 @@ from roclab.limits import Limits
 from roclab.stats.curve.influence import independent_units
 from roclab.stats.curve.tally import Cases, Nuisance
 from roclab.tables import Label, Labels, Measurements, Scale, Table
+from roclab.tables.spelling import listed
 
 Item = TypeVar("Item", bound=np.generic)
 
@@ -47,9 +49,8 @@ class Cohort:
         with faults.collecting():
             outcomes = classify()
         with faults.collecting():
-            if sample.group is not None:
-                groups = table.labels(sample.group, pointer=f"{pointer}/group")
-                limits.require("curves", len(groups.names), pointer=f"{pointer}/group")
+            if sample.group_columns:
+                groups = read_groups(table, sample, f"{pointer}/group", limits)
         with faults.collecting():
             if sample.count is not None:
                 counts = table.counts(sample.count, pointer=f"{pointer}/count")
@@ -65,8 +66,9 @@ class Cohort:
             message = f"The counts add up to more than the limit of {MOST_CASES:,} cases."
             raise InputError("limit_exceeded", Fault(message, f"{pointer}/count", sample.count))
         if groups and not groups.names:
-            message = f'"{sample.group}" has no values, so no row is in any group.'
-            raise InputError("no_groups", Fault(message, f"{pointer}/group", sample.group))
+            columns = sample.group_columns
+            message = f"No row has a label in {listed(columns)}, so none is in any group."
+            raise InputError("no_groups", Fault(message, f"{pointer}/group", columns[0]))
         if clusters is not None and parts:
             _require_whole_clusters(table, sample, clusters, parts, pointer)
         return cls(outcomes, groups, counts, clusters, parts)

@@ -27,9 +27,7 @@ def tables(result: Result) -> Content:
 def methods(result: Result) -> Iterator[str]:
     yield f"All intervals are two-sided at {stated_percent(result.spec.confidence)} confidence."
     samples = [sample for _, sample in result.spec.sources()]
-    designs = [
-        " ".join(eligibility.sentences(sample, result.spec.condition_name)) for sample in samples
-    ]
+    designs = [" ".join(eligibility.sentences(sample, result.spec)) for sample in samples]
     if len(samples) > 1:
         yield f"There were {len(samples):,} separate samples."
     if len(set(designs)) == 1:
@@ -107,7 +105,7 @@ def _exclusions(result: Result) -> Iterator[Row]:
 
 
 def _scales(result: Result) -> Iterator[Row]:
-    for curve in result.curves:
+    for curve in (curve for curve in result.curves if not curve.yes_no):
         scale = curve.scale
         # Infinite scores have a limit too, but no detection limit is behind it.
         limits = [limit for limit in (scale.below, scale.above) if limit and limit.censored]

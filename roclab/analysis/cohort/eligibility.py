@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
-from roclab.analysis.spec import Bounds, OneOrMore, Sample
+from roclab.analysis.spec import Bounds, OneOrMore, Sample, Spec
 from roclab.document.wording import MOST_LISTED, label_text, series
 from roclab.tables import Condition
 
 
-def sentences(sample: Sample, condition: str) -> Iterator[str]:
+def sentences(sample: Sample, spec: Spec) -> Iterator[str]:
     """The reference standard, the conditions on rows, the choice of results and the layout."""
+    condition = spec.condition_name
+    source = "comparator" if spec.is_agreement else "reference standard"
     if (outcome := sample.outcome) and outcome.positive is not None:
         absent = "" if outcome.negative is None else f" and {values_text(outcome.negative)} absent"
         yield (
-            f"The reference standard was the column “{outcome.column}”, with "
+            f"The {source} was the column “{outcome.column}”, with "
             f"{values_text(outcome.positive)} meaning that {condition} is present{absent}."
         )
         if outcome.any:
@@ -27,8 +29,8 @@ def sentences(sample: Sample, condition: str) -> Iterator[str]:
         )
     if sample.long and sample.long.repeats:
         yield f"Of a subject’s repeated results, the {sample.long.repeats} was used."
-    if sample.group:
-        yield f"Each group of “{sample.group}” was analysed apart."
+    if columns := [f"“{column}”" for column in sample.group_columns]:
+        yield f"Each group of {series(columns)} was analysed apart."
     if sample.count:
         yield f"A row stood for as many cases as “{sample.count}” gave."
     if sample.cluster:
