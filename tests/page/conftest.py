@@ -1,16 +1,16 @@
 import pytest
 
 from tests.page.visitor import Visitor
-from tests.support.browser import AS_IT_IS, chromium, firefox, playwright_driver  # noqa: F401
+from tests.support.browser import browser  # noqa: F401
 
 
 @pytest.fixture
-def visit(request):
+def visit(browser):  # noqa: F811
     """Opens a service's page. It must call that service alone, and break no rule of its policy."""
     visitors = []
 
-    def open_page(service, browser="chromium", **options):
-        context = request.getfixturevalue(browser).new_context(**AS_IT_IS, **options)
+    def open_page(service, **options):
+        context = browser.new_context(**options)
         visitors.append(Visitor(context.new_page(), service))
         return visitors[-1]
 

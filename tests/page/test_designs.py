@@ -1,5 +1,7 @@
 """Each study design, through the controls alone."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -22,7 +24,7 @@ def test_two_yes_no_tests(user):
     user.outcome()
     for name, positive in [("rapid", "pos"), ("smear", "1")]:
         user.tick(name, "Yes/no test")
-        user.marker(name).get_by_role("radio", name=f"{positive} (").check()
+        user.marker(name).get_by_role("radio", name=re.compile(f"^{positive}")).check()
     result = user.result()
     assert result["curves"][0]["cutoffs"][0]["tp"] == sum(
         (rapid == "pos") & (COHORT["state"] == "ill")

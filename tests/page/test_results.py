@@ -102,7 +102,7 @@ def test_a_click_on_a_download_takes_what_was_just_typed_and_keeps_the_threshold
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
 def test_awkward_names_stay_text_on_the_page_and_in_the_shell(user, tmp_path):
     rows = [(AWKWARD[state == "ill"], *[value] * len(AWKWARD)) for state, value in ROWS[1:]]
-    text = table([("state", *AWKWARD), *rows])
+    text = table([("sepsis", *AWKWARD), *rows])
     (path := tmp_path / "Ann's ward; 1,2.csv").write_text(text)
     user.choose_file(path)
     for number in (1, 2, 3):
@@ -110,7 +110,7 @@ def test_awkward_names_stay_text_on_the_page_and_in_the_shell(user, tmp_path):
         if number > 1:
             user.click("+ Add a separate sample")
             user.paste(text)
-        user.outcome(positive=AWKWARD[1], within=sample)
+        user.outcome("sepsis", AWKWARD[1], within=sample)
         for name in AWKWARD if number == 1 else AWKWARD[:1]:
             user.tick(name, within=sample)
     user.open("Bands and resampling")

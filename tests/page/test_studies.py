@@ -11,9 +11,7 @@ pytestmark = pytest.mark.slow
 LAB = Path(__file__).parents[2] / "examples" / "lab"
 
 
-@pytest.mark.parametrize("browser", ["chromium", "firefox"])
-def test_the_simple_study_takes_four_choices_and_none_is_made_for_the_user(visit, service, browser):
-    user = visit(service, browser)
+def test_the_simple_study_takes_four_choices_and_none_is_made_for_the_user(user):
     expect(user.setup.locator("select, summary")).to_have_count(0)
     user.paste(table())
     user.sees("Choose the column that holds the outcome")

@@ -131,7 +131,7 @@ class Visitor:
     def await_results(self):
         done = self.page.get_by_role("status").filter(has_text="The results are ready")
         expect(done.or_(self.alert.locator(".problem"))).to_be_attached()
-        assert self.alert.inner_text() == ""
+        assert not (problem := self.alert.inner_text()), problem
 
     def sees_auc(self, auc):
         self.await_results()

@@ -2,16 +2,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.calls import KEYS
-from tests.support.browser import chromium, playwright_driver  # noqa: F401
+from tests.support.browser import browser  # noqa: F401
 
 pytestmark = pytest.mark.slow
 PATIENT = {"timeout": 30_000}
 
 
 @pytest.fixture
-def page(chromium, guarded):  # noqa: F811
+def page(browser, guarded):  # noqa: F811
     """Swagger UI. It must use only its own service, and break no rule of its policy."""
-    page, complaints, fetched = chromium.new_page(), [], []
+    page, complaints, fetched = browser.new_page(), [], []
     page.on("pageerror", complaints.append)
     page.on("console", lambda line: "Security Policy" in line.text and complaints.append(line.text))
     page.on("request", lambda request: fetched.append(request.url))

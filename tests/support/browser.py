@@ -1,4 +1,4 @@
-"""Headless browsers, for the tests of pages. Import the fixtures where they are needed."""
+"""A headless Chromium, for the tests of pages. Import the fixture where it is needed."""
 
 import shutil
 
@@ -14,29 +14,11 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# A released Firefox cannot yet be told to feign these preferences.
-AS_IT_IS = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 
 
 @pytest.fixture(scope="module")
-def playwright_driver():
-    with sync_playwright() as driver:
-        yield driver
-
-
-def _installed(*names):
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip(f"{names[0]} is not on PATH")
-    return path
-
-
-@pytest.fixture(scope="module")
-def chromium(playwright_driver):
-    return playwright_driver.chromium.launch(executable_path=_installed("chromium"), args=OFFLINE)
-
-
-@pytest.fixture(scope="module")
-def firefox(playwright_driver):
-    """The stock browser, which Playwright drives through WebDriver BiDi."""
-    path = _installed("firefox", "firefox-esr")
-    return playwright_driver.firefox.launch(channel="moz-firefox", executable_path=path)
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)

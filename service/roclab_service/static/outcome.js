@@ -39,7 +39,7 @@ function settingsInForce({ forms }) {
   const chip = (control) =>
     button(settingText(control), () => goTo(control), { class: "chip", key: control.name });
   const chips = settings([...forms.samples.flat(), ...forms.study])
-    .filter(isFolded)
+    .filter((one) => isFolded(one) && !one.field.isEvident)
     .map(chip);
   return (
     chips.length > 0 &&

@@ -6,7 +6,7 @@ import { button, h, hint, link } from "./view.js";
 
 const MOST_CHARACTERS = 60; // of the line, on either side of the cell
 const MOST_FAULTS = 3;
-const KEY = /"([a-z_]+)"(?:: ("[^"]*"|\[[^\]]*\]|\{[^}]*\}|true|false))?/g;
+const KEY = /"([^"]*)"(?:: ("[^"]*"|\[[^\]]*\]|\{[^}]*\}|true|false))?/g;
 const CELL = /^"(.+)" is not (?:a number|one of the levels)/s;
 
 /** The control of a key that lies nearest to the fault: a marker's before the whole table's. */
@@ -68,11 +68,11 @@ export function translate(fault, controls) {
 
   function inWords(whole, word, json, at, message) {
     if (cell && at <= cell.length) return whole;
-    if (last?.widget.has?.(word)) {
+    if (!json && last?.widget.has?.(word, last.scope)) {
       remedies.set(...fix(last, word));
       return `“${last.widget.text(word, last.scope)}”`;
     }
-    const control = controlOf(word, fault, controls);
+    const control = word && controlOf(word, fault, controls);
     if (!control) return whole;
     last = control;
     const proposed = json && word !== control.field.alias ? parsed(json) : undefined;

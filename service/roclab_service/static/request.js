@@ -71,7 +71,10 @@ function sampleRequest(sample, suffix) {
     spec.file = `file${suffix}`;
   }
   if (!outcomes.isEmpty && !table.counts) {
-    setAt(spec, "long/outcomes/file", `outcomes${suffix}`);
+    setAt(spec, "long/outcomes", {
+      ...spec.long?.outcomes,
+      ...(suffix && { file: `outcomes${suffix}` }),
+    });
     tables[`outcomes${suffix}`] = outcomes;
   }
   return { spec, tables };

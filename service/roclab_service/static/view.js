@@ -66,11 +66,11 @@ function update(element, node) {
     return;
   }
   updateChildren(element, node.children);
-  const { value, checked, ...props } = node.props;
+  const { key, value, checked, ...props } = node.props;
   for (const name of Object.keys({ ...before?.props, ...props })) {
     const setting = props[name];
     if (name.startsWith("on")) element[name] = setting;
-    else if (name === "value" || setting === before?.props[name]) continue;
+    else if (setting === before?.props[name]) continue;
     else if (setting === undefined || setting === false) element.removeAttribute(name);
     else element.setAttribute(name, setting === true ? "" : setting);
   }

@@ -30,7 +30,8 @@ const hasPairs = (scope) =>
         sample.spec.group || (sample.spec.design !== "classes" && testsOf(sample).length > 1),
     ));
 
-const hasProbabilities = (scope) => tests(scope).some((one) => one.probability || one.predictors);
+const hasModels = (scope) => tests(scope).some((one) => one.predictors);
+const hasProbabilities = (scope) => hasModels(scope) || tests(scope).some((one) => one.probability);
 
 function levels(scope) {
   const meant = tests(scope).filter((test) =>
@@ -308,6 +309,11 @@ export const ANALYSIS = [
         widget: several(percent),
         placeholder: "Such as 90% 95%",
       },
+      { ...inclusion("cross_validation", "Cross-validate the models"), offer: hasModels },
+      ...only(included("cross_validation"), [
+        { key: "cross_validation/folds", label: "Folds", widget: number, usual: 10, half: true },
+        { key: "cross_validation/repeats", label: "Repeats", widget: number, usual: 5, half: true },
+      ]),
       { ...inclusion("decision_curve", "A decision curve"), offer: hasProbabilities },
       {
         key: "decision_curve/thresholds",
@@ -340,7 +346,7 @@ export const ANALYSIS = [
   {
     fold: "Names in the report",
     fields: [
-      { key: "name", label: "Title", widget: text },
+      { key: "name", label: "Title", widget: text, isEvident: true },
       {
         key: "comparator",
         label: "The outcome comes from",
@@ -356,6 +362,7 @@ export const ANALYSIS = [
         label: "Name of the condition",
         widget: text,
         placeholder: "Such as sepsis",
+        isEvident: true,
       },
     ],
   },

@@ -10,9 +10,13 @@
 //   check    What to ask of the user whatever its value, if anything.
 //   usual    The value until another is chosen. It is the service's own, unless `isPreset`.
 //   send     Turns the value into the spec's. `load` finds it again in a spec that is loaded.
+//   alias    Another word by which the service's errors may mean it.
+//   includes The object that a tick puts into the spec.
 //   onSet    What else changes with it.
 //   fold     In place of a key: the title of a group of `fields` that opens on request.
 //   item     The fields of each entry, if the value is a list of objects.
+// Of the rest, `isEvident` keeps a setting out of the list above the results, `isLabelHidden` leaves
+// its label to screen readers, and `isImplied` leaves the whole control to its list's widget.
 // Most may be functions of the scope, which holds the `data` that keys refer to, the `sample`, all
 // `samples`, the study's `options`, and the `column` that the data are about.
 import { isWithin, leaves, setAt, valueAt } from "../paths.js";

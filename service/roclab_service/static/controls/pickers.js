@@ -51,7 +51,7 @@ export const flag = {
 export function choice(options, strangeNote) {
   return {
     text: (value, scope) => textOf(optionsOf(options, scope), value),
-    has: (value) => Array.isArray(options) && options.some(([one]) => one === value),
+    has: (value, scope) => optionsOf(options, scope).some(([one]) => one === value),
     view(control) {
       const all = optionsOf(options, control.scope);
       const isOpen = control.value === undefined && all[0]?.[0] !== undefined;

@@ -1,5 +1,6 @@
 // Where a table is pasted, dropped or typed.
 import { filePicker } from "../files.js";
+import { setAt } from "../paths.js";
 import { twoByTwo } from "../two-by-two.js";
 import { h, link } from "../view.js";
 import { COUNTS, copied } from "./table.js";
@@ -23,7 +24,12 @@ function isAnother(old, text) {
 export function tableBox(sample, which) {
   const table = sample[which];
   const isMain = which === "table";
-  const replace = (content) => (isMain ? replaceTable(sample, content) : table.set(content));
+  const replace = (content) => (isMain ? replaceTable(sample, content) : set(content));
+
+  function set(content) {
+    table.set(content);
+    if (!isMain && table.isEmpty) setAt(sample.spec, "long/outcomes", undefined);
+  }
 
   function take(files) {
     if (isMain) return takeFiles(files, sample);
@@ -36,7 +42,10 @@ export function tableBox(sample, which) {
     lastTexts.set(table, old);
     if (text.length > LONGEST_TEXT) replace({ files: [new File([text], "pasted.txt")] });
     else if (text.trim() && isAnother(old, text)) replace({ text });
-    else table.set({ text });
+    else {
+      if (text.trim()) sample.isExample = false; // there is now something of the user's in it
+      set({ text });
+    }
   }
 
   function ondrop(event) {
@@ -56,7 +65,7 @@ export function tableBox(sample, which) {
     oninput,
     "data-version": table.version,
   });
-  const remove = () => ifAgreed(true, `Remove “${table.name}”?`, "Remove", () => table.set({}));
+  const remove = () => ifAgreed(true, `Remove “${table.name}”?`, "Remove", () => set({}));
   const file = h(
     "div",
     { class: "file" },

@@ -78,7 +78,7 @@ export function thresholdPanel(thresholds) {
     { class: "panel", "aria-busy": `${chosen !== name}` },
     h("h3", {}, "Try another threshold"),
     curves.length > 1 && menu(options, chosen, choose, { "aria-label": "Curve" }),
-    h("p", { class: "rule" }, `${name} is positive if `, h("output", {}, rule.text)),
+    h("p", { class: "rule" }, `${name} is positive for `, h("output", {}, rule.text)),
     h("input", {
       type: "range",
       "aria-label": "Threshold",
