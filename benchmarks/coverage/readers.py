@@ -52,11 +52,12 @@ def study(panel: Panel, rng: np.random.Generator) -> Iterator[Finding]:
 PANELS = [
     Panel(3, 10, 0.7),
     Panel(3, 25, 0.85, 0.6),
-    Panel(5, 10, 0.85),
+    Panel(4, 100, 0.87, 0.6),
+    Panel(4, 100, 0.93, 0.6),
     Panel(5, 10, 0.97),
     Panel(5, 25, 0.9),
     Panel(5, 50, 0.95, 0.1),
-    Panel(5, 100, 0.97, 0.6),
+    Panel(5, 200, 0.97),
     Panel(10, 25, 0.9, 0.1),
 ]
 CHECKS = {"Reader studies": Check(study, PANELS)}

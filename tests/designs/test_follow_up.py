@@ -180,6 +180,21 @@ def test_concordance_is_the_share_of_pairs_in_order(seed):
     assert found.estimate == approx(counts @ ahead @ counts / (counts @ pairs @ counts))
 
 
+def test_a_risk_is_calibrated_against_the_weighted_outcomes():
+    data = DATA | {"risk": 1 / (1 + np.exp(1 - DATA["smooth"]))}
+    keys = {"horizons": [7.5], "decision_curve": {"thresholds": [0]}}
+    (curve,) = run(**spec(data, markers=higher("risk", probability=True), **keys))["curves"]
+    incidence = R["competing"]["smooth"]["incidence"][1]
+    assert curve["decision_curve"]["net_benefit"] == approx([incidence])
+    assert curve["calibration"]["brier"]["estimate"] == approx(R["brier"])
+
+
+@pytest.mark.parametrize("key", ["weight", "verification"])
+def test_other_weights_are_refused(key):
+    value = "family" if key == "weight" else {"by": ["site"]}
+    assert refusal_of(**spec(**{key: value})).faults[0].pointer == f"/{key}"
+
+
 def test_a_perfect_marker_still_has_intervals():
     data = DATA | {"smooth": -DATA["time"], "status": np.minimum(DATA["status"], 1)}
     result = run(**spec(data, outcome=OUTCOME | {"competing": None}))

@@ -16,6 +16,7 @@ from roclab.analysis.prepare import select_cases
 from roclab.analysis.spec import Spec
 from roclab.limits import Limits
 from roclab.schemas.derive import load, to_json
+from roclab.stats.estimates import critical_value
 from roclab.tables import json_table
 from tests.analysis.running import OUTCOME, assert_close, codes, higher, refusal_of, rows_of, run
 
@@ -107,6 +108,15 @@ def test_perfect_readers_have_an_interval_and_no_test():
     assert 0.8 < found["modalities"][0]["ci"][0] < 0.99
     assert found["p_value"] is None
     assert "readers_undefined" in codes(result)
+
+
+def test_near_1_a_modality_has_more_than_the_symmetric_interval():
+    (found,) = run(**spec(DATA | {"graded": DATA["smooth"] + 1.2 * DATA["y"]}))["readers"]
+    for each in found["modalities"]:
+        reach = critical_value(0.95, each["df"]) * each["se"]
+        assert each["estimate"] > 0.9
+        assert each["ci"][0] < each["estimate"] - 1.1 * reach
+        assert each["ci"][1] >= min(each["estimate"] + reach, 1)
 
 
 def test_readers_who_agree_exactly_leave_only_the_cases_to_vary():

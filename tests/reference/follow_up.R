@@ -43,9 +43,11 @@ fits <- lapply(c("smooth", "gappy"), function(marker) {
 both <- concordance(fits[[1]], fits[[2]])
 tied <- Score(list(data$graded), Hist(month, status) ~ 1, data, times = horizons, cause = 1,
               metrics = "auc", null.model = FALSE)$AUC$score
+brier <- Score(list(plogis(data$smooth - 1)), Hist(time, status) ~ 1, data, times = 7.5, cause = 1,
+               metrics = "brier", null.model = FALSE)$Brier$score$Brier
 
 write_json(list(
-  data = as.list(data), horizons = horizons,
+  data = as.list(data), horizons = horizons, brier = brier,
   one_event = lapply(markers, describe, as.numeric(data$status == 1)),
   competing = lapply(markers, describe, data$status),
   tied_times = list(auc = tied$AUC, se = tied$se),

@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from roclab.arrays import FloatArray
 from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import auc_influence
 from roclab.stats.curve.tally import Cases
-from roclab.stats.estimates import critical_value
+from roclab.stats.estimates import critical_value, finite
 from roclab.stats.half_cases import half_case_limits
 
-LEAST_MISORDERED = 2  # cases' worth in the smaller class, for a symmetric interval
+# For a symmetric interval: how far a mean is from 0 and 1, and that in cases of the smaller class.
+LEAST_DISTANCE, LEAST_MISORDERED = 0.1, 2
 ROUNDING = 1e-24  # a mean square of AUCs that is less than this is 0
 
 
@@ -86,14 +88,21 @@ class ReaderAucs:
         return ErrorTerm.of(residuals, self.deviations[own], self.readers - 1)
 
     def limits(self, mean: float, se: float, df: float, confidence: float) -> tuple[float, float]:
-        """Hillis's interval for a modality. Near 0 or 1 it is stretched over Jeffreys'."""
-        reach = critical_value(confidence, df if math.isfinite(df) else None) * se
-        low, high = mean - reach, mean + reach
-        misordered = self.smaller_class * min(mean, 1 - mean)
-        if misordered >= LEAST_MISORDERED and 0 < low < high < 1:
+        """Hillis's interval for a modality, and near 0 or 1 the widest of it and two others.
+
+        Jeffreys' allows for few cases, and the logit's for the skew in readers' AUCs.
+        """
+        reach = critical_value(confidence, finite(df)) * se
+        low, high, distance = mean - reach, mean + reach, min(mean, 1 - mean)
+        is_central = distance >= max(LEAST_DISTANCE, LEAST_MISORDERED / self.smaller_class)
+        if is_central and 0 < low < high < 1:
             return low, high
-        least, most = half_case_limits(mean, se, self.smaller_class, confidence)
-        return max(min(low, least), 0.0), min(max(high, most), 1.0)
+        limits = [low, high, *half_case_limits(mean, se, self.smaller_class, confidence)]
+        if distance:
+            # Readers who happen to do alike get many degrees of freedom, though they are few.
+            reach = critical_value(confidence, min(df, 2 * (self.readers - 1))) * se
+            limits += expit(logit(mean) + np.array([-reach, reach]) / mean / (1 - mean)).tolist()
+        return max(min(limits), 0.0), min(max(limits), 1.0)
 
 
 def _jackknife_deviations(cases: Cases) -> FloatArray:

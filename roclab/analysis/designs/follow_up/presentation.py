@@ -28,10 +28,8 @@ class FollowUpPresentation(Design):
 
     def findings(self, curve: HorizonCurve, spec: Spec) -> Iterator[str]:
         if curve.horizon is not None and curve.incidence is not None:
-            yield (
-                f"An estimated {percent(curve.incidence)} had {spec.condition_name} by time "
-                f"{label_text(curve.horizon)}."
-            )
+            time = label_text(curve.horizon)
+            yield f"The cumulative incidence by time {time} was {percent(curve.incidence)}."
 
     def study_findings(self, result: Figures, names: Mapping[str, str]) -> Iterator[Paragraph]:
         confidence = result.spec.confidence
@@ -94,8 +92,8 @@ class FollowUpPresentation(Design):
             "At each horizon, positive cases had the event by then and negative cases had not "
             "(cumulative cases, dynamic controls). Each was weighted by the inverse of the "
             "Kaplan–Meier probability of remaining uncensored, which assumes that censoring is "
-            "unrelated to the marker and the outcome. Standard errors come from influence "
-            "functions that allow for the estimated weights."
+            "unrelated to the marker and the outcome. DeLong’s standard errors and tests were "
+            "extended by influence functions that allow for the estimated weights."
         )
         if result.spec.resampling:
             yield "The bootstrap held those weights fixed."

@@ -52,7 +52,7 @@ class Modality:
     estimate: Annotated[float, "The mean AUC."]
     se: Annotated[float, "Its standard error, from this modality's ratings alone."]
     df: Annotated[float | None, "Hillis's; null if infinite, as when all readers do equally well."]
-    ci: Annotated[Interval, "Hillis's interval. Near 0 or 1 it is stretched over Jeffreys'."]
+    ci: Annotated[Interval, "Hillis's interval, which is widened near 0 or 1."]
 
 
 @dataclass(frozen=True)

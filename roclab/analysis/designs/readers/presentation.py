@@ -81,7 +81,8 @@ class ReaderPresentation(Design):
                 "The readers’ empirical AUCs were analysed by Obuchowski and Rockette’s method, "
                 "with readers and cases both random, jackknife covariances and Hillis’s degrees of "
                 "freedom. A modality’s interval uses its own ratings alone, and near 0 or 1 it is "
-                "stretched over Jeffreys’ interval. The figures of one curve hold for its reader."
+                "stretched over Jeffreys’ interval and that on the logit scale. The figures of one "
+                "curve hold for its reader alone."
             )
         if any(len(found.differences) > 1 for found in result.readers):
             yield "P-values of the pairs of modalities were adjusted by Holm’s method."
