@@ -222,6 +222,14 @@ def test_every_row_is_counted_and_listed():
     assert [row[f"{name}: left_out"] == "censored_before_horizon" for row in rows] == [*early]
 
 
+def test_a_horizon_that_few_reached_has_a_warning():
+    late = float(np.sort(DATA["time"])[-9])
+    result = run(**spec(horizons=[7.5, late]))
+    assert [curve["at_risk"] for curve in result["curves"]] == [np.sum(DATA["time"] >= 7.5), 9]
+    (warning,) = (each for each in result["warnings"] if each["code"] == "few_at_risk")
+    assert warning["curves"] == [result["curves"][1]["name"]]
+
+
 def test_a_group_that_was_not_followed_so_long_has_no_curve():
     data = DATA | {"site": np.where(DATA["time"] < 10, "brief", "long")}
     data["site"][::3] = "long"
@@ -243,6 +251,7 @@ def test_markers_whose_shared_cases_end_early_are_not_compared():
 def test_a_bad_time_is_refused_with_its_row(time):
     fault = refusal_of(**spec(changed("time", 6, time))).faults[0]
     assert (fault.pointer, fault.column, fault.row) == ("/outcome/time", "time", 7)
+    assert "follow-up time" in fault.message
 
 
 def test_a_horizon_past_all_follow_up_is_refused_with_the_longest_row():

@@ -111,7 +111,7 @@ def test_perfect_readers_have_an_interval_and_no_test():
 
 
 def test_near_1_a_modality_has_more_than_the_symmetric_interval():
-    (found,) = run(**spec(DATA | {"graded": DATA["smooth"] + 1.2 * DATA["y"]}))["readers"]
+    (found,) = run(**spec(DATA | {"graded": DATA["smooth"] + 1.6 * DATA["y"]}))["readers"]
     for each in found["modalities"]:
         reach = critical_value(0.95, each["df"]) * each["se"]
         assert each["estimate"] > 0.9

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from roclab.analysis.options import refusal
 from roclab.analysis.spec import Spec
@@ -91,7 +92,7 @@ def on_shared_rows(curves: Sequence[Cases]) -> list[Cases]:
     shared = follow_ups[0].within(shared_rows(*follow_ups))
     if all(len(own.rows) == len(shared.rows) for own in follow_ups):
         return complete
-    usable = rows if shared.reaches_horizon else rows[:0]
+    usable = rows if shared.at_risk else rows[:0]
     return [shared.weigh(cases.within(usable)) for cases in complete]
 
 
@@ -115,8 +116,18 @@ def curves_by_test(curves: Iterable[CurveData]) -> list[list[CurveData]]:
     return list(members.values())
 
 
+@dataclass(frozen=True, kw_only=True)
+class OverCurves:
+    """A summary over the curves of one marker in one group."""
+
+    name: Annotated[str, "The marker's name, with its sample and group."]
+    marker: Annotated[str, "The name of the marker."]
+    group: Annotated[Label | None, "Its label in the spec's `group` column."]
+    sample: Annotated[str | None, "Its sample's name, with `samples`."]
+
+
 def name_of_test(curve: CurveData) -> dict[str, Any]:
-    """The keys that say which test and group a summary over several curves is of."""
+    """The keys of `OverCurves`, from any of those curves."""
     within = ", ".join(str(part) for part in (curve.sample, curve.group) if part is not None)
     name = f"{curve.marker} ({within})" if within else curve.marker
     return {"name": name, "marker": curve.marker, "group": curve.group, "sample": curve.sample}

@@ -36,9 +36,9 @@ class Censoring(Nuisance, kind="censoring"):
         return self if len(rows) == len(self.rows) else self.take(np.searchsorted(self.rows, rows))
 
     @property
-    def reaches_horizon(self) -> bool:
-        """Without anybody who does, nobody can stand in for the censored."""
-        return bool(self.time_ranks.max(initial=-1) >= self.earlier_times)
+    def at_risk(self) -> int:
+        """The cases who reached the horizon. Without any, nobody can stand in for the censored."""
+        return int(self.frequencies @ (self.time_ranks >= self.earlier_times))
 
     def weigh(self, cases: Cases) -> Cases:
         """These cases, which are all among its rows, with their weights."""

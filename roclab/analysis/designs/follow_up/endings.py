@@ -83,7 +83,10 @@ def _kinds(labels: Labels, event: set[int | None], competing: set[int | None]) -
 
 def _times(table: Table, column: str, pointer: str) -> Measurements:
     # A column called "status" is the outcome here, and says nothing of how the time was measured.
-    times = table.measurements(Reading(column=column, status_column=""), pointer=pointer)
+    try:
+        times = table.measurements(Reading(column=column, status_column=""), pointer=pointer)
+    except InputError as error:
+        raise InputError(error.code, map(_about_times, error.faults)) from None
     is_open = np.isinf(times.values) | (False if times.signs is None else times.signs != 0)
     problems = (
         (
@@ -102,3 +105,14 @@ def _times(table: Table, column: str, pointer: str) -> Measurements:
             )
             raise InputError("invalid_time", faults)
     return times
+
+
+def _about_times(fault: Fault) -> Fault:
+    """A marker's remedies are keys that a time does not have."""
+    if fault.row is None or "marker" not in fault.message:
+        return fault
+    message = (
+        "A follow-up time is a plain number, in one unit for all rows, and not a date. Correct "
+        'this one, or list it in "missing".'
+    )
+    return replace(fault, message=message)

@@ -80,8 +80,9 @@ def _curves(
             censoring = replace(part, earlier_times=earlier)
             weighted = censoring.weigh(getattr(curve, name))
             changes[name] = weighted.ranked(ranking.take(rows & ~unknown))
-            if len(part.rows) and not censoring.reaches_horizon:
+            if len(part.rows) and not censoring.at_risk:
                 changes["not_estimable"] = UNREACHED
+        changes["labels"]["at_risk"] = replace(parts[0], earlier_times=earlier).at_risk
         if (tally := changes["cases"].tally).positives and "not_estimable" not in changes:
             changes["labels"]["incidence"] = tally.positives / (tally.positives + tally.negatives)
         yield replace(curve, **changes), selection

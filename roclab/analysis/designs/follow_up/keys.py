@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from annotated_types import Gt, MaxLen
 
+from roclab.analysis.comparisons.pairs import OverCurves
 from roclab.analysis.comparisons.results import Difference
 from roclab.analysis.options import refusal
 from roclab.analysis.results import Curve, Result
 from roclab.analysis.spec import Bounds, OneOrMore, Outcome, Sample
 from roclab.stats.estimates import Interval
-from roclab.tables import Label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,19 +59,18 @@ class Options(Sample):
 @dataclass(frozen=True, kw_only=True)
 class HorizonCurve(Curve):
     horizon: Annotated[float | None, "With follow-up time: positives had the event by then."] = None
+    at_risk: Annotated[int | None, "How many cases were still being followed at the horizon."] = (
+        None
+    )
     incidence: Annotated[
         float | None, "The estimated share who had the event by the horizon: the prevalence."
     ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Concordance:
+class Concordance(OverCurves):
     """Harrell's C of one marker in one group, over the whole of follow-up."""
 
-    name: Annotated[str, "The marker's name, with its sample and group."]
-    marker: Annotated[str, "The name of the marker."]
-    group: Annotated[Label | None, "Its label in the spec's `group` column."]
-    sample: Annotated[str | None, "Its sample's name, with `samples`."]
     curves: Annotated[tuple[str, ...], "The names of its curves, one for each horizon."]
     n: Annotated[int, "Cases with a result, however soon they were censored."]
     events: Annotated[int, "Of those, with the event at any time."]

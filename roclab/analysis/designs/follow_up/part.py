@@ -21,6 +21,8 @@ from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.tables import Table
 
+FEW_AT_RISK = 10
+
 
 class FollowUpDesign(FollowUpPresentation):
     keys = (TimedOutcome, Options, HorizonCurve, Figures)
@@ -69,6 +71,14 @@ class FollowUpDesign(FollowUpPresentation):
         return replace(result, concordance=found, concordance_comparisons=compared)
 
     def study_warnings(self, result: Figures) -> Iterator[Concern]:
+        for curve in result.curves:
+            if curve.estimable and curve.at_risk is not None and curve.at_risk < FEW_AT_RISK:
+                yield Concern(
+                    "few_at_risk",
+                    f"Under {FEW_AT_RISK} cases were followed to the horizon, so its figures are "
+                    "unstable. Choose an earlier one.",
+                    curves=(curve.name,),
+                )
         for found in result.concordance:
             if found.ci is None:
                 message = "Harrell's C needs an event that somebody outlived, and its interval two."

@@ -123,5 +123,6 @@ def _horizon_row(curve: HorizonCurve) -> Row:
         "Had the event": cells.count(curve.cases.positive),
         "Had not": cells.count(curve.cases.negative),
         "Censored earlier": cells.count(lost.get("censored_before_horizon", 0)),
+        "Still at risk": cells.count(curve.at_risk),
         "Cumulative incidence": cells.number(curve.incidence, percent),
     }

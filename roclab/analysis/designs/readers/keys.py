@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from roclab.analysis.comparisons.pairs import OverCurves
 from roclab.analysis.options import refusal
 from roclab.analysis.results import Curve, Result
 from roclab.analysis.spec import Sample
@@ -69,13 +70,9 @@ class ModalityDifference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReaderAnalysis:
+class ReaderAnalysis(OverCurves):
     """Obuchowski and Rockette's analysis of one marker in one group. It holds for new readers."""
 
-    name: Annotated[str, "The marker's name, with its sample and group."]
-    marker: Annotated[str, "The name of the marker."]
-    group: Annotated[Label | None, "Its label in the spec's `group` column."]
-    sample: Annotated[str | None, "Its sample's name, with `samples`."]
     curves: Annotated[tuple[str, ...], "The names of its curves, by modality and then by reader."]
     readers: Annotated[int, "How many there were."]
     statistic: Annotated[
