@@ -10,7 +10,8 @@ from roclab.stats.curve.influence import independent_units
 
 FEW = 30
 MOST_DETAILS = 12
-BY_DESIGN = ("derivation", "censored_before_horizon")  # exclusions that the method allows for
+# The exclusions that a method allows for.
+BY_DESIGN = "derivation", "censored_before_horizon", "unverified"
 
 
 def merged(concerns: Iterable[Concern]) -> tuple[AnalysisWarning, ...]:

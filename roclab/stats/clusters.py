@@ -12,6 +12,8 @@ from roclab.stats.curve.influence import (
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import critical_value
 
+NEAR_END = 5  # so many cases at one end of a class show what a case there weighs
+
 
 def design_effect(
     cases: Cases, values: FloatArray, among: BoolArray | None = None, *, confidence: float
@@ -36,16 +38,34 @@ def design_effect(
         count = cases.count(among)
     else:
         count = int(np.count_nonzero(np.bincount(cases.subjects, among)))
-    if count < 2 or own.min() == own.max():
-        return unit_weight(cases, among)
     residuals = values - np.average(own, weights=weights[among])
+    if count < 2 or own.min() == own.max():
+        squared, plain = _unseen(cases, values - own[0], among)
+        return max(unit_weight(cases, among), squared / plain if plain else 0)
     by_unit = squared_length(cases.by_unit(residuals * weights))
     widening = 1.0
     if cases.subjects is not None:
         by_unit = by_unit * count / (count - 1)
         widening = (critical_value(confidence, count - 1) / critical_value(confidence)) ** 2
     by_case = float(residuals[among] ** 2 @ weights[among])
-    return max(by_unit / by_case, _least_effect(cases, among)) * widening
+    squared, plain = _unseen(cases, residuals, among)
+    effects = by_unit / by_case, (by_unit + squared) / (by_case + plain)
+    return max(*effects, _least_effect(cases, among)) * widening
+
+
+def _unseen(cases: Cases, residuals: FloatArray, among: BoolArray) -> tuple[float, float]:
+    """What half a case that looks like the other class adds to the two variances of a class's mean.
+
+    Where few of the negative results were verified, one missed case weighs as much as many found
+    ones, and a sample may well hold none.
+    """
+    others = ~among
+    is_class = (among == cases.positive).all() or (others == cases.positive).all()
+    if not (cases.nuisance and cases.nuisance.ignores_class and is_class and others.any()):
+        return 0.0, 0.0
+    assert cases.case_weights is not None
+    spreads = cases.weights[others] * residuals[others] ** 2 / (2 * cases.count(others))
+    return float(spreads @ cases.case_weights[others]), float(spreads.sum())
 
 
 def unit_weight(cases: Cases, among: BoolArray) -> float:
@@ -55,6 +75,23 @@ def unit_weight(cases: Cases, among: BoolArray) -> float:
         return squared_length(weights / np.sqrt(cases.frequencies)) / float(weights.sum())
     sizes = np.bincount(cases.subjects, weights)
     return squared_length(sizes) / float(sizes.sum())
+
+
+def half_case_weights(cases: Cases) -> FloatArray:
+    """Where it hurts and where it helps × class: what a case beyond all the others would weigh."""
+    if cases.is_simple:
+        return np.ones((2, 2))
+    classes, counted = (cases.positive, ~cases.positive), cases.counted
+    found = np.array([[unit_weight(cases, members) for members in classes]] * 2)
+    if cases.case_weights is None:
+        return found
+    for k, (members, passed) in enumerate(zip(classes, (counted.tp, counted.fp), strict=True)):
+        ends = passed[-1] - passed[cases.ranks + 1] < NEAR_END, passed[cases.ranks] < NEAR_END
+        nearby = [unit_weight(cases, members & end) for end in (ends[::-1] if k else ends)]
+        found[:, k] = np.maximum(found[:, k], nearby)
+    if cases.nuisance and cases.nuisance.ignores_class:
+        found[0] = np.maximum(found[0], found[1, ::-1])  # it looks like the other class
+    return found
 
 
 def _least_effect(cases: Cases, among: BoolArray) -> float:
@@ -81,6 +118,15 @@ def effective_sizes(cases: Cases, *, confidence: float) -> tuple[float, float]:
     has_spread = apart and min(independent_units(cases)) > 1
     shared = max(variance(cases, influence) / apart, 1.0) if has_spread else 1.0
     return tally.positives / effects[0] / shared, tally.negatives / effects[1] / shared
+
+
+def effective_units(cases: Cases) -> tuple[float, float]:
+    """The independent units of each class, less what unequal weights cost: degrees of freedom."""
+    positives, negatives, _ = independent_units(cases)
+    if cases.case_weights is None:
+        return positives, negatives
+    sizes = effective_sizes(cases, confidence=0.95)
+    return min(max(sizes[0], 2), positives), min(max(sizes[1], 2), negatives)
 
 
 def covariance_effect(cases: Cases, hit: BoolArray) -> float:

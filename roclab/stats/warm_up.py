@@ -1,9 +1,12 @@
 """Compiling every kernel, or loading it from the cache, so that no request has to."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from roclab.stats.accuracy.ranges import Inference, sides
 from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
+from roclab.stats.curve.adjustment import adjusted
 from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
 from roclab.stats.curve.geometry import BAND_FRACTIONS
@@ -41,4 +44,9 @@ def warm_up() -> None:
     curves.area()
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
+    weighted = replace(cases, case_weights=np.ones(4))
+    estimate_auc(weighted, confidence=0.95)
+    best_points(weighted.tally, YOUDEN)
+    fit = adjusted(cases, cases.scores[None] ** 2, np.ones(4, bool))[2]
+    Resampler.of(replace(cases, nuisance=fit), "bayesian").draw(key, range(2))
     Optimism.of(cases, cases.scores[None], [YOUDEN]).run(key, range(1))

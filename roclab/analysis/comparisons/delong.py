@@ -49,7 +49,7 @@ class DeLongComparison(Comparison[PairResult]):
             if found.method == "delong":
                 yield METHODS[layout(found)]
                 if found.design == "paired" and found.df:
-                    yield "With one class much the smaller, it used Student’s t."
+                    yield "Where a few cases made up most of the variance, it used Student’s t."
 
 
 def _variance(pair: Pair, spec: Options) -> tuple[float, float]:

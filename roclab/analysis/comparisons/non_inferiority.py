@@ -16,8 +16,8 @@ from roclab.analysis.study import Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
 from roclab.document.wording import counted, label_text
+from roclab.stats.clusters import effective_units
 from roclab.stats.comparisons.holm import holm
-from roclab.stats.curve.influence import independent_units
 from roclab.stats.estimates import critical_value, p_value
 
 
@@ -144,7 +144,7 @@ def _unseen_variance(pair: Pair, spec: Options) -> list[float]:
     span = spec.partial_auc.span if spec.partial_auc else None
     by_span = span and spec.compare and spec.compare.measure == "partial_auc"
     scale = span.high - span.low if span and by_span else 1.0
-    sizes = (size for cases in pair.cases() for size in independent_units(cases)[:2])
+    sizes = (size for cases in pair.cases() for size in effective_units(cases))
     return [sum(scale**2 / 2 / (size + 1) ** 2 for size in sizes)]
 
 

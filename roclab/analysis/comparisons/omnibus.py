@@ -106,7 +106,7 @@ class OmnibusComparison(Comparison[PairResult]):
         if any(test.p_value is not None for test in result.omnibus):
             yield "Three or more AUCs were tested together by DeLong’s chi-square test."
         if any(test.variance_df for test in result.omnibus):
-            yield "With many curves or one small class, its p-value is from Hotelling’s F."
+            yield "With many curves or few cases, its p-value is from Hotelling’s F."
 
 
 def _families(study: Study) -> list[list[CurveData]]:

@@ -194,6 +194,9 @@ def _adjusted(source: CohortSource, scored: Scored, predictors: list[Predictor])
     if not all(np.isfinite(x).all() for x in (residuals, fit.shifts)):
         message = "Its values or its covariates are too large to compute with. Rescale them."
         return _not_estimable(scored, "extreme_values", message)
+    if not residuals.any():
+        message = "Its covariates predict every result exactly. Leave out those made from it."
+        return _not_estimable(scored, "no_residual", message)
     kept = {
         "terms": ["intercept", *(term.name for term in names)],
         "coefficients": (coefficients * (-1 if marker.direction == "lower" else 1)).tolist(),

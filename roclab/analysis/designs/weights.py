@@ -70,9 +70,6 @@ class WeightingDesign(Design):
         labels = scored.details.get("labels", {}) | {"weighted_for": self.source}
         return replace(scored, details=scored.details | {"labels": labels})
 
-    def weights_cases(self, curve: Figures, spec: Spec) -> bool:
-        return curve.weighted_for == self.source
-
     def refuse_models(self, source: CohortSource) -> None:
         if source.sample.models:
             message = (
@@ -145,8 +142,8 @@ class SamplingWeightsDesign(WeightingDesign):
                 yield f"Each case had the sampling weight in “{sample.weight}”, taken as fixed."
         if any(curve.weighted_for for curve in result.curves):
             yield (
-                "Variances are sums of the weighted cases’ squared influences, and the intervals "
-                "of proportions use the effective sample sizes that follow from them."
+                "Standard errors, the AUC’s too, come from the weighted cases’ squared influences. "
+                "The intervals of proportions use the effective sample sizes that follow from them."
             )
 
 

@@ -12,8 +12,8 @@ from roclab.analysis.results import Concern, Curve, Result
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
+from roclab.stats.clusters import effective_units
 from roclab.stats.curve.geometry import BAND_FRACTIONS, BAND_SPECIFICITIES
-from roclab.stats.curve.influence import independent_units
 from roclab.stats.resampling.limits import Replicated
 from roclab.stats.resampling.simultaneous import simultaneous_limits
 
@@ -65,7 +65,7 @@ class BandMeasure(Measure[Spec, Figures]):
         lower, upper = replicated[0].limits(own, spec.confidence)
         band = Band(BAND_SPECIFICITIES, own, lower, upper)
         if spec.bootstrap and spec.bootstrap.simultaneous:
-            units = independent_units(data.cases)[:2]
+            units = effective_units(data.cases)
             low, high = simultaneous_limits(
                 data.cases.tally, replicated[0], units, confidence=spec.confidence
             )

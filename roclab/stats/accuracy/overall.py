@@ -44,7 +44,7 @@ def _odds_ratio_limits(
     tp, fp, tn, fn = rough
     weight = effect(TwoByTwo(1 / tp, -1 / fp, 1 / tn, -1 / fn)) if effect else 1
     ratio = (table if min(table) else _with_half_cases(table, weight)).diagnostic_odds_ratio
-    less = 0.5 if min(table) < SPARSE * weight else 0.0
+    less = 0.5 if min(table) < (SPARSE - 1e-9) * weight else 0.0
     se = math.sqrt(sum(1 / max(cell / weight - less, 0.5) for cell in table))
     low, high = (math.exp(critical_value(side) * se) for side in level)
     return (

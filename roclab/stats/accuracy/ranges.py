@@ -9,6 +9,7 @@ from roclab.stats.accuracy.overall import overall_estimates
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.clusters import covariance_effect, design_effect
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, Level
 
@@ -106,10 +107,12 @@ def score_range(
     if not cases.is_simple:
         inside, positive = (cases.ranks >= start) & (cases.ranks < stop), cases.positive
         parts = (inside, positive), (inside, ~positive), (inside, None), (positive, inside)
-        effects = (
+        effects = [
             design_effect(cases, hit.astype(float), among, confidence=inference.confidence)
             for hit, among in parts
-        )
+        ]
+        if isinstance(fit := cases.nuisance, CovariateFit):
+            effects[0] = max(effects[0], fit.shift_effect(cases, start, stop, inference.confidence))
         shares = [replace(s, design_effect=e) for s, e in zip(shares, effects, strict=True)]
         extra = covariance_effect(cases, inside)
     level = Level(

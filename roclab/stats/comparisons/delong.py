@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from roclab.arrays import FloatArray
+from roclab.stats.clusters import effective_units
 from roclab.stats.curve.influence import (
     auc_influence,
     deviations,
@@ -75,16 +76,26 @@ def welch_df(a: Cases, b: Cases, variance_a: float, variance_b: float) -> float 
     return (variance_a + variance_b) ** 2 / spread if spread else None
 
 
+def _variance_units(cases: Cases) -> list[float]:
+    """How many equal units of each class would estimate a variance as well, after Satterthwaite."""
+    sizes = list(effective_units(cases))
+    if cases.case_weights is not None:
+        for k, members in enumerate((cases.positive, ~cases.positive)):
+            squares, counts = cases.case_weights[members] ** 2, cases.frequencies[members]
+            sizes[k] = min(sizes[k], max((squares @ counts) ** 2 / (squares**2 @ counts), 2))
+    return sizes
+
+
 def class_df(curves: Sequence[Cases]) -> float:
     """Welch's degrees of freedom for a variance that the two classes of these curves make up."""
-    sizes = np.array([independent_units(cases)[:2] for cases in curves], float)
+    sizes = np.array([_variance_units(cases) for cases in curves], float)
     return float((1 / sizes).sum() ** 2 / (1 / sizes**2 / (sizes - 1)).sum())
 
 
 def is_lopsided(cases: Cases) -> bool:
-    """Whether a few cases of one class make up nearly all the variance, which is then uncertain."""
-    few, many = sorted(independent_units(cases)[:2])
-    return few < 30 and many >= 4 * few
+    """Whether a few cases, of one class or of great weight, make up nearly all the variance."""
+    few, many = sorted(_variance_units(cases))
+    return few < 30 and (many >= 4 * few or cases.case_weights is not None)
 
 
 def hotelling_p_value(statistic: float, df: float, variance_df: float) -> float:

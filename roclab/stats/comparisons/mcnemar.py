@@ -1,7 +1,7 @@
 """Two tests' sensitivity, or specificity, in the same cases (McNemar 1947)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ from scipy.special import betainc
 
 from roclab.arrays import BoolArray
 from roclab.stats.clusters import design_effect
-from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import LEAST_P, Alternative, Estimate, critical_value
 
@@ -39,8 +38,6 @@ def discordance(
 ) -> Discordance:
     """Count the cases of one class that only one of two tests gets right."""
     weights, lead = cases.weights, right_a.astype(np.float64) - right_b
-    if isinstance(cases.nuisance, CovariateFit):
-        cases = replace(cases, nuisance=None)  # the two rules are compared as they were fitted
     effect = design_effect(cases, lead, confidence=confidence)
     return Discordance(weights.sum(), weights[lead > 0].sum(), weights[lead < 0].sum(), effect)
 

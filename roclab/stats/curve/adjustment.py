@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray
+from roclab.stats.curve.influence import independent_units, squared_length
 from roclab.stats.curve.tally import Cases, Nuisance
+from roclab.stats.estimates import critical_value
 from roclab.stats.models.logistic import Basis, predict
 
 DIGITS = 12  # of the largest score that a residual keeps, so that rounding breaks no ties
@@ -24,6 +26,32 @@ class CovariateFit(Nuisance, kind="covariates"):
             if pulls[members].any():
                 slopes[members] = _slopes(cases, members, pulls[members])
         return np.asarray(-(self.terms[:, cases.places] @ slopes) @ self.shifts)
+
+    def shift_effect(self, cases: Cases, start: int, stop: int, confidence: float) -> float:
+        """A design effect for the share of positives between two points, that needs no slope.
+
+        With few negatives the fit may move all positives far, and past a threshold where the
+        sample has hardly any. So they are moved as far as is plausible. The effect adds what
+        Wilson's interval needs to reach the share that they then have.
+        """
+        scores, counts = cases.scores[cases.positive], cases.frequencies[cases.positive]
+        size, (_, negatives, _) = counts.sum(), independent_units(cases)
+        moves = self.terms[:, cases.places[cases.positive]] @ counts / size @ self.shifts
+        units = self.subjects
+        variance = (
+            moves**2 @ self.frequencies
+            if units is None
+            else squared_length(np.bincount(units, moves * self.frequencies))
+        )
+        reach = critical_value(confidence, max(negatives - len(self.terms), 1)) * np.sqrt(variance)
+        bounds = np.concatenate([[np.inf], cases.tally.scores[:-1], [-np.inf]])
+        own, *moved = (
+            counts @ ((scores + shift >= bounds[stop]) & (scores + shift < bounds[start])) / size
+            for shift in (0, -reach, reach)
+        )
+        shares = np.clip(moved, 0.5 / size, 1 - 0.5 / size)
+        distance = ((np.array(moved) - own) ** 2 / (shares * (1 - shares))).max()
+        return float(1 + size * distance / critical_value(confidence) ** 2)
 
 
 def adjusted(

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from roclab.stats.clusters import effective_sizes
+from roclab.stats.clusters import effective_sizes, effective_units, unit_weight
 from roclab.stats.curve.influence import (
     auc_influence,
     has_variance,
-    independent_units,
     independent_variances,
     variance,
 )
@@ -79,7 +78,7 @@ def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
         estimate=auc,
         se=se,
         ci=(float(low), float(high)),
-        p_value=_against_one_half(cases, moments, se, (positives, negatives)),
+        p_value=_against_one_half(cases, moments, se),
         method="delong" if symmetric else "jeffreys",
         test="mann_whitney",
         wald_ci=(max(auc - reach, 0.0), min(auc + reach, 1.0)),
@@ -104,17 +103,12 @@ def auc_limits(moments: AucMoments, se: Any, fewer: Any, confidence: float) -> t
     return low, high, symmetric
 
 
-def _against_one_half(
-    cases: Cases, moments: AucMoments, se: float, effective: tuple[float, float]
-) -> float:
+def _against_one_half(cases: Cases, moments: AucMoments, se: float) -> float:
     tally, counted = cases.tally, cases.counted
     if cases.is_simple:
         return float(mann_whitney(tally.positives, tally.negatives, moments.auc, moments.ties))
-    positives: float
-    negatives: float
-    positives, negatives, _ = independent_units(cases)
+    positives, negatives = effective_units(cases)
     if cases.case_weights is not None:
-        positives, negatives = np.clip(effective, 2, (positives, negatives)).tolist()
         tally = tally.scaled(
             counted.positives / tally.positives, counted.negatives / tally.negatives
         )
@@ -122,6 +116,14 @@ def _against_one_half(
     effect = (1 / positives + 1 / negatives) / (1 / tally.positives + 1 / tally.negatives)
     if se:
         effect = se**2 / sum(independent_variances(tally, auc_influence(tally)))
+    if cases.case_weights is not None:
+        # A few heavy cases draw the AUC to themselves, and then seem to vary little about it.
+        # Under the hypothesis they vary as all do, which gives Kish's effect.
+        kish = sum(
+            unit_weight(cases, members) / (cases.weights @ members)
+            for members in (cases.positive, ~cases.positive)
+        )
+        effect = max(effect, kish / (1 / tally.positives + 1 / tally.negatives))
     df = (1 / positives + 1 / negatives) ** 2 / sum(
         1 / (size**2 * (size - 1)) for size in (positives, negatives)
     )

@@ -53,8 +53,8 @@ def best_points(tally: Tally, criterion: Criterion) -> IntArray:
         >>> best_points(tally, YOUDEN).tolist()
         [1]
     """
-    points = _contenders(tally.tp, tally.fp, *criterion)
-    if len(points) == 1 or tally.tp.dtype.kind == "f":
+    points = _contenders(tally.tp, tally.fp, *criterion, tally.rounding)
+    if len(points) == 1 or tally.rounding:
         return points
     # The losses may wrap around 64 bits, but so close together their differences are still exact.
     misses = (tally.tp[-1] - tally.tp[points]) * tally.fp[-1] * criterion.first
@@ -73,7 +73,7 @@ def best_edges(curves: Curves, criterion: Criterion) -> IntArray:
 def _best_in_each(tp: FloatArray, fp: FloatArray, kind: int, first: int, second: int) -> IntArray:
     found = np.empty(len(tp), np.int64)
     for r in range(len(tp)):
-        k = _contenders(tp[r], fp[r], kind, first, second)[-1]
+        k = _contenders(tp[r], fp[r], kind, first, second, 0.0)[-1]
         while k and tp[r, k - 1] == tp[r, k] and fp[r, k - 1] == fp[r, k]:
             k -= 1  # a threshold is a value that was drawn
         found[r] = k
@@ -81,14 +81,16 @@ def _best_in_each(tp: FloatArray, fp: FloatArray, kind: int, first: int, second:
 
 
 @kernel
-def _contenders(tp: WeightArray, fp: WeightArray, kind: int, first: int, second: int) -> IntArray:
+def _contenders(
+    tp: WeightArray, fp: WeightArray, kind: int, first: int, second: int, rounding: float
+) -> IntArray:
     if kind in (LEAST_COST, CLOSEST):
-        return _least_loss(tp, fp, first, second, kind == CLOSEST)
+        return _least_loss(tp, fp, first, second, kind == CLOSEST, rounding)
     if kind == MIN_SENSITIVITY:
-        reached = _count_below(tp, min(tp[-1] * first / second, tp[-1]), False)
+        reached = _count_below(tp, min(tp[-1] * first / second, tp[-1]) * (1 - rounding), False)
         point = _count_below(fp, fp[reached], True) - 1
     else:
-        point = _count_below(fp, fp[-1] * (second - first) / second, True) - 1
+        point = _count_below(fp, fp[-1] * (second - first) / second * (1 + rounding), True) - 1
         if tp[point]:
             point = _count_below(tp, tp[point], False)
         else:
@@ -109,7 +111,9 @@ def _count_below(ascending: WeightArray, bound: float, inclusive: bool) -> int:
 
 
 @kernel
-def _least_loss(tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared: bool) -> IntArray:
+def _least_loss(
+    tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared: bool, rounding: float
+) -> IntArray:
     """The points whose loss is the least, but for rounding.
 
     The loss is miss·(1 − sensitivity) + alarm·(1 − specificity), or the sum of their squares.
@@ -124,8 +128,9 @@ def _least_loss(tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared
     lowest, found = bits[0], 0
     for k in range(len(bits)):
         lowest = min(lowest, bits[k])
+    highest = lowest + 16 + int(rounding * 2**53)
     for k in range(len(bits)):
-        if bits[k] <= lowest + 16:
+        if bits[k] <= highest:
             bits[found] = k
             found += 1
     return bits[:found]

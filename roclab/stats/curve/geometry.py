@@ -113,10 +113,10 @@ class Curves:
 
         The specificities are fractions.
         """
-        return _heights(*self._arrays, specificities).T
+        return _heights(*self._arrays, specificities, self.blocks.tally.rounding).T
 
     def specificity_at(self, sensitivities: IntArray) -> FloatArray:
-        return _heights(*self._mirrored(), sensitivities).T
+        return _heights(*self._mirrored(), sensitivities, self.blocks.tally.rounding).T
 
     def area(self, low: float = 0.0, high: float = 1.0, of_sensitivity: bool = False) -> FloatArray:
         """The area between two specificities, or between two sensitivities."""
@@ -151,6 +151,7 @@ def _heights(
     ahead: FloatArray,
     totals: FloatArray,
     specificities: IntArray,
+    rounding: float,
 ) -> FloatArray:
     # This is most of a bootstrap's time, so it is done in short loops with hardly a branch, and
     # tables stand in for searches.
@@ -169,9 +170,10 @@ def _heights(
             block_at[np.uint32(np.int32((false[k] + before) * scale) + 1)] = k
         for j in range(101):
             block_at[j] = block = max(block, block_at[j])
+        stretched = negatives * (1 + rounding)
         for i in range(count):
             # Divided last, so that a whole number of false positives is hit exactly.
-            reach[i] = false_alarms[i] * negatives / out_of[i] - before
+            reach[i] = false_alarms[i] * stretched / out_of[i] - before
         for i in range(count):
             block = block_at[hundredths[i]]
             while false[min(block + ONE, last)] <= reach[i] and block < last:

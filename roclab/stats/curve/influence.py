@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, WeightArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve.tally import ROUNDING, Cases, Tally
+from roclab.stats.curve.tally import Cases, Tally
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,9 @@ class Influence:
 def auc_influence(tally: Tally) -> Influence:
     """DeLong's placements. Counts are centred in integers, so that a variance of 0 is exact."""
     influence = Influence(np.empty(len(tally.scores)), np.empty(len(tally.scores)))
-    rounding = ROUNDING if tally.tp.dtype.kind == "f" else 0.0
-    _fill_placements(tally.tp, tally.fp, rounding, influence.of_positive, influence.of_negative)
+    _fill_placements(
+        tally.tp, tally.fp, tally.rounding, influence.of_positive, influence.of_negative
+    )
     return influence
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
 from roclab.stats.compiled import kernel
 
-ROUNDING = 1e-12  # sums of weights that differ by less than this share are taken to be equal
+ROUNDING = 1e-11  # sums of weights that differ by less than this share are taken to be equal
 
 
 class Cut(NamedTuple):
@@ -53,6 +53,11 @@ class Tally:
     @property
     def negatives_by_score(self) -> WeightArray:
         return self.fp[1:] - self.fp[:-1]
+
+    @property
+    def rounding(self) -> float:
+        """The share by which two of its sums may differ, and still be equal."""
+        return ROUNDING if self.tp.dtype.kind == "f" else 0.0
 
     def point_of(self, cut: Cut) -> int:
         below = np.searchsorted(self.scores[::-1], cut.score, "left" if cut.inclusive else "right")
@@ -117,6 +122,8 @@ class Nuisance(_Rows, ABC):
 
     kinds: ClassVar[dict[str, type["Nuisance"]]] = {}
     kind: ClassVar[str]
+    # Whether a case would weigh the same in the other class. That shows what an unseen one weighs.
+    ignores_class: ClassVar[bool] = False
 
     rows: IntArray  # ascending, and with all the rows of the cases among them
     counts: IntArray | None = None

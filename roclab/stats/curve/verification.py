@@ -12,6 +12,8 @@ from roclab.stats.curve.tally import Cases, Nuisance
 class VerifiedShares(Nuisance, kind="verification"):
     """The share of each stratum that had the reference standard."""
 
+    ignores_class = True
+
     strata: IntArray  # of each row, numbered from 0 without gaps
     verified: BoolArray
 

@@ -6,14 +6,15 @@ from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from roclab.arrays import FloatArray
 from roclab.stats.accuracy.ranges import Inference, score_range
-from roclab.stats.clusters import design_effect
+from roclab.stats.clusters import design_effect, effective_units
+from roclab.stats.curve.influence import has_variance, squared_length
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, Level, beta_limits, critical_value
-from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic
+from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic, predict
 from roclab.stats.models.smooth_calibration import SmoothCalibration, smooth_calibration
 
 BINS = 10
@@ -72,11 +73,23 @@ def _last_coefficient(
         )
     except (CollinearError, SeparationError):
         return None
-    value, reach = (
-        fit.coefficients[-1],
-        critical_value(confidence) * math.sqrt(fit.covariance[-1, -1]),
-    )
+    value, variance, df = fit.coefficients[-1], fit.covariance[-1, -1], None
+    if cases.case_weights is not None:
+        risks = expit(predict(fit.coefficients, terms) + offset)
+        variance, df = (
+            _weighted_variance(cases, terms, risks),
+            max(min(effective_units(cases)) - 1, 1),
+        )
+    reach = critical_value(confidence, df) * math.sqrt(variance)
     return Estimate.of(value, value - reach, value + reach)
+
+
+def _weighted_variance(cases: Cases, terms: FloatArray, risks: FloatArray) -> float:
+    """The sandwich variance of the last coefficient. The likelihood takes weights for counts."""
+    rows = np.vstack([np.ones(len(risks)), terms])
+    information = rows * (cases.weights * risks * (1 - risks)) @ rows.T
+    pulls = np.linalg.pinv(information)[-1] @ rows * cases.weights * (cases.positive - risks)
+    return squared_length(cases.by_unit(pulls)) if has_variance(cases) else math.nan
 
 
 def brier_score(cases: Cases, confidence: float) -> Estimate:
@@ -95,10 +108,10 @@ def _bins(cases: Cases, inference: Inference) -> tuple[CalibrationBin, ...]:
     called = cases.tally.tp + cases.tally.fp
     expected = cases.tally.scores * np.diff(called)
     edges = np.unique(np.searchsorted(called * BINS, np.arange(BINS + 1) * called[-1]))
-    bins = []
+    bins, passed = [], cases.counted.tp + cases.counted.fp
     for start, stop in pairwise(edges.tolist()):
         within = score_range(cases, start, stop, inference).positive_within
         predicted = float(expected[start:stop].sum()) / within.total
         observed = within.estimate(Level.of(inference.confidence), inference.proportion_method)
-        bins.append(CalibrationBin(int(within.total), predicted, observed))
+        bins.append(CalibrationBin(int(passed[stop] - passed[start]), predicted, observed))
     return tuple(reversed(bins))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, IntArray
-from roclab.stats.clusters import unit_weight
+from roclab.stats.clusters import half_case_weights
 from roclab.stats.compiled import kernel
 from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.geometry import Blocks, Curves
@@ -61,7 +61,7 @@ class Resampler:
     blocks: Blocks
     weights: GammaWeights | UnitWeights | RefittedWeights
     half_cases: GammaWeights | None
-    case_sizes: FloatArray  # 2 × 1: what a half case of each class is half of
+    case_sizes: FloatArray  # worst and best × class × 1: what a half case is half of
 
     @classmethod
     def of(
@@ -98,7 +98,7 @@ class Resampler:
         else:
             weights = _unit_weights(cases, blocks, units, table)
         half_cases = GammaWeights.of(np.array([0.5]), np.array([0.5])) if bayesian else None
-        return cls(blocks, weights, half_cases, _unit_sizes(cases))
+        return cls(blocks, weights, half_cases, half_case_weights(cases)[..., None])
 
     def batches(self, replicates: range) -> Iterator[range]:
         size = max(VALUES_AT_ONCE // len(self.blocks.points), 1)
@@ -111,7 +111,7 @@ class Resampler:
             return Replicates(drawn, drawn, drawn)
         totals = self.half_cases.running_totals(substream(key, 1 + stream), replicates)
         halves = np.stack([total[:, -1] for total in totals]) * self.case_sizes
-        worst, best = (drawn.with_extremes(halves, favourable=side) for side in (False, True))
+        worst, best = (drawn.with_extremes(halves[k], favourable=bool(k)) for k in range(2))
         return Replicates(drawn, worst, best)
 
 
@@ -140,12 +140,6 @@ def _unit_weights(
         )
     )
     return UnitWeights(strata, next(indexes), next(indexes), table)
-
-
-def _unit_sizes(cases: Cases) -> FloatArray:
-    if cases.is_simple:
-        return np.ones((2, 1))
-    return np.array([[unit_weight(cases, each)] for each in (cases.positive, ~cases.positive)])
 
 
 @kernel

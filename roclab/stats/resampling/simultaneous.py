@@ -12,7 +12,7 @@ from roclab.stats.resampling.limits import Replicated
 
 
 def simultaneous_limits(
-    tally: Tally, replicates: Replicated, units: tuple[int, int], *, confidence: float
+    tally: Tally, replicates: Replicated, units: tuple[float, float], *, confidence: float
 ) -> tuple[FloatArray, FloatArray]:
     """Shift the curve both ways until the stated share of replicates lies wholly between.
 

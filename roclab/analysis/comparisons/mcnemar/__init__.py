@@ -37,6 +37,7 @@ from roclab.stats.comparisons.tables import (
     paired_contrasts,
     unpaired_contrasts,
 )
+from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.estimates import Alternative, Estimate, critical_value, finite, p_value
 
 CONTRAST_NUMBERS = len(PAIRED) * len(Contrast._fields)
@@ -56,7 +57,8 @@ class McNemarComparison(Comparison[Figures]):
         yield Charge(max(count, has_yes_no), Rate(0, 80, 1600), 2)
 
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        if not pair.a.not_estimable and not pair.b.not_estimable:
+        # The rule of an adjusted marker is not settled: these cases chose its coefficients.
+        if not any(c.not_estimable or isinstance(c.cases.nuisance, CovariateFit) for c in pair):
             steps = min(
                 sum(bool(curve.derivation or own.fixed) for own in rules.of_curve(curve, spec))
                 for curve in pair
