@@ -66,7 +66,7 @@ def test_curves_are_those_of_timeroc(kind, marker):
     result, wanted = run(**spec(outcome=outcome, markers=higher(marker))), R[kind][marker]
     assert [curve["horizon"] for curve in result["curves"]] == R["horizons"]
     assert figures(result, "estimate") == approx(wanted["auc"], abs=1e-12)
-    assert [curve["incidence"] for curve in result["curves"]] == approx(wanted["incidence"])
+    assert [c["weighted_prevalence"] for c in result["curves"]] == approx(wanted["incidence"])
     # As DeLong's does, the variance has n / (n − 1) for each class, and not once for all cases.
     assert figures(result, "se") == approx(wanted["se"], rel=0.02)
 

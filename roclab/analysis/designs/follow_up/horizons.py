@@ -83,8 +83,6 @@ def _curves(
             if len(part.rows) and not censoring.at_risk:
                 changes["not_estimable"] = UNREACHED
         changes["labels"]["at_risk"] = replace(parts[0], earlier_times=earlier).at_risk
-        if (tally := changes["cases"].tally).positives and "not_estimable" not in changes:
-            changes["labels"]["incidence"] = tally.positives / (tally.positives + tally.negatives)
         yield replace(curve, **changes), selection
 
 

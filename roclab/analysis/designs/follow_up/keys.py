@@ -62,9 +62,6 @@ class HorizonCurve(Curve):
     at_risk: Annotated[int | None, "How many cases were still being followed at the horizon."] = (
         None
     )
-    incidence: Annotated[
-        float | None, "The estimated share who had the event by the horizon: the prevalence."
-    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)

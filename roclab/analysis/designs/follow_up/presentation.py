@@ -21,15 +21,15 @@ MOST_DESCRIBED = 4  # of the concordances in the findings, and of their comparis
 
 class FollowUpPresentation(Design):
     section = "Follow-up"
-    summary = {"horizon": "horizon", "incidence": "incidence"}
-
-    def weights_cases(self, curve: HorizonCurve, spec: Spec) -> bool:
-        return curve.horizon is not None
+    summary = {
+        "horizon": "horizon",
+        "incidence": lambda curve: curve.get("horizon") and curve.get("weighted_prevalence"),
+    }
 
     def findings(self, curve: HorizonCurve, spec: Spec) -> Iterator[str]:
-        if curve.horizon is not None and curve.incidence is not None:
-            time = label_text(curve.horizon)
-            yield f"The cumulative incidence by time {time} was {percent(curve.incidence)}."
+        if curve.horizon is not None and curve.weighted_prevalence is not None:
+            time, share = label_text(curve.horizon), percent(curve.weighted_prevalence)
+            yield f"The cumulative incidence by time {time} was {share}."
 
     def study_findings(self, result: Figures, names: Mapping[str, str]) -> Iterator[Paragraph]:
         confidence = result.spec.confidence
@@ -124,5 +124,5 @@ def _horizon_row(curve: HorizonCurve) -> Row:
         "Had not": cells.count(curve.cases.negative),
         "Censored earlier": cells.count(lost.get("censored_before_horizon", 0)),
         "Still at risk": cells.count(curve.at_risk),
-        "Cumulative incidence": cells.number(curve.incidence, percent),
+        "Cumulative incidence": cells.number(curve.weighted_prevalence, percent),
     }
