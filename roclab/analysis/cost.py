@@ -101,7 +101,10 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
             cost.add(rows, CASE)
             cost.case_bytes += rows * CASE_BYTES
             if isinstance(test, Model):
-                _add_models(cost, shape, [categories[column] for column in test.predictors])
+                predictors = [categories[column] for column in test.predictors]
+                terms = sum(max(len(categories) - 1, 1) for categories in predictors)
+                shape = shape._replace(terms=1 + min(terms, MOST_TERMS))
+                _add_models(cost, shape, predictors)
             for charge in (charge for measure in MEASURES for charge in measure.cost(shape, spec)):
                 if charge.rate.kind == "point":
                     points[charge.rate] += charge.amount
@@ -118,7 +121,7 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
 
 def _add_models(cost: Cost, curves: CurveShape, predictors: Sequence[Sequence[Label]]) -> None:
     """`predictors` has each predictor's categories, which are none if it is a number."""
-    terms = 1 + min(sum(max(len(categories) - 1, 1) for categories in predictors), MOST_TERMS)
+    terms = curves.terms
     cost.add(curves.curves * terms, TERM, 3 * max(map(_longest, predictors)))
     cost.add(curves.rows * terms, TERM_CASE)
     cost.add(curves.rows * terms**2, TERM_PAIR_CASE)

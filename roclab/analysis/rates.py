@@ -29,6 +29,7 @@ class CurveShape(NamedTuple):
     rows: int  # in all of them together
     name_bytes: int
     label_bytes: int  # of its longest ordinal level
+    terms: int = 0  # of a model, with the intercept
 
     @property
     def is_probability(self) -> bool:

@@ -13,6 +13,15 @@ from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import critical_value
 
 NEAR_END = 5  # so many cases at one end of a class show what a case there weighs
+FEW_SUBJECTS = 30
+
+
+def subject_df(cases: Cases) -> int | None:
+    """Degrees of freedom for Student's t, if a variance rests on few subjects with many rows."""
+    if cases.subjects is None:
+        return None
+    subjects = independent_units(cases)[2]
+    return subjects - 1 if 1 < subjects < FEW_SUBJECTS else None
 
 
 def design_effect(

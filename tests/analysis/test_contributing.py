@@ -11,8 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SCRIPT = """
 import roclab
-spec = {"outcome": {"column": "sepsis", "positive": "yes"}, "equal_error": True, "bootstrap": {"seed": 1},
-        "markers": [{"column": "crp", "direction": "higher"}]}
+spec = {"outcome": {"column": "sepsis", "positive": "yes"}, "equal_error": True,
+        "markers": [{"column": "crp", "direction": "higher"}], "bootstrap": {"seed": 1}}
 result = roclab.analyze("sepsis.csv", spec)
 found = result.to_dict()["curves"][0]["equal_error"]
 assert 0 < found["ci"][0] < found["estimate"] < found["ci"][1] < 0.5

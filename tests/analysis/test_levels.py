@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from scipy.stats import f as f_distribution
 from scipy.stats import t as t_distribution
 
@@ -99,3 +100,25 @@ def test_an_in_sample_models_intervals_reach_down_to_what_it_will_do():
         > 0.5
         > max(curve["auc"]["ci"][0], curve["auc"]["bootstrap"]["ci"][0])
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("subjects", [6, 20])
+def test_few_subjects_with_many_rows_each_are_allowed_for(subjects):
+    rng, subject = np.random.default_rng(4), np.repeat(np.arange(subjects), 40)
+    y, truth, missed = np.tile([0, 1], 20 * subjects), ndtr(0.7 / np.sqrt(2 * 1.09)), []
+    for seed in range(300):
+        effects = 0.3 * rng.normal(size=(2, subjects, 2))[:, subject, y]
+        a, b = 0.7 * y + effects + rng.normal(size=effects.shape)
+        study = {"data": {"y": y, "a": a, "b": b, "s": subject}, "markers": higher("a", "b")}
+        plan = {"replicates": 400, "seed": seed, "band": False}
+        delong, resampled = (
+            run(**study, cluster="s", cutoffs=[], bootstrap=plan, compare={"method": method})
+            for method in ("delong", "bootstrap")
+        )
+        auc = delong["curves"][0]["auc"]
+        uncovered = [not low <= truth <= high for low, high in (auc["ci"], auc["bootstrap"]["ci"])]
+        missed.append(
+            uncovered + [r["comparisons"][0]["p_value"] < 0.05 for r in (delong, resampled)]
+        )
+    assert np.mean(missed, axis=0).max() < 0.09

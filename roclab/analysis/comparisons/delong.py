@@ -10,6 +10,7 @@ from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
 from roclab.analysis.results import Result
+from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
     auc_variance,
     class_df,
@@ -59,7 +60,8 @@ def _variance(pair: Pair, spec: Options) -> tuple[float, float]:
     a, b = pair.cases()
     fitting = sum(fitting_variance(curve, spec) for curve in pair)
     if pair.paired:
-        return difference_variance(a, b) + fitting, class_df([a]) if is_lopsided(a) else math.nan
+        df = class_df([a]) if is_lopsided(a) else subject_df(a)
+        return difference_variance(a, b) + fitting, df or math.nan
     apart = auc_variance(a), auc_variance(b)
     variance = difference_variance(a, b) if pair.dependent else sum(apart)
     df = class_df([a, b]) if is_lopsided(a) or is_lopsided(b) else welch_df(a, b, *apart)

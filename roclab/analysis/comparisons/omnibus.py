@@ -20,6 +20,7 @@ from roclab.analysis.study import CurveData, Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
 from roclab.document.wording import significant
+from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
     chi_square_of_equality,
     class_df,
@@ -139,7 +140,8 @@ def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, flo
     statistic, df = chi_square_of_equality(aucs, covariance) or (math.nan, math.nan)
     samples = [block[0][0] for block in dependent.values()]
     is_uncertain = df >= MANY_CURVES - 1 or any(map(is_lopsided, samples))
-    return n, statistic, df, class_df(samples) if is_uncertain else math.inf
+    by_subjects = sum(subject_df(cases) or math.inf for cases in samples)
+    return n, statistic, df, min(class_df(samples) if is_uncertain else math.inf, by_subjects)
 
 
 PART = OmnibusComparison()

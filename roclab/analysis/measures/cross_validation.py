@@ -72,7 +72,7 @@ class CrossValidationMeasure(Measure[Options, Figures]):
 
     def cost(self, shape: CurveShape, spec: Options) -> Iterator[Charge]:
         if (asked := spec.cross_validation) and isinstance(shape.test, Model):
-            fits, terms = asked.folds * asked.repeats, len(shape.test.predictors)
+            fits, terms = asked.folds * asked.repeats, shape.terms
             yield Charge(shape.curves, Rate(0, 1000 + 150 * fits, 400))
             yield Charge(shape.curves * MOST_POINTS, Rate(0, 0, 40, "listed"))
             yield Charge(shape.rows * fits, Rate(0, 0.3 + 0.02 * terms + terms**2 / 2000))

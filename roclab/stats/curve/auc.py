@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from roclab.stats.clusters import effective_sizes, effective_units, unit_weight
+from roclab.stats.clusters import effective_sizes, effective_units, subject_df, unit_weight
 from roclab.stats.curve.influence import (
     auc_influence,
     has_variance,
@@ -72,7 +72,8 @@ def estimate_auc(cases: Cases, *, confidence: float) -> Auc:
     if not cases.is_simple:
         effective = tally.scaled(positives / tally.positives, negatives / tally.negatives)
         moments = auc_moments(effective.tp, effective.fp)._replace(auc=auc)
-    low, high, symmetric = auc_limits(moments, se, min(positives, negatives), confidence)
+    widened = se * (critical_value(confidence, subject_df(cases)) / critical_value(confidence))
+    low, high, symmetric = auc_limits(moments, widened, min(positives, negatives), confidence)
     reach = critical_value(confidence) * se
     return Auc(
         estimate=auc,

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from roclab.arrays import FloatArray
 from roclab.stats.accuracy.ranges import Inference, score_range
-from roclab.stats.clusters import design_effect, effective_units
+from roclab.stats.clusters import design_effect, effective_units, subject_df
 from roclab.stats.curve.influence import has_variance, squared_length
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, Level, beta_limits, critical_value
@@ -73,7 +73,7 @@ def _last_coefficient(
         )
     except (CollinearError, SeparationError):
         return None
-    value, variance, df = fit.coefficients[-1], fit.covariance[-1, -1], None
+    value, variance, df = fit.coefficients[-1], fit.covariance[-1, -1], subject_df(cases)
     if cases.case_weights is not None:
         risks = expit(predict(fit.coefficients, terms) + offset)
         variance, df = (

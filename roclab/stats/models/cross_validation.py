@@ -29,7 +29,8 @@ def held_out(cases: Cases, terms: FloatArray, folds: int, repeats: int) -> HeldO
     A fit without a fold moves against that fold's outcomes. Pooled probabilities would therefore
     break every tie the wrong way, and make a model of a few categories look far worse than it is.
     """
-    keys = content_key(terms, cases.positive)
+    # The class takes the last bit, since rows of different classes must never be merged.
+    keys = content_key(terms, cases.positive) << 1 | cases.positive
     if cases.subjects is None:
         _, firsts, merged = np.unique(keys, return_index=True, return_inverse=True)
         counts = np.bincount(merged, cases.frequencies).astype(np.int64)
