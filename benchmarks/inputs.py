@@ -11,6 +11,7 @@ import pyarrow.parquet
 import xlsxwriter
 
 Columns = dict[str, Any]
+HORIZONS = [0.3, 0.7, 1.5]
 BOUNDARY = "benchmark-boundary"
 
 
@@ -27,6 +28,14 @@ def study(rows: int, markers: int = 1, *, prevalence: float = 0.5, seed: int = 1
     return {"y": y} | {
         f"m{k + 1}": y + 0.6 * shared + 0.8 * rng.normal(size=rows) for k in range(markers)
     }
+
+
+def follow_up(rows: int) -> Columns:
+    """A marker that raises the hazard of an event, which is seen in about half of the cases."""
+    rng = np.random.default_rng(1)
+    marker = rng.normal(size=rows)
+    event, censoring = rng.exponential(np.exp(-marker)), rng.exponential(1.5, rows)
+    return {"y": (event < censoring) * 1, "m1": marker, "time": np.minimum(event, censoring)}
 
 
 def spec(markers: int = 1, **keys: Any) -> dict[str, Any]:

@@ -19,6 +19,8 @@ work <- switch(arguments[1],
     curves <- lapply(d[grep("^m", names(d))], curve)
     combn(curves, 2, function(two) roc.test(two[[1]], two[[2]], method = "delong")$p.value)
   },
+  horizons = function() riskRegression::Score(
+    list(d$m1), Hist(time, y) ~ 1, d, times = c(0.3, 0.7, 1.5), metrics = "auc", null.model = FALSE),
   partial = function() auc(a, partial.auc = c(1, 0.8), partial.auc.correct = TRUE),
   closest = function() coords(a, "best", best.method = "closest.topleft", transpose = FALSE),
   sensitivity_at = function() coords(a, 0.9, input = "specificity", transpose = FALSE),
@@ -32,6 +34,8 @@ work <- switch(arguments[1],
     d, m1, y, direction = ">=", pos_class = 1, neg_class = 0, metric = cutpointr::youden,
     boot_runs = replicates, boot_stratify = TRUE))
 )
+
+if (arguments[1] == "horizons") suppressMessages({ library(prodlim); library(survival) })
 
 timed <- function() { start <- Sys.time(); work(); as.numeric(Sys.time() - start, units = "secs") }
 if (is.null(work)) {

@@ -1,8 +1,8 @@
-"""roclab beside pROC, fbroc, cutpointr and plumber, as ratios from one run.
+"""roclab beside its peers in R and Python, as ratios from one run.
 
     python -m benchmarks.speed
 
-Needs R with those packages, and redis-server. Rows whose peer R lacks say so.
+docs/performance.md lists what it needs.
 """
 
 import math
@@ -13,11 +13,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import rapidstats.metrics
 from scipy.special import expit
+from scipy.stats import mannwhitneyu
 from sklearn.metrics import average_precision_score
 
 import roclab
-from benchmarks.inputs import as_csv, as_json, censored, spec, study, upload
+from benchmarks.inputs import HORIZONS, as_csv, as_json, censored, follow_up, spec, study, upload
 from benchmarks.peers import Plumber, in_r
 from benchmarks.timing import (
     duration,
@@ -39,7 +42,6 @@ class Race:
     work: str
     peer: str
     peer_seconds: float
-    goal: float
     ours: Callable[[int], float]  # seconds, on the service at that port
 
 
@@ -56,29 +58,19 @@ def analysis(
 
 
 def jobs(folder: Path) -> Iterator[Race]:
-    for rows, goal in ((200, 50), (10_000, 200)):
-        data = study(rows)
-        yield Race(
-            f"Job, {rows:,} rows",
-            "pROC `ci.se`",
-            in_r("band", data, folder),
-            goal,
-            job(data, **BOOTSTRAP),
-        )
-    for rows, goal in ((10_000, 3), (100_000, 6), (1_000_000, 20)):
-        data = study(rows)
-        yield Race(
-            f"Job, {rows:,} rows",
-            "fbroc",
-            in_r("fbroc", data, folder),
-            goal,
-            job(data, **BOOTSTRAP),
-        )
+    for peer, name, sizes in (
+        ("pROC `ci.se`", "band", (200, 10_000)),
+        ("fbroc", "fbroc", (200, 10_000, 100_000, 1_000_000)),
+    ):
+        for rows in sizes:
+            data = study(rows)
+            seconds = in_r(name, data, folder)
+            yield Race(f"Job, {rows:,} rows", peer, seconds, job(data, **BOOTSTRAP))
 
     studies = [{"id": str(k), **spec(data=study(200, seed=k), **BOOTSTRAP)} for k in range(1000)]
     body, loop = as_json({"studies": studies}), 1000 * in_r("band", study(200), folder)
     yield Race(
-        "Batch, 1,000 jobs of 200 rows", "pROC `ci.se`, one study's time × 1,000", loop, 120,
+        "Batch, 1,000 jobs of 200 rows", "pROC `ci.se`, one study's time × 1,000", loop,
         lambda port: median_seconds(partial(to_the_end, port, body, "/v1/batches")),
     )  # fmt: skip
     data = study(100_000, 10)
@@ -86,7 +78,6 @@ def jobs(folder: Path) -> Iterator[Race]:
         "All pairs of 10 markers, 100,000 rows",
         "pROC `roc.test`",
         in_r("all_pairs", data, folder),
-        4,
         job(data, 10, compare={}),
     )
 
@@ -96,17 +87,16 @@ def quick_analyses(folder: Path) -> Iterator[Race]:
         "Quick, 1,000,000 rows",
         "pROC, in process",
         in_r("quick", study(1_000_000), folder),
-        2,
         analysis(1_000_000),
     )
     with Plumber(folder) as plumber:
-        for work, goal, rows, timer in (
-            ("Quick, 200 rows", 2, 200, median_seconds),
-            ("Quick, 200 rows, 4 callers: 1 / rate", 2, 200, seconds_each),
-            *((f"Quick, {rows:,} rows", 4, rows, median_seconds) for rows in (10**4, 10**5, 10**6)),
+        for work, rows, timer in (
+            ("Quick, 200 rows", 200, median_seconds),
+            ("Quick, 200 rows, 4 callers: 1 / rate", 200, seconds_each),
+            *((f"Quick, {rows:,} rows", rows, median_seconds) for rows in (10**4, 10**5, 10**6)),
         ):
             # plumber gets new connections, since it stalls for 40 ms on one that is kept open.
-            race = partial(Race, peer="pROC behind plumber", goal=goal)
+            race = partial(Race, peer="pROC behind plumber")
             anew, kept = analysis(rows, timer), analysis(rows, timer, quick_on_kept_connection)
             theirs = anew(plumber.port)
             yield race(work, peer_seconds=theirs, ours=anew)
@@ -153,7 +143,6 @@ def resampled_methods(folder: Path) -> Iterator[Race]:
             label,
             f"{peer}, scaled from {replicates} replicates",
             seconds,
-            50,
             job(data, markers, **keys),
         )
 
@@ -162,8 +151,8 @@ def race_rows(folder: Path, ports: list[int]) -> Iterator[list[str]]:
     for races in (jobs, quick_analyses, resampled_methods):
         for race in races(folder):
             times = [race.ours(port) for port in ports]
-            ours = [duration(t) + _ratio(race.peer_seconds / t, race.goal) for t in times]
-            yield [race.work, race.peer, duration(race.peer_seconds), *ours, f"{race.goal}×"]
+            ours = [duration(t) + _ratio(race.peer_seconds / t) for t in times]
+            yield [race.work, race.peer, duration(race.peer_seconds), *ours]
 
 
 def closed_form_rows(folder: Path) -> Iterator[list[str]]:
@@ -208,6 +197,38 @@ def closed_form_rows(folder: Path) -> Iterator[list[str]]:
         yield [work, peer, duration(theirs), duration(added), f"{added / theirs:.2f}"]
 
 
+def library_rows(folder: Path) -> Iterator[list[str]]:
+    """The library beside its fastest peers, all in one process with the data in memory."""
+
+    def row(work: str, peer: str, theirs: float, ours: Callable[[], object]) -> list[str]:
+        seconds = median_seconds(ours)
+        return [work, peer, duration(theirs), duration(seconds) + _ratio(theirs / seconds)]
+
+    y, scores = study(1_000_000).values()
+    yield row(
+        "`roclab.roc`, 1,000,000 rows",
+        "rapidstats' AUC alone",
+        median_seconds(partial(rapidstats.metrics.roc_auc, y, scores)),
+        partial(roclab.roc, y, scores, positive=1, direction="higher"),
+    )
+    wide = study(200, 20_000)
+    positive, matrix = wide["y"] == 1, np.array([*wide.values()][1:])
+    yield row(
+        "Screen, 20,000 markers of 200 rows",
+        "SciPy's `mannwhitneyu`",
+        median_seconds(partial(mannwhitneyu, matrix[:, positive], matrix[:, ~positive], axis=1)),
+        partial(roclab.analyze, wide, spec(0, screen={"direction": "higher"})),
+    )
+    followed = follow_up(20_000)
+    timed = spec(horizons=HORIZONS, outcome={"column": "y", "positive": 1, "time": "time"})
+    yield row(
+        "Three horizons, 20,000 rows",
+        "riskRegression's `Score`",
+        in_r("horizons", followed, folder),
+        partial(roclab.analyze, followed, timed),
+    )
+
+
 def export_row(port: int) -> list[str]:
     data = study(1_000_000)
     export = upload(as_csv(data | {"m1": list(map(str, censored(data["m1"])))}), spec())
@@ -223,10 +244,10 @@ def export_row(port: int) -> list[str]:
     ]
 
 
-def _ratio(ratio: float, goal: float) -> str:
+def _ratio(ratio: float) -> str:
     if math.isnan(ratio):
         return ""
-    return f", **{ratio:,.{1 if ratio < 20 else 0}f}×**" + " (missed)" * (ratio < goal)
+    return f", **{ratio:,.{1 if ratio < 20 else 0}f}×**"
 
 
 def main() -> None:
@@ -237,8 +258,9 @@ def main() -> None:
             RedisServer(folder / "redis") as redis,
             Roclab(folder / "on-redis", redis_url=redis.url) as on_redis,
         ):
-            header = ["Work", "Peer", "Peer's time", "Embedded store", "Redis", "Goal"]
+            header = ["Work", "Peer", "Peer's time", "Embedded store", "Redis"]
             print_table(header, race_rows(folder, [embedded.port, on_redis.port]))
+            print_table(["Work", "Peer", "Peer's time", "Ours"], library_rows(folder))
             rows = [*closed_form_rows(folder), export_row(embedded.port)]
             print_table(["Work", "Peer", "Peer's time", "Ours", "Share of the peer's"], rows)
 
