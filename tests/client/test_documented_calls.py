@@ -1,7 +1,6 @@
 """The calls of docs/clients.md, run as they are printed."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,14 +17,13 @@ BLOCKS = {
     for section in SECTIONS
 }
 INTERPRETERS = {"sh": ["sh", "-e"], "python": [sys.executable], "r": ["Rscript"]}
-PROGRAMS = {"curl": ["curl", "jq"], "R": ["Rscript"]}
+NEEDS = {"curl": "curl --version && jq --version", "R": "Rscript -e 'library(httr)'"}
 
 
 @pytest.mark.parametrize("section", BLOCKS)
 def test_a_documented_call_prints_the_right_auc(section, service):
-    for program in PROGRAMS.get(section, []):
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not on PATH")
+    if section in NEEDS and subprocess.run(NEEDS[section], shell=True).returncode:
+        pytest.skip(f"this failed: {NEEDS[section]}")
     output = ""
     for language, code in BLOCKS[section]:
         Path("script").write_text(code.replace("http://127.0.0.1:8000", service.url))
