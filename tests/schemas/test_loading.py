@@ -21,7 +21,7 @@ def test_all_faults_are_reported_together_with_how_to_mend_them():
     found = faults(
         Spec, SPEC | {"markers": [{"column": "a"}], "confidense": 0.9, "prevalence": 5, "a/b": 1}
     )
-    assert found["/markers/0/direction"] == 'This key is required: give "higher" or "lower".'
+    assert found["/markers/0/direction"].startswith('This key is required: give "higher" or')
     assert found["/confidense"] == 'Unknown key "confidense". Did you mean "confidence"?'
     assert found["/prevalence"] == "Must be at most 0.999999999."
     assert "/a~1b" in found

@@ -111,7 +111,8 @@ def _contrasts(
                 for (cases, cells), own in zip(samples, slopes, strict=True)
             )
             effects = np.repeat(list(each), size)
-        filled = counts + effects / 2
+        is_agresti_caffo = len(samples) == 2 and name not in RATIOS  # they add a whole case
+        filled = counts + effects * (1 if is_agresti_caffo else 0.5)
         centre, slopes = lead_and_slopes(name, filled)
         se = math.sqrt((effects * filled) @ slopes**2)
         reach = critical_value(confidence) * se

@@ -148,7 +148,10 @@ def methods(pairs: Sequence[Figures], result: Result) -> Iterator[str]:
             f"generalized score test, with intervals by {adjusted}."
         )
     if any(found.unpaired_cutoffs for found in pairs):
-        yield f"The 2×2 tables of separate cases were compared by {adjusted}."
+        yield (
+            "In separate cases, proportions were compared by Agresti and Caffo’s method, and "
+            f"likelihood ratios by {adjusted}."
+        )
     if sided := {found.alternative for found in pairs if found.at_cutoffs} - {"two_sided"}:
         yield f"These tests were one-sided: A does {'better' if 'greater' in sided else 'worse'}."
 
