@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import Phase, given, reject, settings
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
@@ -153,7 +153,7 @@ def odd_studies(draw):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error:::roclab.reports")
-@settings(derandomize=True, max_examples=12, deadline=None, database=None)
+@settings(derandomize=True, max_examples=12, deadline=None, database=None, phases=[Phase.generate])
 @given(odd_studies())
 def test_any_result_renders_as_files_that_parse(spec):
     try:
@@ -167,6 +167,6 @@ def test_any_result_renders_as_files_that_parse(spec):
     assert render(found, RenderRequest("roc", "png")).startswith(b"\x89PNG")
     assert "Provenance" in Html(render(found, RenderRequest("report", "html"))).text
     assert render(found, RenderRequest("report", "pdf")).startswith(b"%PDF")
-    assert len(sheet_rows(render(found, RenderRequest("report", "xlsx")), "AUC")) == 3
+    assert len(sheet_rows(render(found, RenderRequest("report", "xlsx")), "Cases")) == 3
     assert json.loads(render(found, RenderRequest("points", "json")))["table"]["rows"]
     assert csv_rows(render(found, RenderRequest("points", "csv")))
