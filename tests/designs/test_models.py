@@ -166,7 +166,7 @@ def test_too_few_values_give_no_smooth_curve():
 
 
 def test_the_documented_example():
-    page = (ROOT / "docs/designs/models.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/models.md").read_text(encoding="utf-8")
     spec = json.loads(re.search("```json\n(.*?)```", page, re.DOTALL)[1])
     lines = [line.split(",") for line in (ROOT / "examples/sepsis.csv").read_text().splitlines()]
     (curve,) = run(data={name: cells for name, *cells in zip(*lines, strict=True)}, **spec)[

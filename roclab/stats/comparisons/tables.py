@@ -89,7 +89,8 @@ def _contrasts(
 ) -> list[Contrast]:
     """`samples` share the eight cells between them, and `sums` makes the two tables of those."""
     size, confidence = 8 // len(samples), inference.confidence
-    counts = np.concatenate([np.bincount(cells, cases.weights, size) for cases, cells in samples])
+    sizes = [np.bincount(cells, cases.weights, size) for cases, cells in samples]
+    counts: FloatArray = np.concatenate(sizes, dtype=np.float64)
 
     def values(name: str, cells: FloatArray) -> FloatArray:
         return np.asarray(

@@ -59,8 +59,8 @@ class ScreenDesign(ScreenPresentation):
 
     def cost(self, sample: Options, spec: Spec, table: Table) -> Iterator[Charge]:
         names, groups = table.column_names, 1
-        if sample.group is not None:
-            groups = min(len(table.labels(sample.group, pointer="").names), 500)
+        for column in sample.group_columns:
+            groups = min(groups * len(table.labels(column, pointer="").names), 500)
         yield Charge(
             len(names) * groups, Rate(8, 3, 270, "listed"), sum(map(len, names)) / len(names)
         )

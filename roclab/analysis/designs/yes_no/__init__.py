@@ -28,10 +28,13 @@ class YesNoDesign(Design):
     keys = (MarkerOptions, Figures)
     section = "Yes/no tests"
     is_main = False
-    key = "/markers"
+    key = "/positive"
 
     def applies(self, sample: Sample, spec: Spec) -> bool:
         return any(marker.is_yes_no for marker in sample.markers)
+
+    def pointer_in(self, sample: Sample) -> str:
+        return f"/markers/{[marker.is_yes_no for marker in sample.markers].index(True)}{self.key}"
 
     def check_spec(self, spec: Options) -> None:
         tests = [test for sample in spec.samples or [spec] for test in sample.tests]

@@ -30,18 +30,18 @@ def tables(curves: Sequence[Figures], spec: Spec) -> Content:
     yield Draft(
         "Yes-no overall",
         "Measures of each whole 2×2 table.",
-        (name | overall_row(found) for name, found in tests if not spec.is_agreement),
+        ({**name, **overall_row(found)} for name, found in tests if not spec.is_agreement),
         "All but the odds ratio depend on the sample’s prevalence.",
     )
     yield Draft(
         "Yes-no post-test",
         f"Probability of {spec.condition_name} after each result.",
-        (name | row for name, found in tests for row in _post_test(found)),
+        ({**name, **row} for name, found in tests for row in _post_test(found)),
     )
     yield Draft(
         "Yes-no derivation",
         "The same tests in the derivation part.",
-        (name | _shares(found.derivation, spec) for name, found in tests if found.derivation),
+        ({**name, **_shares(found.derivation, spec)} for name, found in tests if found.derivation),
     )
     first, second = _headings(spec)
     resampled = (
