@@ -26,8 +26,7 @@ def warm_up() -> None:
     cases = Cases(np.arange(4.0), np.arange(4) % 2 == 1, np.arange(4))
     tally, key = cases.tally, stream_key(0)
     estimate_auc(cases, confidence=0.95)
-    weighted = tally.scaled(1.0, 1.0)
-    independent_variances(weighted, auc_influence(weighted))
+    independent_variances(tally, auc_influence(tally))
     best_points(tally, YOUDEN)
     screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())
@@ -46,6 +45,7 @@ def warm_up() -> None:
     best_edges(curves, YOUDEN)
     weighted = replace(cases, case_weights=np.ones(4))
     estimate_auc(weighted, confidence=0.95)
+    independent_variances(weighted.tally, auc_influence(weighted.tally))
     best_points(weighted.tally, YOUDEN)
     fit = adjusted(cases, cases.scores[None] ** 2, np.ones(4, bool))[2]
     Resampler.of(replace(cases, nuisance=fit), "bayesian").draw(key, range(2))

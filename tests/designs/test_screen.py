@@ -113,3 +113,9 @@ def test_the_manuals_example_gives_the_answer_shown():
         f"{best['marker']}, with p = {best['auc']['p_value']:.3f} and q = {best['q_value']:.3f}"
         in page
     )
+
+
+def test_groups_may_be_the_combinations_of_two_columns():
+    data = DATA | {"sex": ["f", "m"] * 30}
+    result = run(data=data, screen=SCREEN, group=["site", "sex"])
+    assert (len(result["screens"]), len(result["screen"])) == (4, 4 * len(GENES))

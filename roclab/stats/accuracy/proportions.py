@@ -1,16 +1,17 @@
 """Intervals for a proportion and for a ratio of two. All survive zero cells."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, gammaincinv
 
 from roclab.stats.compiled import kernel
 from roclab.stats.estimates import Estimate, Level, critical_value
 
 ProportionMethod: TypeAlias = Literal["wilson", "clopper_pearson"]
+SMALL_COUNT = 10
 
 
 @dataclass(frozen=True)
@@ -20,18 +21,22 @@ class Proportion:
     hits: float
     total: float
     design_effect: float = 1.0
+    guarded: bool = False  # whether score limits are widened where a count is very small
 
     @property
     def effective(self) -> tuple[float, float]:
         return self.hits / self.design_effect, self.total / self.design_effect
 
     def complement(self) -> "Proportion":
-        return Proportion(self.total - self.hits, self.total, self.design_effect)
+        return replace(self, hits=self.total - self.hits)
 
     def limits(self, level: Level, method: ProportionMethod = "wilson") -> tuple[float, float]:
         if not self.total:
             return math.nan, math.nan
-        return (wilson if method == "wilson" else clopper_pearson)(*self.effective, level)
+        hits, total = self.effective
+        if method == "clopper_pearson":
+            return clopper_pearson(hits, total, level)
+        return wilson(hits, total, _guard(level, hits, total - hits) if self.guarded else level)
 
     def estimate(self, level: Level, method: ProportionMethod = "wilson") -> Estimate:
         share = self.hits / self.total if self.total else math.nan
@@ -51,6 +56,23 @@ def wilson(hits: float, total: float, level: Level) -> tuple[float, float]:
     )
 
 
+def _guard(level: Level, lower_count: float, upper_count: float) -> Level:
+    """The level at which a score limit shrinks a small count as far as Poisson's limit does.
+
+    Where a sample will probably have no error, one error puts the truth outside the plain score
+    interval. This follows the remedy of Brown, Cai and DasGupta (Stat Sci 2001;16:101).
+    """
+
+    def needed(confidence: float, count: float) -> float:
+        if not 0 < count < SMALL_COUNT:
+            return confidence
+        count = max(count, 1)
+        least = gammaincinv(count, 1 - confidence)
+        return min(max(confidence, math.erf((count - least) / math.sqrt(2 * least))), 1 - 1e-15)
+
+    return Level(needed(level.lower, lower_count), needed(level.upper, upper_count))
+
+
 def clopper_pearson(hits: float, total: float, level: Level) -> tuple[float, float]:
     """The exact binomial interval (Clopper and Pearson 1934)."""
     misses = total - hits
@@ -63,6 +85,8 @@ def clopper_pearson(hits: float, total: float, level: Level) -> tuple[float, flo
 def koopman(top: Proportion, bottom: Proportion, level: Level) -> tuple[float, float]:
     """Score limits of the ratio of two proportions (Koopman 1984). The upper may be infinite."""
     low, high = 0.0, math.inf
+    if top.guarded:
+        level = _guard(level, top.effective[0], bottom.effective[0])
     if top.hits:
         low = _koopman_lower(*top.effective, *bottom.effective, critical_value(level.lower))
     if bottom.hits:

@@ -1,6 +1,7 @@
 """The accuracy of a cutoff, and interval likelihood ratios, with their confidence intervals."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -97,11 +98,13 @@ def score_range(
     tally = cases.tally
     positives, negatives = (passed[stop] - passed[start] for passed in (tally.tp, tally.fp))
     positives, negatives = positives.item(), negatives.item()
+    # A plain 2×2 table keeps the textbook limits, which readers check by hand.
+    share = partial(Proportion, guarded=chosen or not cases.is_simple)
     shares = [
-        Proportion(positives, tally.positives),
-        Proportion(negatives, tally.negatives),
-        Proportion(positives + negatives, tally.positives + tally.negatives),
-        Proportion(positives, positives + negatives),
+        share(positives, tally.positives),
+        share(negatives, tally.negatives),
+        share(positives + negatives, tally.positives + tally.negatives),
+        share(positives, positives + negatives),
     ]
     extra = 1.0
     if not cases.is_simple:
@@ -119,7 +122,7 @@ def score_range(
         Level.of(inference.confidence, optimistic=chosen and start == 0).lower,
         Level.of(inference.confidence, optimistic=chosen and stop == len(tally.scores)).lower,
     )
-    top, bottom = (Proportion(s.hits, s.total, s.design_effect * extra) for s in shares[:2])
+    top, bottom = (replace(s, design_effect=s.design_effect * extra) for s in shares[:2])
     of_positives, of_negatives, of_all, within = shares
     limits = koopman(top, bottom, level)
     return ScoreRange(of_positives, of_negatives, of_all, within, limits, level, inference)

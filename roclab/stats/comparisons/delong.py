@@ -82,7 +82,7 @@ def _variance_units(cases: Cases) -> list[float]:
     if cases.case_weights is not None:
         for k, members in enumerate((cases.positive, ~cases.positive)):
             squares, counts = cases.case_weights[members] ** 2, cases.frequencies[members]
-            sizes[k] = min(sizes[k], max((squares @ counts) ** 2 / (squares**2 @ counts), 2))
+            sizes[k] = min(sizes[k], max(float((squares @ counts) ** 2 / (squares**2 @ counts)), 2))
     return sizes
 
 

@@ -73,13 +73,12 @@ def _last_coefficient(
         )
     except (CollinearError, SeparationError):
         return None
-    value, variance, df = fit.coefficients[-1], fit.covariance[-1, -1], subject_df(cases)
+    value, variance = fit.coefficients[-1], fit.covariance[-1, -1]
+    df: float | None = subject_df(cases)
     if cases.case_weights is not None:
         risks = expit(predict(fit.coefficients, terms) + offset)
-        variance, df = (
-            _weighted_variance(cases, terms, risks),
-            max(min(effective_units(cases)) - 1, 1),
-        )
+        variance = _weighted_variance(cases, terms, risks)
+        df = max(min(effective_units(cases)) - 1, 1)
     reach = critical_value(confidence, df) * math.sqrt(variance)
     return Estimate.of(value, value - reach, value + reach)
 

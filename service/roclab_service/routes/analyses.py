@@ -8,7 +8,6 @@ from roclab.analysis.planning import Plan, PlanSpec, plan
 from roclab.analysis.prepare import select_cases
 from roclab.analysis.results import Result
 from roclab.analysis.spec import Spec
-from roclab.intake import tables_from
 from roclab.schemas.derive import load
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import read_payload
