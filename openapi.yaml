@@ -162,7 +162,8 @@ paths:
     post:
       summary: Submit a job
       description: The whole spec is checked first. The answer comes once the job is stored durably, and
-        its `result` already holds the quick figures; with `wait`, it may hold the finished result.
+        its `result` already holds the quick figures, unless they would take over a second. With `wait`,
+        it may hold the finished result.
       tags: [jobs]
       operationId: create_job
       responses:
@@ -253,7 +254,7 @@ paths:
       parameters:
       - in: query
         name: limit
-        description: The most jobs to list.
+        description: The most to list.
         schema: {default: 100, type: integer, minimum: 1, maximum: 1000}
         required: false
       - in: query
@@ -262,6 +263,15 @@ paths:
         schema:
           type: [string, 'null']
           maxLength: 200
+        required: false
+      - in: query
+        name: status
+        description: List only the jobs that have this status.
+        schema:
+          anyOf:
+          - type: string
+            enum: [queued, running, succeeded, failed, canceled]
+          - {type: 'null'}
         required: false
   /v1/jobs/{job_id}:
     get:
@@ -417,6 +427,36 @@ paths:
               additionalProperties: {type: string, format: binary}
             encoding:
               spec: {contentType: application/json}
+    get:
+      summary: List your batches
+      description: The newest comes first. Each has its counts, but not its items.
+      tags: [batches]
+      operationId: list_batches
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BatchPage'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: limit
+        description: The most to list.
+        schema: {default: 100, type: integer, minimum: 1, maximum: 1000}
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
   /v1/batches/{batch_id}:
     get:
       summary: Read a batch
@@ -603,6 +643,83 @@ paths:
               additionalProperties: {type: string, format: binary}
             encoding:
               spec: {contentType: application/json}
+    get:
+      summary: List your datasets
+      description: The newest come first. Their descriptions are left out.
+      tags: [datasets]
+      operationId: list_datasets
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/DatasetPage'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: limit
+        description: The most to list.
+        schema: {default: 100, type: integer, minimum: 1, maximum: 1000}
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+  /v1/datasets/preview:
+    post:
+      summary: Preview a table
+      description: Takes what an upload takes, and stores nothing. Beside the description of each column,
+        the answer has the first rows as they were read, and the names of a workbook's sheets.
+      tags: [datasets]
+      operationId: preview_table
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Preview'}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PreviewSource'}
+            example:
+              data:
+                disease: ['yes', 'yes', 'no', 'no']
+                crp: [48, QNS, <0.6, 3.1]
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/PreviewSource'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
   /v1/datasets/{dataset_id}:
     get:
       summary: Describe a dataset
@@ -646,8 +763,8 @@ paths:
   /v1/jobs/{job_id}/report.html:
     get:
       summary: Get the report of a job, as HTML
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: get_job_report_html
       responses:
@@ -664,7 +781,12 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
-      parameters: []
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -673,8 +795,8 @@ paths:
   /v1/analyses/report.html:
     post:
       summary: Analyse a study and get the report, as HTML
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: create_report_html
       responses:
@@ -728,8 +850,8 @@ paths:
   /v1/jobs/{job_id}/report.pdf:
     get:
       summary: Get the report of a job, as PDF
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: get_job_report_pdf
       responses:
@@ -748,7 +870,12 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
-      parameters: []
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -757,8 +884,8 @@ paths:
   /v1/analyses/report.pdf:
     post:
       summary: Analyse a study and get the report, as PDF
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: create_report_pdf
       responses:
@@ -811,11 +938,102 @@ paths:
               additionalProperties: {type: string, format: binary}
             encoding:
               spec: {contentType: application/json}
+  /v1/jobs/{job_id}/report.docx:
+    get:
+      summary: Get the report of a job, as DOCX
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
+      tags: [renderings]
+      operationId: get_job_report_docx
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/report.docx:
+    post:
+      summary: Analyse a study and get the report, as DOCX
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
+      tags: [renderings]
+      operationId: create_report_docx
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
   /v1/jobs/{job_id}/report.xlsx:
     get:
       summary: Get the report of a job, as XLSX
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: get_job_report_xlsx
       responses:
@@ -834,7 +1052,12 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
-      parameters: []
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -843,8 +1066,8 @@ paths:
   /v1/analyses/report.xlsx:
     post:
       summary: Analyse a study and get the report, as XLSX
-      description: The findings, cases, tables, methods and provenance. HTML and PDF hold the plots too;
-        XLSX holds the figures as numbers.
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
       tags: [renderings]
       operationId: create_report_xlsx
       responses:
@@ -855,6 +1078,93 @@ paths:
               schema: {type: string, format: binary}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
               schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+  /v1/jobs/{job_id}/report.json:
+    get:
+      summary: Get the report of a job, as JSON
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
+      tags: [renderings]
+      operationId: get_job_report_json
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Report'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/report.json:
+    post:
+      summary: Analyse a study and get the report, as JSON
+      description: The findings, cases, tables, methods and provenance. HTML, PDF and DOCX hold the plots
+        too. XLSX holds the figures as numbers, and JSON holds them as formatted text.
+      tags: [renderings]
+      operationId: create_report_json
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Report'}
         '400': {$ref: '#/components/responses/Problem400'}
         '401': {$ref: '#/components/responses/Problem401'}
         '403': {$ref: '#/components/responses/Problem403'}
@@ -928,6 +1238,40 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -938,8 +1282,8 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/analyses/plots/{kind}.svg:
     post:
       summary: Analyse a study and get a plot, as SVG
@@ -974,6 +1318,35 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
       - in: header
         name: X-Request-Id
         description: Your own id for this request, which the service's log will use.
@@ -1010,8 +1383,8 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/jobs/{job_id}/plots/{kind}.png:
     get:
       summary: Get a plot of a job, as PNG
@@ -1043,6 +1416,40 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -1053,8 +1460,8 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/analyses/plots/{kind}.png:
     post:
       summary: Analyse a study and get a plot, as PNG
@@ -1089,6 +1496,35 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
       - in: header
         name: X-Request-Id
         description: Your own id for this request, which the service's log will use.
@@ -1125,8 +1561,186 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
+  /v1/jobs/{job_id}/plots/{kind}.tiff:
+    get:
+      summary: Get a plot of a job, as TIFF
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: get_job_plot_tiff
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/tiff:
+              schema: {type: string, format: binary}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
+  /v1/analyses/plots/{kind}.tiff:
+    post:
+      summary: Analyse a study and get a plot, as TIFF
+      description: A plot that the result cannot give is refused with the code `plot_unavailable`.
+      tags: [renderings]
+      operationId: create_plot_tiff
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+            image/tiff:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curves
+        description: Which curves to show, by their places in the result from 1, such as `1,4,5`. By default
+          the first 12; in a forest plot 40, and in a flow diagram 4.
+        schema:
+          type: [string, 'null']
+          maxLength: 400
+        required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
+    parameters:
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/jobs/{job_id}/plots/{kind}.pdf:
     get:
       summary: Get a plot of a job, as PDF
@@ -1158,6 +1772,40 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -1168,8 +1816,8 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/analyses/plots/{kind}.pdf:
     post:
       summary: Analyse a study and get a plot, as PDF
@@ -1204,6 +1852,35 @@ paths:
           type: [string, 'null']
           maxLength: 400
         required: false
+      - in: query
+        name: title
+        description: A title to put above the plot.
+        schema:
+          type: [string, 'null']
+          maxLength: 200
+        required: false
+      - in: query
+        name: width
+        description: In millimetres. The whole plot is scaled to it.
+        schema:
+          type: [number, 'null']
+          minimum: 40
+          maximum: 400
+        required: false
+      - in: query
+        name: dpi
+        description: The resolution of PNG and TIFF, in dots an inch.
+        schema: {default: 300, type: integer, minimum: 72, maximum: 1200}
+        required: false
+      - in: query
+        name: bands
+        description: Which confidence bands to shade. By default all, unless many curves would hide them.
+        schema:
+          anyOf:
+          - type: string
+            enum: [all, pointwise, simultaneous, none]
+          - {type: 'null'}
+        required: false
       - in: header
         name: X-Request-Id
         description: Your own id for this request, which the service's log will use.
@@ -1240,8 +1917,8 @@ paths:
       required: true
       schema:
         type: string
-        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, forest,
-          flow]
+        enum: [roc, threshold, distribution, predictive-values, precision-recall, calibration, decision-curve,
+          cross-validation, forest, auc-over-time, readers, screen, flow]
   /v1/jobs/{job_id}/points.csv:
     get:
       summary: Get the points of a job, as CSV
@@ -1262,7 +1939,12 @@ paths:
         '429': {$ref: '#/components/responses/Problem429'}
         '503': {$ref: '#/components/responses/Problem503'}
         default: {$ref: '#/components/responses/ProblemOther'}
-      parameters: []
+      parameters:
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
     parameters:
     - in: path
       name: job_id
@@ -1322,6 +2004,125 @@ paths:
               additionalProperties: {type: string, format: binary}
             encoding:
               spec: {contentType: application/json}
+  /v1/jobs/{job_id}/points.json:
+    get:
+      summary: Get the table of thresholds of a job, as JSON
+      description: A formatted row for each point of one curve.
+      tags: [renderings]
+      operationId: get_job_points_json
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Thresholds'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '409': {$ref: '#/components/responses/Problem409'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curve
+        description: Its place in the result, from 1; by default the first with points.
+        schema:
+          type: [integer, 'null']
+          minimum: 1
+        required: false
+      - in: query
+        name: offset
+        description: How many of its points to pass over.
+        schema: {default: 0, type: integer, minimum: 0}
+        required: false
+      - in: query
+        name: limit
+        description: The most rows to give.
+        schema: {default: 2000, type: integer, minimum: 1, maximum: 2000}
+        required: false
+      - in: query
+        name: provisional
+        description: While the job is queued or running, render its quick figures instead of refusing.
+        schema: {default: false, type: boolean}
+        required: false
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema: {type: string, minLength: 1}
+  /v1/analyses/points.json:
+    post:
+      summary: Analyse a study and get the table of thresholds, as JSON
+      description: A formatted row for each point of one curve.
+      tags: [renderings]
+      operationId: create_points_json
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Thresholds'}
+        '400': {$ref: '#/components/responses/Problem400'}
+        '401': {$ref: '#/components/responses/Problem401'}
+        '403': {$ref: '#/components/responses/Problem403'}
+        '404': {$ref: '#/components/responses/Problem404'}
+        '408': {$ref: '#/components/responses/Problem408'}
+        '413': {$ref: '#/components/responses/Problem413'}
+        '415': {$ref: '#/components/responses/Problem415'}
+        '422': {$ref: '#/components/responses/Problem422'}
+        '429': {$ref: '#/components/responses/Problem429'}
+        '503': {$ref: '#/components/responses/Problem503'}
+        default: {$ref: '#/components/responses/ProblemOther'}
+      parameters:
+      - in: query
+        name: curve
+        description: Its place in the result, from 1; by default the first with points.
+        schema:
+          type: [integer, 'null']
+          minimum: 1
+        required: false
+      - in: query
+        name: offset
+        description: How many of its points to pass over.
+        schema: {default: 0, type: integer, minimum: 0}
+        required: false
+      - in: query
+        name: limit
+        description: The most rows to give.
+        schema: {default: 2000, type: integer, minimum: 1, maximum: 2000}
+        required: false
+      - in: header
+        name: X-Request-Id
+        description: Your own id for this request, which the service's log will use.
+        schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Spec'}
+            example:
+              data:
+                sepsis: ['yes', 'yes', 'yes', 'yes', 'yes', 'yes', 'no', 'no', 'no', 'no', 'no', 'no']
+                crp: [142, 88, 61, 204, 19, 97, 12, 35, 8, 66, 23, 4]
+                albumin: [24, 31, 27, 22, 36, 33, 41, 30, 38, 35, 26, 43]
+              outcome: {column: sepsis, positive: 'yes'}
+              markers:
+              - {column: crp, direction: higher}
+              cutoffs:
+              - {method: youden}
+              - {method: min_sensitivity, target: 0.9}
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: string, format: binary, description: 'A table, as it was exported. Several
+                    parts of this name are read as one table.'}
+                spec: {$ref: '#/components/schemas/Spec'}
+              additionalProperties: {type: string, format: binary}
+            encoding:
+              spec: {contentType: application/json}
   /healthz:
     get:
       summary: Is the API alive?
@@ -1341,7 +2142,8 @@ paths:
   /readyz:
     get:
       summary: Can jobs run?
-      description: Yes if the store answers and a worker is alive, and otherwise a 503.
+      description: Yes if the store is durable, takes writes and has room, and a worker is alive. Otherwise
+        the answer is a 503, and the log names the cause.
       tags: [monitoring]
       operationId: get_readiness
       responses:
@@ -1380,10 +2182,10 @@ components:
     Accuracy:
       type: object
       properties:
-        tp: {type: integer, description: True positives.}
-        fp: {type: integer, description: False positives.}
-        tn: {type: integer, description: True negatives.}
-        fn: {type: integer, description: False negatives.}
+        tp: {type: number, description: True positives.}
+        fp: {type: number, description: False positives.}
+        tn: {type: number, description: True negatives.}
+        fn: {type: number, description: False negatives.}
         youden: {type: number, description: Sensitivity + specificity − 1.}
         sensitivity: {$ref: '#/components/schemas/Estimate'}
         specificity: {$ref: '#/components/schemas/Estimate'}
@@ -1391,8 +2193,48 @@ components:
         lr_negative: {description: The likelihood ratio of a negative result., $ref: '#/components/schemas/Estimate'}
         ppv: {description: The positive predictive value at `prevalence`., $ref: '#/components/schemas/Estimate'}
         npv: {description: The negative predictive value at `prevalence`., $ref: '#/components/schemas/Estimate'}
-      required: [tp, fp, tn, fn, youden, sensitivity, specificity, lr_positive, lr_negative, ppv, npv]
-      description: A 2×2 table and its measures.
+        accuracy:
+          description: The share of the analysed cases called rightly.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        diagnostic_odds_ratio:
+          description: lr_positive over lr_negative.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        kappa:
+          description: Cohen's, between the test and the outcome.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        f1:
+          description: The harmonic mean of sensitivity and the sample's PPV.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+      required: [tp, fp, tn, fn, youden, sensitivity, specificity, lr_positive, lr_negative, ppv, npv,
+        accuracy, diagnostic_odds_ratio, kappa, f1]
+      description: A 2×2 table and its measures. Its cells are integers, unless the cases are weighted.
+    Adjustment:
+      type: object
+      properties:
+        covariates:
+          type: array
+          items: {type: string}
+          description: The marker's `adjust`.
+        terms:
+          type: array
+          items: {type: string}
+          description: '`intercept`, and then a column or `column=category`.'
+        coefficients:
+          type: array
+          items: {type: number}
+          description: Of each term, in the marker's unit.
+        fitted_in: {type: integer, description: 'How many negative cases; with a split, of the derivation
+            part.'}
+      required: [covariates, terms, coefficients, fitted_in]
+      description: The linear model in the negative cases. Thresholds are of a result less its prediction.
     AnalysisWarning:
       type: object
       properties:
@@ -1508,7 +2350,7 @@ components:
         expires_at: {type: string, format: date-time, description: 'When it will be erased, with its data.'}
         items:
           type: array
-          description: The studies, in the order in which they were sent.
+          description: The studies, in the order in which they were sent. Empty in lists.
           items: {$ref: '#/components/schemas/BatchItem'}
         links:
           type: object
@@ -1534,6 +2376,18 @@ components:
           - {type: 'null'}
       required: [id, status, job, error]
       description: One study of a batch.
+    BatchPage:
+      type: object
+      properties:
+        batches:
+          type: array
+          description: The batches, without their items.
+          items: {$ref: '#/components/schemas/Batch'}
+        next_cursor:
+          type: [string, 'null']
+          description: The `cursor` of the next page; null on the last.
+      required: [batches, next_cursor]
+      description: Some of the caller's batches, newest first.
     BatchSpec:
       type: object
       properties:
@@ -1595,9 +2449,9 @@ components:
           description: What separates the cells of a text file.
         header_row:
           type: [integer, 'null']
-          minimum: 1
+          minimum: 0
           maximum: 1000
-          description: The line or sheet row that holds the column names.
+          description: The line or sheet row that holds the column names; 0 if there is none.
         encoding:
           type: [string, 'null']
           maxLength: 40
@@ -1683,8 +2537,14 @@ components:
           description: One curve each, after the markers.
           items: {$ref: '#/components/schemas/Model'}
         group:
-          type: [string, 'null']
-          description: A column whose labels each get their own curves.
+          anyOf:
+          - {type: string}
+          - type: array
+            items: {type: string}
+            minItems: 1
+            maxItems: 10
+          - {type: 'null'}
+          description: A column whose labels each get their own curves; or several, for each combination.
         count:
           type: [string, 'null']
           description: A column that says how many cases a row stands for.
@@ -1695,12 +2555,49 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Split'}
           - {type: 'null'}
+        horizons:
+          type: array
+          items: {type: number, exclusiveMinimum: 0}
+          maxItems: 100
+          description: 'With `outcome.time`, and in its unit: each gets a curve for the event by that
+            time.'
+        classes:
+          type: array
+          maxItems: 100
+          description: Every class of the outcome, in place of `markers`.
+          items: {$ref: '#/components/schemas/ClassScore'}
+        readers:
+          anyOf:
+          - {$ref: '#/components/schemas/Readers'}
+          - {type: 'null'}
+        screen:
+          anyOf:
+          - {$ref: '#/components/schemas/ScreenOptions'}
+          - {type: 'null'}
+        weight:
+          type: [string, 'null']
+          description: 'A column of sampling weights: how many of the population each case stands for.
+            Unlike `count`, a weight adds no observations.'
+        verification:
+          anyOf:
+          - {$ref: '#/components/schemas/Verification'}
+          - {type: 'null'}
         samples:
           type: array
           maxItems: 1000
           description: Separate samples of participants, in place of `data`, `outcome` and `markers`.
             Other keys of a sample that are given at the top apply to each.
           items: {$ref: '#/components/schemas/Sample'}
+        condition:
+          type: [string, 'null']
+          minLength: 1
+          maxLength: 80
+          description: What reports call the condition, such as "sepsis".
+        comparator:
+          type: string
+          enum: [reference_standard, other_method]
+          description: What the outcome is. Against `other_method`, reports of yes/no tests speak of percent
+            agreement, and not of sensitivity and specificity.
         confidence: {type: number, minimum: 0.5, maximum: 0.999999, description: The level of every interval.}
         proportion_interval:
           type: string
@@ -1743,6 +2640,14 @@ components:
           description: The most points of a curve to return.
         precision_recall: {type: boolean, description: Add that curve and the average precision.}
         smooth: {type: boolean, description: Add a binormal curve.}
+        cross_validation:
+          anyOf:
+          - {$ref: '#/components/schemas/Folds'}
+          - {type: 'null'}
+        decision_curve:
+          anyOf:
+          - {$ref: '#/components/schemas/DecisionThresholds'}
+          - {type: 'null'}
         partial_auc:
           anyOf:
           - {$ref: '#/components/schemas/PartialAucRange'}
@@ -1831,7 +2736,12 @@ components:
         bins:
           type: array
           items: {$ref: '#/components/schemas/CalibrationBin'}
-      required: [brier, slope, intercept, certain, bins]
+        smooth:
+          description: Null with under 10 cases in a class, or with too few values.
+          anyOf:
+          - {$ref: '#/components/schemas/SmoothCalibration'}
+          - {type: 'null'}
+      required: [brier, slope, intercept, certain, bins, smooth]
       description: Agreement between probabilities and outcomes, at the sample's own prevalence.
     CalibrationBin:
       type: object
@@ -1858,10 +2768,153 @@ components:
           description: Subjects, where a subject has several rows.
       required: [total, analyzed, positive, negative, excluded, exclusions, censored, clusters]
       description: What was analysed, and what was not. Each case is counted once.
+    ClassScore:
+      type: object
+      properties:
+        column: {type: string, description: 'The marker''s column, or its test in a table of one row per
+            result.'}
+        direction:
+          default: higher
+          anyOf:
+          - type: string
+            enum: [higher, lower]
+          - {type: 'null'}
+          description: Which values indicate the class.
+        missing:
+          type: array
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxItems: 1000
+          description: More values that stand for no result.
+        real:
+          type: array
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxItems: 1000
+          description: 'Values that only look like placeholders: a true 9999, a site named "NA".'
+        levels:
+          type: [array, 'null']
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          minItems: 2
+          maxItems: 1000
+          description: The labels of an ordinal result, lowest first.
+        censored:
+          default: strict
+          type: string
+          enum: [strict, collapse]
+          description: 'Where limits such as <5 leave the order uncertain: refuse, or tie everything within
+            the widest limit.'
+        recode:
+          type: [object, 'null']
+          additionalProperties:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          maxProperties: 1000
+          description: 'What to read in place of a text: {"not detected": "<0.01"}.'
+        sign_column:
+          type: [string, 'null']
+          description: The column of its < and > signs; "" for none.
+        unit_column:
+          type: [string, 'null']
+          description: The column of its units; "" for none.
+        status_column:
+          type: [string, 'null']
+          description: The column of its statuses, such as "final"; "" for none.
+        unit:
+          type: [string, 'null']
+          minLength: 1
+          maxLength: 100
+          description: The unit of the result.
+        conversions:
+          type: [object, 'null']
+          additionalProperties: {type: number, exclusiveMinimum: 0}
+          maxProperties: 1000
+          description: 'For each other unit, the factor that converts it into `unit`: {"mg/dL": 10}.'
+        name:
+          type: [string, 'null']
+          minLength: 1
+          maxLength: 500
+          description: What results call it; by default its column.
+        probability: {default: false, type: boolean, description: 'Its values are predicted probabilities:
+            add calibration.'}
+        positive:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 1000
+          - {type: 'null'}
+          description: 'For a yes/no test, in place of `direction`: the label, or labels, of a positive
+            result.'
+        negative:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 1000
+          - {type: 'null'}
+          description: The same for a negative result; any others are then excluded. It is needed if more
+            than one label is left.
+        adjust:
+          type: array
+          items: {type: string}
+          maxItems: 20
+          description: Covariates, as columns of numbers or of categories. The curve and every threshold
+            are then of the result less what a linear model in the negative cases predicts for it.
+        intervals:
+          anyOf:
+          - type: string
+            enum: [each]
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 50
+          - {type: 'null'}
+          description: Give likelihood ratios for the intervals between these thresholds, or for "each"
+            value.
+        label:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          description: The class's label in the outcome's column.
+      required: [column, label]
+      description: One class, and the column that scores it. It is read as a marker is.
+      additionalProperties: false
     Coefficient:
       type: object
       properties:
-        term: {type: string, description: '`intercept`, a column, or `column=category`.'}
+        term: {type: string, description: '`intercept`, a column, `log(column)` or `column=category`.'}
         predictor:
           type: [string, 'null']
           description: Its column; null for the intercept.
@@ -1894,7 +2947,13 @@ components:
           type: [number, 'null']
           description: Wald's.
         odds_ratio: {$ref: '#/components/schemas/Estimate'}
-      required: [term, predictor, category, reference, estimate, se, ci, p_value, odds_ratio]
+        transform:
+          anyOf:
+          - type: string
+            enum: [log, log2, log10, sqrt]
+          - {type: 'null'}
+          description: The function of its column that the term is.
+      required: [term, predictor, category, reference, estimate, se, ci, p_value, odds_ratio, transform]
       description: One term of the log odds.
     ColumnRole:
       type: object
@@ -1936,12 +2995,17 @@ components:
           type: [array, 'null']
           description: Its labels, if there are at most 50.
           items: {$ref: '#/components/schemas/LabelCount'}
+        words:
+          type: [array, 'null']
+          description: Its texts that are not numbers and do not say that there is no result, if at most
+            50.
+          items: {$ref: '#/components/schemas/LabelCount'}
         problems:
           type: array
           description: The first faults that an analysis would report.
           items: {$ref: '#/components/schemas/Fault'}
       required: [name, title, type, missing, missing_by_reason, censored, unit, minimum, maximum, labels,
-        problems]
+        words, problems]
       description: How one column, or one test, reads under the default settings.
     Compare:
       type: object
@@ -1980,6 +3044,68 @@ components:
           description: Also test that a is no more than this below b.
       description: Tests between curves. Whether they are paired follows from the layout of the data.
       additionalProperties: false
+    Concordance:
+      type: object
+      properties:
+        name: {type: string, description: 'The marker''s name, with its sample and group.'}
+        marker: {type: string, description: The name of the marker.}
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        curves:
+          type: array
+          items: {type: string}
+          description: The names of its curves, one for each horizon.
+        n: {type: integer, description: 'Cases with a result, however soon they were censored.'}
+        events: {type: integer, description: 'Of those, with the event at any time.'}
+        competing: {type: integer, description: 'Of those, with a competing event, which C treats as censoring.'}
+        estimate:
+          type: [number, 'null']
+          description: Null if nobody outlived an event.
+        se:
+          type: [number, 'null']
+          description: The infinitesimal jackknife's. Null with under two events.
+        ci:
+          type: [array, 'null']
+          items:
+            type: [number, 'null']
+          minItems: 2
+          maxItems: 2
+          description: Jeffreys', with half an event added at each end.
+      required: [name, marker, group, sample, curves, n, events, competing, estimate, se, ci]
+      description: Harrell's C of one marker in one group, over the whole of follow-up.
+    ConcordanceComparison:
+      type: object
+      properties:
+        a: {type: string, description: The name of an entry in `concordance`.}
+        b: {type: string, description: 'The other''s: the reference, if there is one.'}
+        design:
+          type: string
+          enum: [paired, unpaired]
+          description: Paired when they share rows.
+        n: {type: integer, description: Cases complete for both if paired; else those of both samples.}
+        difference: {$ref: '#/components/schemas/Difference'}
+        statistic:
+          type: [number, 'null']
+          description: t. Null if the events are too few or nothing varies.
+        df:
+          type: [integer, 'null']
+          description: One less than the number of events, in the smaller sample.
+        p_value:
+          type: [number, 'null']
+          description: For the spec's alternative, and not adjusted.
+        p_adjusted:
+          type: [number, 'null']
+          description: Holm's, over these comparisons.
+      required: [a, b, design, n, difference, statistic, df, p_value, p_adjusted]
+      description: Harrell's C of a against that of b.
     Condition:
       type: object
       properties:
@@ -2055,6 +3181,25 @@ components:
         canceled: {type: integer, description: Canceled or deleted.}
       required: [total, queued, running, succeeded, failed, canceled]
       description: How many studies of a batch have each status.
+    CrossValidated:
+      type: object
+      properties:
+        auc: {description: 'The interval is that of the curve''s AUC, stretched to hold this one.', $ref: '#/components/schemas/Estimate'}
+        brier: {type: number, description: The mean squared error of the probabilities.}
+        slope:
+          type: [number, 'null']
+          description: The calibration slope. Below 1, the model is overfitted.
+        sensitivity:
+          type: array
+          items: {type: number}
+          description: At up to 200 points of the curve.
+        specificity:
+          type: array
+          items: {type: number}
+          description: At the same points.
+        failed: {type: integer, description: 'Folds that are left out, since the other cases gave no fit.'}
+      required: [auc, brier, slope, sensitivity, specificity, failed]
+      description: A model's figures in the cases that each fit left out, over all repeats.
     Curve:
       type: object
       properties:
@@ -2081,6 +3226,64 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/FittedModel'}
           - {type: 'null'}
+        weighted_prevalence:
+          type: [number, 'null']
+          description: The positive cases' share of the weight. Null if cases are not weighted.
+        cutoffs:
+          type: array
+          items: {$ref: '#/components/schemas/Cutoff'}
+        yes_no:
+          type: [object, 'null']
+          additionalProperties:
+            type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+          description: For a yes/no test, the labels that were taken as `positive` and as `negative`,
+            the first 12 `other` ones, whose rows are excluded, and those of the spec that were `not_found`.
+        horizon:
+          type: [number, 'null']
+          description: 'With follow-up time: positives had the event by then.'
+        at_risk:
+          type: [integer, 'null']
+          description: How many cases were still being followed at the horizon.
+        positive_label:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: With classes, its own. With stages, the lowest that it counts as positive.
+        modality:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its modality, in a reader study that has them.
+        reader:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its reader, in a reader study.
+        weighted_for:
+          anyOf:
+          - type: string
+            enum: [sampling, verification]
+          - {type: 'null'}
+          description: Set by `weight` or `verification`.
+        weights:
+          anyOf:
+          - {$ref: '#/components/schemas/Weights'}
+          - {type: 'null'}
+        adjustment:
+          anyOf:
+          - {$ref: '#/components/schemas/Adjustment'}
+          - {type: 'null'}
         auc:
           anyOf:
           - {$ref: '#/components/schemas/Auc'}
@@ -2089,9 +3292,6 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Derivation'}
           - {type: 'null'}
-        cutoffs:
-          type: array
-          items: {$ref: '#/components/schemas/Cutoff'}
         grey_zone:
           anyOf:
           - {$ref: '#/components/schemas/GreyZone'}
@@ -2130,21 +3330,30 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Distribution'}
           - {type: 'null'}
+        cross_validated:
+          anyOf:
+          - {$ref: '#/components/schemas/CrossValidated'}
+          - {type: 'null'}
         calibration:
           anyOf:
           - {$ref: '#/components/schemas/Calibration'}
           - {type: 'null'}
-      required: [name, marker, group, sample, direction, scale, cases, estimable, model, auc, derivation,
-        cutoffs, grey_zone, intervals, points, band, partial_auc, sensitivity_at, specificity_at, precision_recall,
-        smooth, distribution, calibration]
+        decision_curve:
+          anyOf:
+          - {$ref: '#/components/schemas/DecisionCurve'}
+          - {type: 'null'}
+      required: [name, marker, group, sample, direction, scale, cases, estimable, model, weighted_prevalence,
+        cutoffs, yes_no, horizon, at_risk, positive_label, modality, reader, weighted_for, weights, adjustment,
+        auc, derivation, grey_zone, intervals, points, band, partial_auc, sensitivity_at, specificity_at,
+        precision_recall, smooth, distribution, cross_validated, calibration, decision_curve]
       description: One marker or model in one group or sample. With a split, in its validation part.
     Cutoff:
       type: object
       properties:
-        tp: {type: integer, description: True positives.}
-        fp: {type: integer, description: False positives.}
-        tn: {type: integer, description: True negatives.}
-        fn: {type: integer, description: False negatives.}
+        tp: {type: number, description: True positives.}
+        fp: {type: number, description: False positives.}
+        tn: {type: number, description: True negatives.}
+        fn: {type: number, description: False negatives.}
         youden: {type: number, description: Sensitivity + specificity − 1.}
         sensitivity: {$ref: '#/components/schemas/Estimate'}
         specificity: {$ref: '#/components/schemas/Estimate'}
@@ -2152,6 +3361,26 @@ components:
         lr_negative: {description: The likelihood ratio of a negative result., $ref: '#/components/schemas/Estimate'}
         ppv: {description: The positive predictive value at `prevalence`., $ref: '#/components/schemas/Estimate'}
         npv: {description: The negative predictive value at `prevalence`., $ref: '#/components/schemas/Estimate'}
+        accuracy:
+          description: The share of the analysed cases called rightly.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        diagnostic_odds_ratio:
+          description: lr_positive over lr_negative.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        kappa:
+          description: Cohen's, between the test and the outcome.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
+        f1:
+          description: The harmonic mean of sensitivity and the sample's PPV.
+          anyOf:
+          - {$ref: '#/components/schemas/Estimate'}
+          - {type: 'null'}
         method:
           type: string
           enum: [youden, min_sensitivity, min_specificity, fixed, closest_to_corner, cost]
@@ -2212,6 +3441,17 @@ components:
           - {type: 'null'}
         allows_for_choice: {type: boolean, description: Whether the intervals are widened because these
             cases chose the cutoff.}
+        rounded_threshold:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: The threshold with the fewest digits that gives the same 2×2 tables. A fixed one
+            stays as it is. Null in results stored by version 0.1.
+        rounded_rule:
+          type: [string, 'null']
+          description: The `rule` with that threshold.
         bootstrap:
           anyOf:
           - {$ref: '#/components/schemas/CutoffBootstrap'}
@@ -2221,9 +3461,9 @@ components:
           - {$ref: '#/components/schemas/CorrectedAccuracy'}
           - {type: 'null'}
       required: [tp, fp, tn, fn, youden, sensitivity, specificity, lr_positive, lr_negative, ppv, npv,
-        method, target, cost_ratio, role, data_driven, origin, rule, threshold, operator, midpoint, ties,
-        tie_count, prevalence, prevalence_source, post_test, derivation, allows_for_choice, bootstrap,
-        optimism_corrected]
+        accuracy, diagnostic_odds_ratio, kappa, f1, method, target, cost_ratio, role, data_driven, origin,
+        rule, threshold, operator, midpoint, ties, tie_count, prevalence, prevalence_source, post_test,
+        derivation, allows_for_choice, rounded_threshold, rounded_rule, bootstrap, optimism_corrected]
       description: A decision rule, and how it does on the analysed cases.
     CutoffBootstrap:
       type: object
@@ -2245,8 +3485,28 @@ components:
         rule_b: {type: string, description: The rule of b's cutoff.}
         sensitivity: {$ref: '#/components/schemas/McNemar'}
         specificity: {$ref: '#/components/schemas/McNemar'}
-      required: [rule_a, rule_b, sensitivity, specificity]
-      description: Two tests at cutoffs that were not chosen on these cases.
+        ppv:
+          description: With Leisenring's generalized score test.
+          anyOf:
+          - {$ref: '#/components/schemas/MeasureDifference'}
+          - {type: 'null'}
+        npv:
+          description: Likewise.
+          anyOf:
+          - {$ref: '#/components/schemas/MeasureDifference'}
+          - {type: 'null'}
+        lr_positive:
+          description: Its test is that of `ppv`.
+          anyOf:
+          - {$ref: '#/components/schemas/MeasureRatio'}
+          - {type: 'null'}
+        lr_negative:
+          description: Its test is that of `npv`.
+          anyOf:
+          - {$ref: '#/components/schemas/MeasureRatio'}
+          - {type: 'null'}
+      required: [rule_a, rule_b, sensitivity, specificity, ppv, npv, lr_positive, lr_negative]
+      description: Two tests in the same cases. Results stored by version 0.1 lack the last four measures.
     CutoffRule:
       type: object
       properties:
@@ -2286,6 +3546,9 @@ components:
             fhir or hl7.'}
         rows: {type: integer, description: 'How many rows of data it has; for FHIR and HL7, how many results.'}
         first_row: {type: integer, description: The line or sheet row at which they start.}
+        header_row:
+          type: [integer, 'null']
+          description: The line or sheet row that was taken as the header; 0 if it has none.
         separator:
           type: [string, 'null']
           description: What separates the cells of a text file.
@@ -2299,7 +3562,7 @@ components:
           items: {$ref: '#/components/schemas/ColumnSummary'}
         tests:
           type: array
-          description: The first 500 tests of FHIR or HL7 input.
+          description: The first 500 tests, if each row is a result.
           items: {$ref: '#/components/schemas/ColumnSummary'}
         files:
           type: array
@@ -2308,9 +3571,66 @@ components:
         id: {type: string, description: 'Give this as `dataset`, in place of `data`.'}
         created_at: {type: string, format: date-time, description: When it was uploaded.}
         expires_at: {type: string, format: date-time, description: When it will be erased.}
-      required: [format, rows, first_row, separator, set_aside, columns, tests, files, id, created_at,
-        expires_at]
+      required: [format, rows, first_row, header_row, separator, set_aside, columns, tests, files, id,
+        created_at, expires_at]
       description: A stored table, and how it was read.
+    DatasetEntry:
+      type: object
+      properties:
+        id: {type: string, description: The dataset's id.}
+        created_at: {type: string, format: date-time, description: When it was accepted.}
+        expires_at: {type: string, format: date-time, description: 'When it will be erased, with its data.'}
+      required: [id, created_at, expires_at]
+      description: A dataset in a list.
+    DatasetPage:
+      type: object
+      properties:
+        datasets:
+          type: array
+          description: The datasets, without their descriptions.
+          items: {$ref: '#/components/schemas/DatasetEntry'}
+        next_cursor:
+          type: [string, 'null']
+          description: The `cursor` of the next page; null on the last.
+      required: [datasets, next_cursor]
+      description: Some of the caller's datasets, newest first.
+    DecisionCurve:
+      type: object
+      properties:
+        threshold:
+          type: array
+          items: {type: number}
+          description: A risk of at least this much is treated.
+        net_benefit:
+          type: array
+          items: {type: number}
+          description: Of treating by the predicted risk.
+        lower:
+          type: array
+          items: {type: number}
+          description: Its pointwise lower limit.
+        upper:
+          type: array
+          items: {type: number}
+          description: Its pointwise upper limit.
+        treat_all:
+          type: array
+          items: {type: number}
+          description: The net benefit of treating everybody.
+        prevalence: {type: number, description: 'The stated one, or else the sample''s.'}
+      required: [threshold, net_benefit, lower, upper, treat_all, prevalence]
+      description: Parallel lists. A net benefit is in true positives for each patient.
+    DecisionThresholds:
+      type: object
+      properties:
+        thresholds:
+          type: array
+          items: {type: number, minimum: 0, maximum: 0.999}
+          minItems: 1
+          maxItems: 200
+          description: The risks at which one would treat; by default 0.01, 0.02, … 0.99.
+      description: Add the net benefit of each model, and of each marker that is a probability.
+      additionalProperties: false
     Derivation:
       type: object
       properties:
@@ -2319,18 +3639,48 @@ components:
         auc: {$ref: '#/components/schemas/Auc'}
       required: [positive, negative, auc]
       description: The part on which cutoffs were chosen and the model was fitted.
+    Description:
+      type: object
+      properties:
+        format: {type: string, description: 'csv, xlsx, xls, xlsb, ods, parquet, json, spss, stata, sas,
+            fhir or hl7.'}
+        rows: {type: integer, description: 'How many rows of data it has; for FHIR and HL7, how many results.'}
+        first_row: {type: integer, description: The line or sheet row at which they start.}
+        header_row:
+          type: [integer, 'null']
+          description: The line or sheet row that was taken as the header; 0 if it has none.
+        separator:
+          type: [string, 'null']
+          description: What separates the cells of a text file.
+        set_aside:
+          type: array
+          description: Rows that are not data, or no longer stand.
+          items: {$ref: '#/components/schemas/SetAside'}
+        columns:
+          type: array
+          description: Each column, in the table's order.
+          items: {$ref: '#/components/schemas/ColumnSummary'}
+        tests:
+          type: array
+          description: The first 500 tests, if each row is a result.
+          items: {$ref: '#/components/schemas/ColumnSummary'}
+        files:
+          type: array
+          items: {type: string}
+          description: The files' names, if it was read from several.
+      required: [format, rows, first_row, header_row, separator, set_aside, columns, tests, files]
+      description: How a table was read.
     DetectionLimit:
       type: object
       properties:
-        value: {type: number, description: The limit.}
+        value: {type: number, description: 'The limit; for infinite scores, the last finite one.'}
         inclusive: {type: boolean, description: 'Whether the group may hold the limit itself, as in <=5.'}
         label: {type: string, description: 'The group as a threshold shows it: "<0.6".'}
         censored: {type: integer, description: How many rows were reported as beyond a limit on this side.}
         collapsed: {type: integer, description: How many rows with exact results "collapse" added to the
             group.}
       required: [value, inclusive, label, censored, collapsed]
-      description: The edge of a group of results that tie, because all that is known is their side of
-        it.
+      description: A detection limit. The results beyond it, such as all those reported as <0.6, are tied.
     Difference:
       type: object
       properties:
@@ -2394,8 +3744,8 @@ components:
       type: object
       properties:
         reason: {type: string, description: '`missing_outcome`, `other_outcome`, `missing_cluster`, `outside_split`,
-            `derivation`, `unseen_category`, or why there is no result: `missing`, `qns`, `hemolyzed`
-            and the like.'}
+            `derivation`, `unseen_category`, `unverified`, `missing_stratum`, or why there is no result:
+            `missing`, `qns`, `hemolyzed` and the like.'}
         count: {type: integer, description: How many in all.}
         positive: {type: integer, description: 'Of those, with the condition.'}
         negative: {type: integer, description: 'Of those, without it.'}
@@ -2434,6 +3784,15 @@ components:
             scores.}
       required: [coefficients, log_likelihood, in_sample, optimism_corrected_auc, cross_fitted]
       description: The probability is 1 / (1 + exp(−sum of each coefficient times its term)).
+    Folds:
+      type: object
+      properties:
+        folds: {default: 10, type: integer, minimum: 2, maximum: 100, description: The parts that are
+            left out in turn.}
+        repeats: {default: 5, type: integer, minimum: 1, maximum: 100, description: How often the cases
+            are divided afresh.}
+      description: Add each model's cross-validated curve. A cluster is never divided between folds.
+      additionalProperties: false
     GreyZone:
       type: object
       properties:
@@ -2499,7 +3858,7 @@ components:
         expires_at: {type: string, format: date-time, description: 'When it will be erased, with its data.'}
         result:
           description: The whole result once the job has succeeded, and until then the quick figures.
-            Null in lists, and for a study of a batch until it has succeeded.
+            Null in lists. A study of a batch, or a very large one, has none until it has succeeded.
           anyOf:
           - {$ref: '#/components/schemas/Result'}
           - {type: 'null'}
@@ -2595,9 +3954,11 @@ components:
         column: {type: string, description: 'The marker''s column, or its test in a table of one row per
             result.'}
         direction:
-          type: string
-          enum: [higher, lower]
-          description: Which values indicate the condition.
+          anyOf:
+          - type: string
+            enum: [higher, lower]
+          - {type: 'null'}
+          description: Which values indicate the condition. It is required but for a yes/no test.
         missing:
           type: array
           items:
@@ -2667,6 +4028,44 @@ components:
           description: What results call it; by default its column.
         probability: {default: false, type: boolean, description: 'Its values are predicted probabilities:
             add calibration.'}
+        positive:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 1000
+          - {type: 'null'}
+          description: 'For a yes/no test, in place of `direction`: the label, or labels, of a positive
+            result.'
+        negative:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 1000
+          - {type: 'null'}
+          description: The same for a negative result; any others are then excluded. It is needed if more
+            than one label is left.
+        adjust:
+          type: array
+          items: {type: string}
+          maxItems: 20
+          description: Covariates, as columns of numbers or of categories. The curve and every threshold
+            are then of the result less what a linear model in the negative cases predicts for it.
         intervals:
           anyOf:
           - type: string
@@ -2682,19 +4081,123 @@ components:
           - {type: 'null'}
           description: Give likelihood ratios for the intervals between these thresholds, or for "each"
             value.
-      required: [column, direction]
+      required: [column]
       description: A test or score to analyse.
       additionalProperties: false
     McNemar:
       type: object
       properties:
-        n: {type: integer, description: Cases of the class that have both results.}
-        only_a: {type: integer, description: Cases that only a gets right.}
-        only_b: {type: integer, description: Cases that only b gets right.}
+        n: {type: number, description: 'Cases of the class that have both results, or their weight.'}
+        only_a: {type: number, description: Cases that only a gets right.}
+        only_b: {type: number, description: Cases that only b gets right.}
         difference: {description: 'a minus b, with Bonett and Price''s interval.', $ref: '#/components/schemas/Estimate'}
         p_value: {type: number, description: Not adjusted.}
       required: [n, only_a, only_b, difference, p_value]
       description: McNemar's exact test within one class.
+    MeanAuc:
+      type: object
+      properties:
+        estimate: {type: number, description: The mean.}
+        se:
+          type: [number, 'null']
+          description: From each case's influence on it, as DeLong's is.
+        ci:
+          type: [array, 'null']
+          items:
+            type: [number, 'null']
+          minItems: 2
+          maxItems: 2
+          description: Wilson's, at the sample size that has this variance.
+      required: [estimate, se, ci]
+      description: A mean of AUCs. With one observation in a class only the estimate is given.
+    MeasureDifference:
+      type: object
+      properties:
+        a:
+          type: [number, 'null']
+          description: On the cases compared; null if undefined or infinite.
+        b:
+          type: [number, 'null']
+          description: On the cases compared; null if undefined or infinite.
+        difference: {description: a minus b., $ref: '#/components/schemas/Estimate'}
+        p_value:
+          type: [number, 'null']
+          description: Not adjusted. The alternative "greater" is that a does better.
+      required: [a, b, difference, p_value]
+      description: Two tests' shares, such as their positive predictive values.
+    MeasureRatio:
+      type: object
+      properties:
+        a:
+          type: [number, 'null']
+          description: On the cases compared; null if undefined or infinite.
+        b:
+          type: [number, 'null']
+          description: On the cases compared; null if undefined or infinite.
+        ratio: {description: a over b., $ref: '#/components/schemas/Estimate'}
+        p_value:
+          type: [number, 'null']
+          description: Not adjusted. The alternative "greater" is that a does better.
+      required: [a, b, ratio, p_value]
+      description: Two tests' likelihood ratios.
+    Modality:
+      type: object
+      properties:
+        modality:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label; null if the study names no modalities.
+        estimate: {type: number, description: The mean AUC.}
+        se: {type: number, description: 'Its standard error, from this modality''s ratings alone.'}
+        df:
+          type: [number, 'null']
+          description: Hillis's; null if infinite, as when all readers do equally well.
+        ci:
+          type: array
+          items:
+            type: [number, 'null']
+          minItems: 2
+          maxItems: 2
+          description: Hillis's interval, which is widened near 0 or 1.
+      required: [modality, estimate, se, df, ci]
+      description: The mean of the readers' AUCs in one modality.
+    ModalityDifference:
+      type: object
+      properties:
+        a:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: One modality.
+        b:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Another.
+        estimate: {type: number, description: The difference.}
+        se: {type: number, description: 'Its standard error, from the ratings of all modalities.'}
+        ci:
+          type: [array, 'null']
+          items:
+            type: [number, 'null']
+          minItems: 2
+          maxItems: 2
+          description: Not adjusted for the number of pairs. Null if `se` is 0.
+        p_value:
+          type: [number, 'null']
+          description: Two-sided, and not adjusted. Null if `se` is 0.
+        p_adjusted:
+          type: [number, 'null']
+          description: Holm's, over the pairs of modalities.
+      required: [a, b, estimate, se, ci, p_value, p_adjusted]
+      description: The mean AUC of a minus that of b.
     Model:
       type: object
       properties:
@@ -2719,6 +4222,13 @@ components:
             - {type: boolean}
           maxProperties: 100
           description: For a categorical predictor, the category to compare with; by default the first.
+        transform:
+          type: [object, 'null']
+          additionalProperties:
+            type: string
+            enum: [log, log2, log10, sqrt]
+          maxProperties: 100
+          description: For a numeric predictor, the scale on which it enters. `log` is the natural logarithm.
         intervals:
           anyOf:
           - type: string
@@ -2737,6 +4247,47 @@ components:
       required: [name, predictors]
       description: A logistic regression, whose probability is analysed like a marker.
       additionalProperties: false
+    Multiclass:
+      type: object
+      properties:
+        name: {type: string, description: 'The marker''s name, or `classes`, with its sample and group.'}
+        marker:
+          type: [string, 'null']
+          description: With stages, the name of the marker.
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        curves:
+          type: array
+          items: {type: string}
+          description: The names of its curves.
+        n: {type: integer, description: The cases that have every score.}
+        classes: {type: integer, description: How many classes or stages occur among those. The means
+            are over them.}
+        pairwise:
+          description: Over pairs of classes (Hand and Till) or of stages.
+          anyOf:
+          - {$ref: '#/components/schemas/MeanAuc'}
+          - {type: 'null'}
+        macro:
+          description: 'With classes: over each against the rest.'
+          anyOf:
+          - {$ref: '#/components/schemas/MeanAuc'}
+          - {type: 'null'}
+        weighted:
+          description: The same, weighted by the classes' sizes.
+          anyOf:
+          - {$ref: '#/components/schemas/MeanAuc'}
+          - {type: 'null'}
+      required: [name, marker, group, sample, curves, n, classes, pairwise, macro, weighted]
+      description: The means over the classes of one group, or over the stages for one marker in one group.
     NonInferiority:
       type: object
       properties:
@@ -2751,6 +4302,13 @@ components:
           description: The difference's lower limit, allowing for disagreements not yet seen.
       required: [margin, p_value, p_adjusted, non_inferior, lower]
       description: The one-sided test that a is no more than the margin below b.
+    NumberedCurve:
+      type: object
+      properties:
+        number: {type: integer, description: 'Its place in the result, from 1.'}
+        name: {type: string, description: Its name.}
+      required: [number, name]
+      description: A curve of the result.
     Omnibus:
       type: object
       properties:
@@ -2768,7 +4326,11 @@ components:
         p_value:
           type: [number, 'null']
           description: Null, with a warning, if there is no valid test.
-      required: [curves, n, statistic, df, p_value]
+        variance_df:
+          type: [number, 'null']
+          description: Given where the covariances are too uncertain for the chi-square distribution.
+            The p-value is then Hotelling's, on these degrees of freedom.
+      required: [curves, n, statistic, df, p_value, variance_df]
       description: DeLong's test that several AUCs are all equal.
     OperatingPoint:
       type: object
@@ -2786,7 +4348,8 @@ components:
       properties:
         column: {type: string, description: Its column.}
         positive:
-          description: The label, labels or range of numbers of those with the condition.
+          description: The label, labels or range of numbers of those with the condition. It is required
+            unless the study has several classes or stages.
           anyOf:
           - {}
           - type: array
@@ -2798,6 +4361,7 @@ components:
             minItems: 1
             maxItems: 1000
           - {$ref: '#/components/schemas/Bounds'}
+          - {type: 'null'}
         negative:
           description: The same for those without it; any others are then excluded. It is needed if more
             than one label is left.
@@ -2820,7 +4384,36 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/ReadingRules'}
           - {type: 'null'}
-      required: [column, positive]
+        time:
+          type: [string, 'null']
+          description: A column of the time until follow-up ended. `positive` is then the event's label,
+            and `negative` that of censoring.
+        competing:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - type: array
+            items:
+              anyOf:
+              - {type: string}
+              - {type: number}
+              - {type: boolean}
+            minItems: 1
+            maxItems: 1000
+          - {type: 'null'}
+          description: With `time`, the label or labels of events that rule the event out.
+        order:
+          type: [array, 'null']
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          minItems: 2
+          maxItems: 100
+          description: The labels of an outcome in stages, lowest first, in place of `positive`.
+      required: [column]
       description: The reference standard.
       additionalProperties: false
     Outcomes:
@@ -2847,9 +4440,9 @@ components:
           description: What separates the cells of a text file.
         header_row:
           type: [integer, 'null']
-          minimum: 1
+          minimum: 0
           maximum: 1000
-          description: The line or sheet row that holds the column names.
+          description: The line or sheet row that holds the column names; 0 if there is none.
         encoding:
           type: [string, 'null']
           maxLength: 40
@@ -2950,8 +4543,11 @@ components:
         mcnemar:
           type: array
           items: {$ref: '#/components/schemas/CutoffComparison'}
+        unpaired_cutoffs:
+          type: array
+          items: {$ref: '#/components/schemas/UnpairedCutoffs'}
       required: [a, b, design, method, measure, alternative, n, cross_fitted, auc_a, auc_b, value_a, value_b,
-        difference, statistic, df, p_value, p_adjusted, curves_cross, non_inferiority, mcnemar]
+        difference, statistic, df, p_value, p_adjusted, curves_cross, non_inferiority, mcnemar, unpaired_cutoffs]
       description: One pair of curves. Figures that the cases do not allow are null, with a warning.
     PartialAuc:
       type: object
@@ -3021,8 +4617,9 @@ components:
       properties:
         goal:
           type: string
-          enum: [auc, paired_aucs, unpaired_aucs, auc_width, sensitivity_width, specificity_width]
-          description: A test of one or two AUCs, or the width of an interval.
+          enum: [auc, paired_aucs, unpaired_aucs, sensitivity, specificity, paired_sensitivities, paired_specificities,
+            auc_width, sensitivity_width, specificity_width]
+          description: A test of one or two AUCs or proportions, or an interval's width.
         auc:
           type: [number, 'null']
           minimum: 0.001
@@ -3053,6 +4650,37 @@ components:
           minimum: 0.001
           maximum: 0.999
           description: The specificity that is expected.
+        performance_goal:
+          type: [number, 'null']
+          minimum: 0.001
+          maximum: 0.999
+          description: What the lower limit of the sensitivity or specificity must exceed.
+        proportion_interval:
+          anyOf:
+          - type: string
+            enum: [wilson, clopper_pearson]
+          - {type: 'null'}
+          description: The interval that must exceed the goal; Wilson's if absent.
+        other_sensitivity:
+          type: [number, 'null']
+          minimum: 0.001
+          maximum: 0.999
+          description: That expected of the other test.
+        other_specificity:
+          type: [number, 'null']
+          minimum: 0.001
+          maximum: 0.999
+          description: That expected of the other test.
+        discordance:
+          type: [number, 'null']
+          minimum: 0.001
+          maximum: 0.999
+          description: The share of that class in which the two tests disagree.
+        margin:
+          type: [number, 'null']
+          minimum: 0.001
+          maximum: 0.999
+          description: Plan to show that the test is no more than this below the other.
         ratio:
           type: [number, 'null']
           minimum: 0.0001
@@ -3133,6 +4761,103 @@ components:
           description: The positive predictive value.
       required: [average_precision, prevalence, recall, precision]
       description: Precision against recall, at each of `points` but the first.
+    Preview:
+      type: object
+      properties:
+        table:
+          description: 'Null if several sheets could be meant: name a `sheet`.'
+          anyOf:
+          - {$ref: '#/components/schemas/Description'}
+          - {type: 'null'}
+        sheets:
+          type: array
+          items: {type: string}
+          description: The names of a workbook's visible sheets.
+        sheet:
+          type: [string, 'null']
+          description: The one that was read.
+        row_numbers:
+          type: array
+          items: {type: integer}
+          description: The line or sheet row of each of the first rows.
+        cells:
+          type: array
+          items:
+            type: array
+            items: {type: string}
+          description: For each column, its cells in those rows, to 100 characters.
+      required: [table, sheets, sheet, row_numbers, cells]
+      description: How a table is read.
+    PreviewSource:
+      type: object
+      properties:
+        data:
+          anyOf:
+          - {$ref: '#/components/schemas/Columns'}
+          - type: array
+            items: {$ref: '#/components/schemas/Row'}
+          - {type: 'null'}
+          description: An object of columns, a list of row objects, or a FHIR Bundle.
+        sheet:
+          anyOf:
+          - {type: string}
+          - {type: integer}
+          - {type: 'null'}
+          description: 'A workbook''s sheet: its name, or its position from 1.'
+        separator:
+          anyOf:
+          - type: string
+            enum: [',', ;, "\t", '|', ' ']
+          - {type: 'null'}
+          description: What separates the cells of a text file.
+        header_row:
+          type: [integer, 'null']
+          minimum: 0
+          maximum: 1000
+          description: The line or sheet row that holds the column names; 0 if there is none.
+        encoding:
+          type: [string, 'null']
+          maxLength: 40
+          description: The character set of a text file, such as "shift_jis". UTF-8, UTF-16 and Windows-1252
+            need not be named.
+        row_names:
+          type: [boolean, 'null']
+          description: Whether each line of a text file starts with a row name that has no heading, as
+            R writes it.
+        ragged_rows:
+          anyOf:
+          - type: string
+            enum: [pad]
+          - {type: 'null'}
+          description: With "pad", lines of another length than the rest only lack or add empty cells
+            at their end.
+        hidden_rows:
+          anyOf:
+          - type: string
+            enum: [keep, skip]
+          - {type: 'null'}
+          description: What to do with a workbook's hidden or filtered rows.
+        dataset:
+          type: [string, 'null']
+          maxLength: 200
+          description: The id of a stored dataset.
+        file:
+          type: [string, 'null']
+          maxLength: 200
+          description: The name of the multipart part with the file.
+        decimal:
+          anyOf:
+          - type: string
+            enum: [., ',']
+          - {type: 'null'}
+          description: The decimal mark, for numbers such as "1,000".
+        tests:
+          description: 'If each row is one result: describe each test as well.'
+          anyOf:
+          - {$ref: '#/components/schemas/ResultColumns'}
+          - {type: 'null'}
+      description: A table to preview.
+      additionalProperties: false
     Problem:
       type: object
       properties:
@@ -3168,6 +4893,57 @@ components:
           description: Null if nothing is resampled.
       required: [software, version, input_sha256, seed, spec, bootstrap_method]
       description: What it takes to get this result again.
+    ReaderAnalysis:
+      type: object
+      properties:
+        name: {type: string, description: 'The marker''s name, with its sample and group.'}
+        marker: {type: string, description: The name of the marker.}
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        curves:
+          type: array
+          items: {type: string}
+          description: The names of its curves, by modality and then by reader.
+        readers: {type: integer, description: How many there were.}
+        statistic:
+          type: [number, 'null']
+          description: F, for equal modalities. Null with one modality, or if nothing varies.
+        df:
+          type: [array, 'null']
+          items:
+            type: [number, 'null']
+          description: F's two. The second is Hillis's, and null if infinite.
+        p_value:
+          type: [number, 'null']
+          description: Of F.
+        modalities:
+          type: array
+          description: Empty if a class has under two cases.
+          items: {$ref: '#/components/schemas/Modality'}
+        differences:
+          type: array
+          items: {$ref: '#/components/schemas/ModalityDifference'}
+      required: [name, marker, group, sample, curves, readers, statistic, df, p_value, modalities, differences]
+      description: Obuchowski and Rockette's analysis of one marker in one group. It holds for new readers.
+    Readers:
+      type: object
+      properties:
+        reader: {type: string, description: The column that says who gave the rating.}
+        case: {type: string, description: The column of the cases' ids.}
+        modality:
+          type: [string, 'null']
+          description: The column that says how the case was read, if there were several ways.
+      required: [case, reader]
+      description: The table has one row for each rating, and every reader rates every case in each modality.
+      additionalProperties: false
     ReadingRules:
       type: object
       properties:
@@ -3235,6 +5011,94 @@ components:
           description: 'For each other unit, the factor that converts it into `unit`: {"mg/dL": 10}.'
       description: How to read a column of results.
       additionalProperties: false
+    Report:
+      type: object
+      properties:
+        title: {type: string, description: 'The study''s name, if it has one.'}
+        subtitle: {type: string, description: 'What kind of analysis it is, and the level of its intervals.'}
+        sections:
+          type: array
+          description: The first is the answer; details follow.
+          items: {$ref: '#/components/schemas/ReportSection'}
+        plots:
+          type: array
+          description: Every plot that this result can give.
+          items: {$ref: '#/components/schemas/ReportFigure'}
+      required: [title, subtitle, sections, plots]
+      description: The report's headings, paragraphs, tables and figures, in the order of reading.
+    ReportBlock:
+      type: object
+      properties:
+        paragraph:
+          anyOf:
+          - {$ref: '#/components/schemas/ReportParagraph'}
+          - {type: 'null'}
+        table:
+          anyOf:
+          - {$ref: '#/components/schemas/ReportTable'}
+          - {type: 'null'}
+        figure:
+          anyOf:
+          - {$ref: '#/components/schemas/ReportFigure'}
+          - {type: 'null'}
+      description: One of a paragraph, a table and a figure. The other two are null.
+      required: [paragraph, table, figure]
+    ReportCell:
+      type: object
+      properties:
+        text: {type: string, description: 'The value, rounded for print. A dash if there is none.'}
+        detail: {type: string, description: 'What goes after or below it, such as its interval. May be
+            empty.'}
+      required: [text, detail]
+      description: A cell of a table.
+    ReportColumn:
+      type: object
+      properties:
+        heading: {type: string, description: May be empty above a column of labels.}
+        numeric: {type: boolean, description: 'Whether its cells are figures, and so aligned to the right.'}
+      required: [heading, numeric]
+      description: A column of a table.
+    ReportFigure:
+      type: object
+      properties:
+        kind: {type: string, description: The kind of plot.}
+        caption: {type: string, description: What it shows.}
+      required: [kind, caption]
+      description: A plot, which `plots/{kind}.svg` gives.
+    ReportParagraph:
+      type: object
+      properties:
+        lead: {type: string, description: 'Words to put before it in bold, followed by a colon. May be
+            empty.'}
+        text: {type: string, description: Its sentences.}
+      required: [lead, text]
+      description: A paragraph.
+    ReportSection:
+      type: object
+      properties:
+        heading: {type: string, description: Unique in the report.}
+        blocks:
+          type: array
+          items: {$ref: '#/components/schemas/ReportBlock'}
+      required: [heading, blocks]
+      description: A heading, and what is under it.
+    ReportTable:
+      type: object
+      properties:
+        name: {type: string, description: 'A short name, unique in the report.'}
+        caption: {type: string, description: What it shows.}
+        columns:
+          type: array
+          items: {$ref: '#/components/schemas/ReportColumn'}
+        rows:
+          type: array
+          description: Each has a cell for every column.
+          items:
+            type: array
+            items: {$ref: '#/components/schemas/ReportCell'}
+        note: {type: string, description: To put below it. May be empty.}
+      required: [name, caption, columns, rows, note]
+      description: A table whose numbers are already formatted.
     Result:
       type: object
       properties:
@@ -3253,18 +5117,55 @@ components:
           type: array
           items: {$ref: '#/components/schemas/AnalysisWarning'}
         provenance: {$ref: '#/components/schemas/Provenance'}
+        concordance:
+          type: array
+          description: With follow-up time, one for each marker and group.
+          items: {$ref: '#/components/schemas/Concordance'}
+        concordance_comparisons:
+          type: array
+          description: With follow-up time and `compare`.
+          items: {$ref: '#/components/schemas/ConcordanceComparison'}
+        multiclass:
+          type: array
+          description: With several classes or stages.
+          items: {$ref: '#/components/schemas/Multiclass'}
+        readers:
+          type: array
+          description: In a reader study, one for each marker and group.
+          items: {$ref: '#/components/schemas/ReaderAnalysis'}
+        screen:
+          type: array
+          description: By group, then in the table's order.
+          items: {$ref: '#/components/schemas/ScreenedMarker'}
+        screens:
+          type: array
+          description: In a screen, one for each group.
+          items: {$ref: '#/components/schemas/ScreenSummary'}
+        verification:
+          type: array
+          description: The strata of partial verification.
+          items: {$ref: '#/components/schemas/Stratum'}
         omnibus:
           type: array
           description: One for each family of three or more curves.
           items: {$ref: '#/components/schemas/Omnibus'}
-      required: [curves, comparisons, inputs, warnings, provenance, omnibus]
+      required: [curves, comparisons, inputs, warnings, provenance, concordance, concordance_comparisons,
+        multiclass, readers, screen, screens, verification, omnibus]
       description: Everything that a study found.
+    ResultColumns:
+      type: object
+      properties:
+        test: {type: string, description: The column of test names.}
+        value: {type: string, description: The column of results.}
+      required: [test, value]
+      description: The columns of a table that has one row for each result.
+      additionalProperties: false
     ResultInterval:
       type: object
       properties:
         label: {type: string, description: Such as ">= 5 and < 10".}
-        positive: {type: integer, description: Cases with the condition.}
-        negative: {type: integer, description: Cases without it.}
+        positive: {type: number, description: 'Cases with the condition, or their weight.'}
+        negative: {type: number, description: 'Cases without it, or their weight.'}
         share: {description: Of all analysed cases., $ref: '#/components/schemas/Estimate'}
         likelihood_ratio: {$ref: '#/components/schemas/Estimate'}
         probability: {description: 'Of the condition, at the stated or the sample''s prevalence.', $ref: '#/components/schemas/Estimate'}
@@ -3272,7 +5173,10 @@ components:
           type: array
           description: Likewise, from each of the spec's `pre_test`.
           items: {$ref: '#/components/schemas/Estimate'}
-      required: [label, positive, negative, share, likelihood_ratio, probability, post_test]
+        rounded_label:
+          type: [string, 'null']
+          description: The label with rounded thresholds. Null in results stored by version 0.1.
+      required: [label, positive, negative, share, likelihood_ratio, probability, post_test, rounded_label]
       description: The cases whose results lie in one interval of the scale.
     Sample:
       type: object
@@ -3307,9 +5211,9 @@ components:
           description: What separates the cells of a text file.
         header_row:
           type: [integer, 'null']
-          minimum: 1
+          minimum: 0
           maximum: 1000
-          description: The line or sheet row that holds the column names.
+          description: The line or sheet row that holds the column names; 0 if there is none.
         encoding:
           type: [string, 'null']
           maxLength: 40
@@ -3395,8 +5299,14 @@ components:
           description: One curve each, after the markers.
           items: {$ref: '#/components/schemas/Model'}
         group:
-          type: [string, 'null']
-          description: A column whose labels each get their own curves.
+          anyOf:
+          - {type: string}
+          - type: array
+            items: {type: string}
+            minItems: 1
+            maxItems: 10
+          - {type: 'null'}
+          description: A column whose labels each get their own curves; or several, for each combination.
         count:
           type: [string, 'null']
           description: A column that says how many cases a row stands for.
@@ -3406,6 +5316,33 @@ components:
         split:
           anyOf:
           - {$ref: '#/components/schemas/Split'}
+          - {type: 'null'}
+        horizons:
+          type: array
+          items: {type: number, exclusiveMinimum: 0}
+          maxItems: 100
+          description: 'With `outcome.time`, and in its unit: each gets a curve for the event by that
+            time.'
+        classes:
+          type: array
+          maxItems: 100
+          description: Every class of the outcome, in place of `markers`.
+          items: {$ref: '#/components/schemas/ClassScore'}
+        readers:
+          anyOf:
+          - {$ref: '#/components/schemas/Readers'}
+          - {type: 'null'}
+        screen:
+          anyOf:
+          - {$ref: '#/components/schemas/ScreenOptions'}
+          - {type: 'null'}
+        weight:
+          type: [string, 'null']
+          description: 'A column of sampling weights: how many of the population each case stands for.
+            Unlike `count`, a weight adds no observations.'
+        verification:
+          anyOf:
+          - {$ref: '#/components/schemas/Verification'}
           - {type: 'null'}
       description: One table of participants, and the curves to draw from it.
       additionalProperties: false
@@ -3435,6 +5372,98 @@ components:
           - {type: 'null'}
       description: 'What a marker''s values are: their unit, ordinal levels and detection limits.'
       required: [unit, levels, below, above]
+    ScreenOptions:
+      type: object
+      properties:
+        direction:
+          type: string
+          enum: [higher, lower]
+          description: Which values are taken to indicate the condition.
+        except:
+          type: array
+          items: {type: string}
+          maxItems: 10000
+          description: Columns to leave out, such as ids.
+      required: [direction]
+      description: Take every other column of numbers as a marker, in place of `markers`.
+      additionalProperties: false
+    ScreenSummary:
+      type: object
+      properties:
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        cases: {description: Before any marker's missing results., $ref: '#/components/schemas/CaseSummary'}
+        markers: {type: integer, description: How many columns were screened.}
+        tested: {type: integer, description: Those with at least two results in each class.}
+        discoveries: {type: integer, description: Those whose q-value is at most 1 − `confidence`.}
+        not_numbers:
+          type: array
+          items: {type: string}
+          description: The columns left out because they hold no numbers.
+      required: [group, sample, cases, markers, tested, discoveries, not_numbers]
+      description: The screen of one group or sample.
+    ScreenedAuc:
+      type: object
+      properties:
+        estimate: {type: number, description: The chance that a positive case outranks a negative one.}
+        se:
+          type: [number, 'null']
+          description: DeLong's standard error.
+        ci:
+          type: [array, 'null']
+          items:
+            type: [number, 'null']
+          minItems: 2
+          maxItems: 2
+          description: Not adjusted for the number of markers.
+        method:
+          anyOf:
+          - type: string
+            enum: [delong, jeffreys]
+          - {type: 'null'}
+          description: That of the interval.
+        p_value:
+          type: [number, 'null']
+          description: Mann and Whitney's, two-sided and not adjusted.
+      required: [estimate, se, ci, method, p_value]
+      description: As a curve's `auc` has them. With one case in a class only the estimate is given.
+    ScreenedMarker:
+      type: object
+      properties:
+        marker: {type: string, description: The column.}
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        positive: {type: integer, description: Cases with the condition that have a result.}
+        negative: {type: integer, description: Cases without it that have a result.}
+        auc:
+          description: Null if a class has no result.
+          anyOf:
+          - {$ref: '#/components/schemas/ScreenedAuc'}
+          - {type: 'null'}
+        q_value:
+          type: [number, 'null']
+          description: Benjamini and Hochberg's, over the markers of its group.
+        rank:
+          type: [integer, 'null']
+          description: From 1, for the least p-value in its group.
+      required: [marker, group, sample, positive, negative, auc, q_value, rank]
+      description: One column of a screen, in one group.
     SetAside:
       type: object
       properties:
@@ -3446,6 +5475,33 @@ components:
           description: The test that they belong to, if it is a single one.
       required: [reason, count, column]
       description: Rows of the input that did not become rows of the analysis.
+    SmoothCalibration:
+      type: object
+      properties:
+        predicted:
+          type: array
+          items: {type: number}
+          description: Evenly spaced.
+        observed:
+          type: array
+          items: {type: number}
+          description: The smoothed share that is positive.
+        lower:
+          type: array
+          items: {type: number}
+          description: Its pointwise lower limit.
+        upper:
+          type: array
+          items: {type: number}
+          description: Its pointwise upper limit.
+        knots:
+          type: array
+          items: {type: number}
+          description: The probabilities at the spline's knots.
+        mean_error: {type: number, description: 'The cases'' mean distance from the curve: the integrated
+            calibration index.'}
+      required: [predicted, observed, lower, upper, knots, mean_error]
+      description: Parallel lists, from the 1st to the 99th percentile of the predicted probabilities.
     Source:
       type: object
       properties:
@@ -3470,9 +5526,9 @@ components:
           description: What separates the cells of a text file.
         header_row:
           type: [integer, 'null']
-          minimum: 1
+          minimum: 0
           maximum: 1000
-          description: The line or sheet row that holds the column names.
+          description: The line or sheet row that holds the column names; 0 if there is none.
         encoding:
           type: [string, 'null']
           maxLength: 40
@@ -3554,9 +5610,9 @@ components:
           description: What separates the cells of a text file.
         header_row:
           type: [integer, 'null']
-          minimum: 1
+          minimum: 0
           maximum: 1000
-          description: The line or sheet row that holds the column names.
+          description: The line or sheet row that holds the column names; 0 if there is none.
         encoding:
           type: [string, 'null']
           maxLength: 40
@@ -3642,8 +5698,14 @@ components:
           description: One curve each, after the markers.
           items: {$ref: '#/components/schemas/Model'}
         group:
-          type: [string, 'null']
-          description: A column whose labels each get their own curves.
+          anyOf:
+          - {type: string}
+          - type: array
+            items: {type: string}
+            minItems: 1
+            maxItems: 10
+          - {type: 'null'}
+          description: A column whose labels each get their own curves; or several, for each combination.
         count:
           type: [string, 'null']
           description: A column that says how many cases a row stands for.
@@ -3654,12 +5716,50 @@ components:
           anyOf:
           - {$ref: '#/components/schemas/Split'}
           - {type: 'null'}
+        horizons:
+          type: array
+          items: {type: number, exclusiveMinimum: 0}
+          maxItems: 100
+          description: 'With `outcome.time`, and in its unit: each gets a curve for the event by that
+            time.'
+        classes:
+          type: array
+          maxItems: 100
+          description: Every class of the outcome, in place of `markers`.
+          items: {$ref: '#/components/schemas/ClassScore'}
+        readers:
+          anyOf:
+          - {$ref: '#/components/schemas/Readers'}
+          - {type: 'null'}
+        screen:
+          anyOf:
+          - {$ref: '#/components/schemas/ScreenOptions'}
+          - {type: 'null'}
+        weight:
+          type: [string, 'null']
+          description: 'A column of sampling weights: how many of the population each case stands for.
+            Unlike `count`, a weight adds no observations.'
+        verification:
+          anyOf:
+          - {$ref: '#/components/schemas/Verification'}
+          - {type: 'null'}
         samples:
           type: array
           maxItems: 1000
           description: Separate samples of participants, in place of `data`, `outcome` and `markers`.
             Other keys of a sample that are given at the top apply to each.
           items: {$ref: '#/components/schemas/Sample'}
+        condition:
+          type: [string, 'null']
+          minLength: 1
+          maxLength: 80
+          description: What reports call the condition, such as "sepsis".
+        comparator:
+          default: reference_standard
+          type: string
+          enum: [reference_standard, other_method]
+          description: What the outcome is. Against `other_method`, reports of yes/no tests speak of percent
+            agreement, and not of sensitivity and specificity.
         confidence: {default: 0.95, type: number, minimum: 0.5, maximum: 0.999999, description: The level
             of every interval.}
         proportion_interval:
@@ -3706,6 +5806,14 @@ components:
         precision_recall: {default: false, type: boolean, description: Add that curve and the average
             precision.}
         smooth: {default: false, type: boolean, description: Add a binormal curve.}
+        cross_validation:
+          anyOf:
+          - {$ref: '#/components/schemas/Folds'}
+          - {type: 'null'}
+        decision_curve:
+          anyOf:
+          - {$ref: '#/components/schemas/DecisionThresholds'}
+          - {type: 'null'}
         partial_auc:
           anyOf:
           - {$ref: '#/components/schemas/PartialAucRange'}
@@ -3747,6 +5855,34 @@ components:
       required: [column, derivation, validation]
       description: Choose cutoffs and fit models on one part of the rows, and judge them on another.
       additionalProperties: false
+    Stratum:
+      type: object
+      properties:
+        sample:
+          type: [string, 'null']
+          description: Its sample's name, with `samples`.
+        group:
+          anyOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: 'null'}
+          description: Its label in the spec's `group` column.
+        part:
+          type: [string, 'null']
+          description: With a split, `derivation` or `validation`.
+        labels:
+          type: array
+          items:
+            anyOf:
+            - {type: string}
+            - {type: number}
+            - {type: boolean}
+          description: Its label in each column of `verification.by`.
+        cases: {type: integer, description: How many it holds.}
+        verified: {type: integer, description: 'Of those, with an outcome. Each weighs `cases` / `verified`.'}
+      required: [sample, group, part, labels, cases, verified]
+      description: Cases that had the same chance of the reference standard.
     ThresholdInterval:
       type: object
       properties:
@@ -3761,6 +5897,63 @@ components:
           description: 'Low and high; null if unbounded. Both null: no interval.'
       required: [ci]
       description: Limits of the threshold that the same rule would choose in the whole population.
+    Thresholds:
+      type: object
+      properties:
+        curves:
+          type: array
+          description: Every curve that has points.
+          items: {$ref: '#/components/schemas/NumberedCurve'}
+        number: {type: integer, description: That of the curve which this table is of.}
+        total: {type: integer, description: How many points the result holds of it.}
+        offset: {type: integer, description: How many of them come before the first row.}
+        start: {type: integer, description: The index of the row that is nearest to the curve's first
+            cutoff.}
+        table: {$ref: '#/components/schemas/ReportTable'}
+        sensitivity:
+          type: array
+          items: {type: number}
+          description: Of each row, unrounded.
+        specificity:
+          type: array
+          items: {type: number}
+          description: Of each row, unrounded.
+      required: [curves, number, total, offset, start, table, sensitivity, specificity]
+      description: Some or all rows of one curve's table of thresholds. A row is a point of the curve.
+    UnpairedCutoffs:
+      type: object
+      properties:
+        rule_a: {type: string, description: The rule of a's cutoff.}
+        rule_b: {type: string, description: The rule of b's cutoff.}
+        sensitivity: {$ref: '#/components/schemas/MeasureDifference'}
+        specificity: {$ref: '#/components/schemas/MeasureDifference'}
+        lr_positive: {$ref: '#/components/schemas/MeasureRatio'}
+        lr_negative: {$ref: '#/components/schemas/MeasureRatio'}
+      required: [rule_a, rule_b, sensitivity, specificity, lr_positive, lr_negative]
+      description: Two tests, or one test in two groups, in separate cases.
+    Verification:
+      type: object
+      properties:
+        by:
+          type: array
+          items: {type: string}
+          minItems: 1
+          maxItems: 20
+          description: The columns of categories that decided who had the reference standard, usually
+            the test's own result among them.
+      required: [by]
+      description: Corrects for verification bias. A row without an outcome is then unverified.
+      additionalProperties: false
+    Weights:
+      type: object
+      properties:
+        positive: {type: number, description: The weight of the cases with the condition.}
+        negative: {type: number, description: The weight of those without it.}
+        effective_positive: {type: number, description: How many unweighted positive cases would tell
+            as much.}
+        effective_negative: {type: number, description: The same for the negative cases.}
+      required: [positive, negative, effective_positive, effective_negative]
+      description: What a curve's cases weigh. Its 2×2 tables hold these weights in place of counts.
     Window:
       type: object
       properties:
