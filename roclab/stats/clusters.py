@@ -68,9 +68,10 @@ def _unseen(cases: Cases, residuals: FloatArray, among: BoolArray) -> tuple[floa
     Where few of the negative results were verified, one missed case weighs as much as many found
     ones, and a sample may well hold none.
     """
+    if not (cases.nuisance and cases.nuisance.ignores_class) or among.all():
+        return 0.0, 0.0
     others = ~among
-    is_class = (among == cases.positive).all() or (others == cases.positive).all()
-    if not (cases.nuisance and cases.nuisance.ignores_class and is_class and others.any()):
+    if (among != cases.positive).any() and (others != cases.positive).any():
         return 0.0, 0.0
     assert cases.case_weights is not None
     spreads = cases.weights[others] * residuals[others] ** 2 / (2 * cases.count(others))
@@ -136,6 +137,18 @@ def effective_units(cases: Cases) -> tuple[float, float]:
         return positives, negatives
     sizes = effective_sizes(cases, confidence=0.95)
     return min(max(sizes[0], 2), positives), min(max(sizes[1], 2), negatives)
+
+
+def null_sizes(cases: Cases) -> tuple[float, float]:
+    """Kish's effective size of each class, which holds if the marker tells nothing.
+
+    A few heavy cases draw the AUC to themselves and then seem to vary little about it, so a test
+    cannot rest on the sample's own variance alone.
+    """
+    weights = [unit_weight(cases, members) for members in (cases.positive, ~cases.positive)]
+    if cases.nuisance and cases.nuisance.ignores_class:
+        weights = [max(weights)] * 2
+    return cases.tally.positives / weights[0], cases.tally.negatives / weights[1]
 
 
 def covariance_effect(cases: Cases, hit: BoolArray) -> float:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from roclab.stats.clusters import effective_sizes, effective_units, subject_df, unit_weight
+from roclab.stats.clusters import effective_sizes, effective_units, null_sizes, subject_df
 from roclab.stats.curve.influence import (
     auc_influence,
     has_variance,
@@ -118,13 +118,8 @@ def _against_one_half(cases: Cases, moments: AucMoments, se: float) -> float:
     if se:
         effect = se**2 / sum(independent_variances(tally, auc_influence(tally)))
     if cases.case_weights is not None:
-        # A few heavy cases draw the AUC to themselves, and then seem to vary little about it.
-        # Under the hypothesis they vary as all do, which gives Kish's effect.
-        kish = sum(
-            unit_weight(cases, members) / (cases.weights @ members)
-            for members in (cases.positive, ~cases.positive)
-        )
-        effect = max(effect, kish / (1 / tally.positives + 1 / tally.negatives))
+        spread = sum(1 / size for size in null_sizes(cases))
+        effect = max(effect, spread / (1 / tally.positives + 1 / tally.negatives))
     df = (1 / positives + 1 / negatives) ** 2 / sum(
         1 / (size**2 * (size - 1)) for size in (positives, negatives)
     )
