@@ -126,7 +126,14 @@ def effective_sizes(cases: Cases, *, confidence: float) -> tuple[float, float]:
         apart += effects[-1] * float(values**2 @ weights) * size / max(size - 1, 1)
     # Subjects with cases of both classes can add a covariance to that.
     has_spread = apart and min(independent_units(cases)) > 1
-    shared = max(variance(cases, influence) / apart, 1.0) if has_spread else 1.0
+    shared = variance(cases, influence) / apart if has_spread else 1.0
+    if shared < 1 and cases.nuisance and cases.clusters is None and cases.case_weights is None:
+        # A fit that moves the scores of both classes alike does little to the curve.
+        return (
+            tally.positives / max(effects[0] * shared, 1),
+            tally.negatives / max(effects[1] * shared, 1),
+        )
+    shared = max(shared, 1.0)
     return tally.positives / effects[0] / shared, tally.negatives / effects[1] / shared
 
 

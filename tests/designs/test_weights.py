@@ -133,6 +133,15 @@ def test_the_calibration_slope_has_a_sandwich_error():
     assert sum(each["cases"] for each in fit["bins"]) == 150
 
 
+def test_an_effective_size_below_one_case_still_gives_an_average_precision():
+    data = rows_of(DATA, np.arange(40)) | {"subject": np.arange(40) // 39}
+    data["subject"][[np.argmax(data["y"]), np.argmin(data["y"])]] = 1
+    curve = curve_of(**SPEC | {"data": data}, cluster="subject", precision_recall=True)
+    low, high = curve["precision_recall"]["average_precision"]["ci"]
+    assert curve["weights"]["effective_positive"] < 0.5
+    assert 0 <= low < high <= 1
+
+
 def test_a_few_heavy_cases_are_warned_of():
     data = DATA | {"w": np.where(np.arange(150) % 15, 1, 50)}
     assert "few_effective_cases" in codes(run(**SPEC | {"data": data}))

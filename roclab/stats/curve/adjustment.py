@@ -25,7 +25,8 @@ class CovariateFit(Nuisance, kind="covariates"):
         for members in (cases.positive, ~cases.positive):
             if pulls[members].any():
                 slopes[members] = _slopes(cases, members, pulls[members])
-        return np.asarray(-(self.terms[:, cases.places] @ slopes) @ self.shifts)
+        gradient = self.terms @ np.bincount(cases.places, slopes, len(self.rows))
+        return np.asarray(-gradient @ self.shifts)
 
     def shift_effect(self, cases: Cases, start: int, stop: int, confidence: float) -> float:
         """A design effect for the share of positives between two points, that needs no slope.

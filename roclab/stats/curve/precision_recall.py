@@ -27,7 +27,8 @@ def average_precision(cases: Cases, prevalence: float, *, confidence: float) -> 
     average = _average(tally, prevalence)[0]
     if not has_variance(cases):
         return Estimate(average, None)
-    positives, negatives = effective_sizes(cases, confidence=confidence)
+    # With a very few clusters an effective size can fall below the one case that a variance needs.
+    positives, negatives = (max(size, 1) for size in effective_sizes(cases, confidence=confidence))
     tally = tally.scaled(positives / tally.positives, negatives / tally.negatives)
     limits = []
     for side, ahead in enumerate(((0, 0.5), (0.5, 0))):

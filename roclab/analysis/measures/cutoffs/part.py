@@ -40,7 +40,7 @@ def range_costs(shape: CurveShape, spec: Options, count: int) -> Iterator[Charge
     yield Charge(shape.curves * count * len(spec.pre_test), Rate(0, 12, 125))
     if not shape.sample.has_simple_cases:
         yield Charge(shape.curves * count, Rate(0, 150))
-        yield Charge(shape.rows * (count + 2), Rate(0, 0.06))
+        yield Charge(shape.rows * (count + 2), Rate(0, 0.25))
 
 
 class CutoffsMeasure(Measure[Options, Figures]):
