@@ -55,3 +55,11 @@ def test_a_study_from_a_file_to_its_report(firefox, service, tmp_path):
     find("//button[.='PDF']").click()
     report = tmp_path / "roclab-report.pdf"
     eventually(lambda: report.exists() and report.read_bytes().startswith(b"%PDF"), 90)
+
+    if firefox.execute_script("return 'onpageswap' in window"):
+        firefox.refresh()
+        find("//*[@role='status'][.='The results are ready.']")
+        assert counts() == ["4", "2", "0", "3"]
+    else:  # Marionette answers the browser's question itself, so see whether it would be asked
+        leaving = "return window.dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+        assert not firefox.execute_script(leaving)

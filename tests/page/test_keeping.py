@@ -33,8 +33,11 @@ def test_the_work_outlasts_a_reload_and_a_visit_elsewhere_and_nothing_stays_stor
     assert user.page.evaluate(STORED) == 0
     eventually(lambda: stored_jobs(user) == {user.jobs[-1]})
     assert not any(request.url.endswith("/v1/datasets") for request in user.requests)
+    # Whatever a closing tab wrote, reopening it would bring back. A cookie would tell of it.
+    user.page.evaluate("() => { Storage.prototype.setItem = () => document.cookie = 'wrote=1' }")
     user.page.close(run_before_unload=True)
     eventually(lambda: user.service.client.get(user.jobs[-1]).status_code == 404)
+    assert user.page.context.cookies() == []
 
 
 def test_a_table_that_is_too_large_to_carry_over_is_not_left_unasked(user, tmp_path):

@@ -20,6 +20,8 @@ def test_the_simple_study_takes_four_choices_and_none_is_made_for_the_user(user)
     user.pick("The condition is present when", "ill")
     user.control("crp").check()
     user.sees("Say which results of “crp” point")
+    user.click("Go there")
+    expect(user.control("Higher is positive")).to_be_focused()
     assert not user.jobs
     user.control("Lower is positive").check()
     user.sees_auc(0.1)

@@ -4,14 +4,14 @@ import { call } from "./api.js";
 import { keepWork } from "./data/keeping.js";
 import { takeFiles } from "./data/work.js";
 import { hasLooseEnds } from "./job.js";
-import { barView, outcomeView } from "./outcome.js";
+import { barView, answerView } from "./answer.js";
 import { setupView } from "./setup.js";
 import { changed, onChange } from "./updates.js";
 import { render } from "./view.js";
 
-const [setup, outcome, bar] = ["setup", "outcome", "bar"].map((id) => document.getElementById(id));
+const [setup, answer, bar] = ["setup", "answer", "bar"].map((id) => document.getElementById(id));
 
-let isOutcomeInView = true;
+let isAnswerInView = true;
 let isLeft = false;
 let lastTrouble = "";
 
@@ -19,19 +19,19 @@ onChange(() => {
   if (isLeft) return;
   const state = advance();
   render(setup, setupView(state));
-  render(outcome, outcomeView(state));
-  render(bar, barView(state, isOutcomeInView));
+  render(answer, answerView(state));
+  render(bar, barView(state, isAnswerInView));
   const trouble = state.trouble?.problem.message;
-  const isBeside = () => outcome.offsetLeft > setup.offsetLeft;
+  const isBeside = () => answer.offsetLeft > setup.offsetLeft;
   if (trouble && trouble !== lastTrouble && isBeside()) scrollTo(0, 0);
   lastTrouble = trouble;
 });
 
 function onScrolled(entries) {
-  isOutcomeInView = entries.at(-1).isIntersecting;
+  isAnswerInView = entries.at(-1).isIntersecting;
   changed();
 }
-new IntersectionObserver(onScrolled, { rootMargin: "0px 0px -25% 0px" }).observe(outcome);
+new IntersectionObserver(onScrolled, { rootMargin: "0px 0px -25% 0px" }).observe(answer);
 
 // Without these, the browser would leave the page to show a file that misses its box.
 addEventListener("dragover", (event) => {

@@ -88,7 +88,9 @@ export function translate(fault, controls) {
   const message = fault.message.replaceAll(' in "long"', "").replace(KEY, inWords);
   const own = faultyControl(fault, controls);
   if (own && !remedies.size) remedies.set(...visit(own));
-  return { message, remedies };
+  // The buttons say the rest of a message about a cell, which would be the same for each.
+  const [start] = fault.message.match(CELL) ?? [];
+  return { message: start ? `${start}. Correct it, or say what it means.` : message, remedies };
 }
 
 /** `tableOf(fault)` is the table that a fault lies in. */

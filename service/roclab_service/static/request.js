@@ -1,8 +1,9 @@
 // From the work to its controls, to the request for a job, and back from a saved spec.
-import { ANALYSIS } from "./controls/analysis.js";
+import { OPTIONS } from "./controls/options.js";
 import { bind, declaredKeys, flatten, only } from "./controls/bind.js";
 import { text } from "./controls/inputs.js";
-import { ESSENTIALS, REFINEMENTS } from "./controls/patients.js";
+import { ESSENTIALS } from "./controls/design.js";
+import { REFINEMENTS } from "./controls/refinements.js";
 import { FILE_KEYS, READING } from "./controls/reading.js";
 import { Sample } from "./data/sample.js";
 import { SPEC_OF_COUNTS } from "./data/table.js";
@@ -30,7 +31,7 @@ export function sampleControls(sample, data = sample.spec) {
 }
 
 export const studyControls = (data = work.options) =>
-  bind(ANALYSIS, { ...work, name: "study", pointer: "", data });
+  bind(OPTIONS, { ...work, name: "study", pointer: "", data });
 
 const pick = (data, keys) =>
   Object.fromEntries(

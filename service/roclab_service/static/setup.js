@@ -1,7 +1,7 @@
 // The side of the page where the study is described.
 import { access, useKey } from "./api.js";
 import { form } from "./controls/form.js";
-import { REFINEMENTS } from "./controls/patients.js";
+import { REFINEMENTS } from "./controls/refinements.js";
 import { EXAMPLES } from "./data/examples.js";
 import { lacksHeader, previewSummary } from "./data/preview.js";
 import { tableBox } from "./data/table-box.js";

@@ -9,9 +9,13 @@ import { choice, column, columnName, columns, flag } from "./pickers.js";
 import { isSame, labelOptions, labels, order, pills } from "./pickers.js";
 
 const [MOST_UNSEARCHED, MOST_LISTED] = [12, 60];
+const MOST_NUMERIC_GRADES = 5;
 
 export const ownLabels = (scope) => labelOptions(scope.column?.labels);
 const words = (scope) => scope.column?.words ?? [];
+const hasWords = (scope) => words(scope).length > 0;
+const mayBeGraded = (scope) =>
+  hasWords(scope) && scope.column.labels?.length - words(scope).length <= MOST_NUMERIC_GRADES;
 const isYesNo = ({ data }) => data.direction === "labels";
 const isScale = (scope) => !isYesNo(scope);
 
@@ -29,7 +33,7 @@ function askForMeanings(scope) {
   if (scope.data.levels?.length === 1) return `Put the labels of “${scope.column?.name}” in order.`;
   const isDue = scope.data.levels || scope.column?.type === "text" || open.some((w) => w.count > 1);
   if (!isDue || !open.length) return undefined;
-  const advice = scope.column.labels ? "Put its labels in order, or say" : "Say";
+  const advice = mayBeGraded(scope) ? "Put its labels in order, or say" : "Say";
   return `“${scope.column.name}” holds “${open[0].label}”. ${advice} what that stands for.`;
 }
 
@@ -46,7 +50,7 @@ const LEVELS = {
   key: "levels",
   label: "Order of the labels",
   widget: order(ownLabels),
-  offer: (scope) => scope.column?.labels && words(scope).length > 0,
+  offer: mayBeGraded,
 };
 const MEANINGS = [
   {
@@ -67,6 +71,7 @@ const MEANINGS = [
     hint: "For example, ND may stand for <0.01.",
   },
 ];
+const [MISSING, RECODE] = MEANINGS;
 const NUMBERS = [
   {
     key: "censored",
@@ -125,8 +130,6 @@ export const INTERVALS = {
   placeholder: "Such as 10 50 100, or each",
 };
 
-const hasWords = (scope) => words(scope).length > 0;
-
 const MARKER = [
   { key: "column", label: "Column", widget: column(), isImplied: true },
   {
@@ -159,9 +162,17 @@ const MARKER = [
   ]),
   ...only(
     (scope) => isScale(scope) && scope.data.direction,
-    [{ ...LEVELS, check: askForMeanings }],
+    [
+      {
+        ...LEVELS,
+        check: (scope) => (scope.data.levels || mayBeGraded(scope)) && askForMeanings(scope),
+      },
+    ],
   ),
-  ...only((scope) => isScale(scope) && scope.data.direction && hasWords(scope), MEANINGS),
+  ...only(
+    (scope) => isScale(scope) && scope.data.direction && hasWords(scope),
+    [MISSING, { ...RECODE, check: askForMeanings }],
+  ),
   {
     fold: ({ data }) => `More about ${data.column}`,
     fields: [

@@ -11,7 +11,8 @@ const without = (values, gone) => values.filter((value) => !isSame(value, gone))
 const optionsOf = (options, scope) => (typeof options === "function" ? options(scope) : options);
 const textOf = (options, value) => options.find(([one]) => isSame(one, value))?.[1] ?? `${value}`;
 
-export const columnName = ({ name, title }) => (title ? `${title} (${name})` : name);
+export const columnName = ({ name, title }) =>
+  title ? `${title} (${name})` : name || "(no heading)";
 
 export const labelOptions = (labels) =>
   labels?.map(({ label, count }) => [label, `${label}`, count.toLocaleString("en")]);

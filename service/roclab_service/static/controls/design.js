@@ -2,15 +2,16 @@
 import { isObject, listOf, setAt } from "../paths.js";
 import { nothing, only, under } from "./bind.js";
 import { entries } from "./form.js";
-import { number, numberOrText, several, text } from "./inputs.js";
-import { INTERVALS, MARKERS, READING_RULES, ownLabels } from "./markers.js";
+import { number, several } from "./inputs.js";
+import { MARKERS, READING_RULES, ownLabels } from "./markers.js";
 import { choice, column, columns, flag, labelOptions, labels } from "./pickers.js";
-import { order, perColumn, pills } from "./pickers.js";
+import { order, pills } from "./pickers.js";
 
-const NONE = [[undefined, "None"]];
-const numbers = ({ sample }) => sample.columns.filter(({ type }) => type === "number");
-const labelsOf = (name, { sample }) => labelOptions(sample.column(name)?.labels);
-const oneOrMore = (values) => (Array.isArray(values) && values.length === 1 ? values[0] : values);
+export const NONE = [[undefined, "None"]];
+export const numbers = ({ sample }) => sample.columns.filter(({ type }) => type === "number");
+export const labelsOf = (name, { sample }) => labelOptions(sample.column(name)?.labels);
+export const oneOrMore = (values) =>
+  Array.isArray(values) && values.length === 1 ? values[0] : values;
 
 /** Whether the sample has one of these designs. */
 const is =
@@ -21,6 +22,8 @@ const isNot =
   (...designs) =>
   (scope) =>
     !is(...designs)(scope);
+
+export const hasMarkers = isNot("classes", "screen");
 
 function designOf(spec) {
   if (spec.outcome?.time) return "follow-up";
@@ -195,8 +198,11 @@ const OF_DESIGNS = [
     label: "Order of the stages",
     widget: order(ownLabels),
     when: (scope) => hasOutcome(scope) && is("stages")(scope),
-    check: (scope) => listOf(scope.data.outcome.order).length < 2 && "Put the stages in order.",
-    hint: "Patients with a label that is not in the list are left out, and counted.",
+    check(scope) {
+      const { outcome, where, missing } = scope.data;
+      const needed = where || missing || !scope.column?.labels ? 2 : outcomeLabels(scope);
+      return listOf(outcome.order).length < needed && "Put the stages in order.";
+    },
   },
   {
     key: "classes",
@@ -211,6 +217,17 @@ const OF_DESIGNS = [
         half: true,
       },
       { ...requiredColumn("column", "Column of its score", numbers), half: true },
+      {
+        key: "direction",
+        label: "The class is suggested by",
+        widget: pills([
+          ["higher", "Higher scores"],
+          ["lower", "Lower scores"],
+        ]),
+        usual: "higher",
+      },
+      { key: "probability", label: "These are predicted probabilities", widget: flag },
+      ...READING_RULES,
     ],
     when: (scope) => hasOutcome(scope) && is("classes")(scope),
     check: ({ data }) => listOf(data.classes).length < 2 && "Add each class, with its score.",
@@ -238,202 +255,5 @@ const OF_DESIGNS = [
   ]),
 ];
 
-const predictors =
-  (test) =>
-  ({ data, sample }) =>
-    listOf(data.predictors).filter((name) => {
-      const isNumber = sample.column(name)?.type === "number";
-      return test(isNumber && !listOf(data.categorical).includes(name));
-    });
-const [measured, categories] = [predictors((is) => is), predictors((is) => !is)];
-
-const TRANSFORMS = [
-  [undefined, "As it is"],
-  ["log", "Natural logarithm"],
-  ["log2", "Logarithm to base 2"],
-  ["log10", "Logarithm to base 10"],
-  ["sqrt", "Square root"],
-];
-
-const MODEL = [
-  { key: "name", label: "Name of the model", widget: text, needs: "Give the model a name." },
-  {
-    key: "predictors",
-    label: "Predictors",
-    widget: columns(),
-    needs: "Choose the model’s predictors.",
-  },
-  {
-    fold: "More about this model",
-    fields: [
-      {
-        key: "transform",
-        label: "Scale",
-        widget: perColumn(measured, () => TRANSFORMS),
-        offer: (scope) => measured(scope).length,
-      },
-      {
-        key: "categorical",
-        label: "Numbers that are codes for categories",
-        widget: labels((scope) =>
-          measured({ ...scope, data: { predictors: scope.data.predictors } }).map((name) => [
-            name,
-            name,
-          ]),
-        ),
-      },
-      {
-        key: "reference",
-        label: "Category to compare with",
-        widget: perColumn(categories, (own) => [
-          [undefined, "The first"],
-          ...(labelOptions(own?.labels) ?? []),
-        ]),
-        offer: (scope) => categories(scope).length,
-      },
-      INTERVALS,
-    ],
-  },
-];
-
-const splitLabels = labels((scope) => labelsOf(scope.data.split.column, scope));
-
-const SPLIT = [
-  {
-    key: "split/column",
-    alias: "split",
-    label: "Column that sets a part aside for validation",
-    widget: column({ first: NONE }),
-    onSet: ({ data }) => setAt(data, "split", data.split?.column && { column: data.split.column }),
-  },
-  ...only(
-    ({ data }) => data.split?.column,
-    [
-      {
-        key: "split/derivation",
-        label: "Choose cutoffs and fit models on",
-        widget: splitLabels,
-        needs: "Say on which rows to choose cutoffs and fit models.",
-      },
-      {
-        key: "split/validation",
-        label: "Judge them on",
-        widget: splitLabels,
-        needs: "Say on which rows to judge them.",
-      },
-    ],
-  ),
-];
-
-const filterLabels = labels(
-  (scope) => scope.column?.labels && [...ownLabels(scope), ["", "(empty)"]],
-);
-const hasFewLabels = (scope) =>
-  scope.column?.labels && (scope.column.type === "text" || scope.column.labels.length <= 6);
-const CONDITIONS = ["in", "not_in", "min", "max"];
-
-const FILTER = [
-  {
-    key: "column",
-    label: "Filter by",
-    widget: column(),
-    needs: "Choose the column to filter by.",
-    check: ({ data }) =>
-      !CONDITIONS.some((key) => key in data) && `Say which values of “${data.column}” to keep.`,
-    onSet: ({ data }) => [...CONDITIONS, "read_as"].forEach((key) => delete data[key]),
-  },
-  ...only(
-    ({ data }) => data.column,
-    [
-      {
-        key: "in",
-        label: "Keep only",
-        widget: filterLabels,
-        offer: (s) => hasFewLabels(s) || s.column?.type === "text",
-      },
-      {
-        key: "not_in",
-        label: "Leave out",
-        widget: filterLabels,
-        offer: (s) => hasFewLabels(s) || s.column?.type === "text",
-      },
-      ...["At least", "At most"].map((label, index) => ({
-        key: index ? "max" : "min",
-        label,
-        widget: numberOrText,
-        placeholder: "Number or date",
-        half: true,
-      })),
-      ...under("read_as", READING_RULES),
-    ],
-  ),
-];
-
 /** What every study must say. */
-export const ESSENTIALS = [
-  DESIGN,
-  ...OUTCOME,
-  ...OF_DESIGNS,
-  { ...MARKERS, when: isNot("classes", "screen") },
-];
-
-export const REFINEMENTS = [
-  {
-    fold: "Groups, counts and sampling",
-    fields: [
-      {
-        key: "group",
-        label: "Separate curves for each group in",
-        widget: columns({ from: ({ sample }) => sample.columns.filter((one) => one.labels) }),
-        send: oneOrMore,
-      },
-      {
-        key: "cluster",
-        label: "Column of ids, if a patient has several rows",
-        widget: column({ first: NONE }),
-        hint: "For example, two eyes or several lesions. The intervals allow for it.",
-      },
-      {
-        key: "count",
-        label: "Column of counts, if a row stands for several patients",
-        widget: column({ from: numbers, first: NONE }),
-      },
-      {
-        key: "weight",
-        label: "Column of sampling weights",
-        widget: column({ from: numbers, first: NONE }),
-      },
-      {
-        key: "verification/by",
-        alias: "verification",
-        label: "Only some were verified, depending on",
-        widget: columns(),
-        hint: "Patients without an outcome then count as unverified.",
-      },
-    ],
-  },
-  {
-    fold: "Models and validation",
-    fields: [
-      {
-        key: "models",
-        label: "Logistic models, which combine several predictors",
-        widget: entries("model", { start: (count) => ({ name: `Model ${count + 1}` }) }),
-        item: MODEL,
-        when: isNot("classes", "screen"),
-      },
-      ...SPLIT,
-    ],
-  },
-  {
-    fold: "Filters",
-    fields: [
-      {
-        key: "where",
-        label: "Use only the rows that pass all filters",
-        widget: entries("filter"),
-        item: FILTER,
-      },
-    ],
-  },
-];
+export const ESSENTIALS = [DESIGN, ...OUTCOME, ...OF_DESIGNS, { ...MARKERS, when: hasMarkers }];

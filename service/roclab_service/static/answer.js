@@ -10,6 +10,8 @@ import { reportView } from "./results/report.js";
 import { changed } from "./updates.js";
 import { button, h, hint, link } from "./view.js";
 
+const MOST_CHIPS = 5;
+
 function progressText({ step, job }) {
   if (access.isRefused && (step?.isPassing || job)) return "Enter a valid API key to go on.";
   if (!job || job.problem) return step?.text ?? "";
@@ -36,18 +38,27 @@ function previews(isOpen) {
 /** The settings that are folded away, each of which leads to its control. */
 function settingsInForce({ forms }) {
   const isFolded = (control) => control && (control.field.fold || isFolded(control.parent));
-  const chip = (control) =>
-    button(settingText(control), () => goTo(control), { class: "chip", key: control.name });
+  function chip(control) {
+    const { column, name = column } = control.scope.data;
+    const owner = control.pointer.match(/\/(markers|models|where)\//) && `${name} · `;
+    return button([owner, settingText(control)], () => goTo(control), {
+      class: "chip",
+      key: control.name,
+    });
+  }
   const chips = settings([...forms.samples.flat(), ...forms.study])
     .filter((one) => isFolded(one) && !one.field.isEvident)
     .map(chip);
-  return (
-    chips.length > 0 &&
-    h("div", { class: "pills", role: "group", "aria-label": "Settings in force" }, chips)
-  );
+  const list = () =>
+    h("div", { class: "pills", role: "group", "aria-label": "Settings in force" }, chips);
+  if (chips.length > MOST_CHIPS)
+    return fold("settings", `${chips.length} settings are in force`, list);
+  return chips.length > 0 && list();
 }
 
-export function outcomeView(state) {
+const wayThere = (step) => step?.control && button("Go there", () => goTo(step.control));
+
+export function answerView(state) {
   const { controls, step, trouble, job, shown } = state;
   const text = progressText(state);
   const progress =
@@ -61,6 +72,7 @@ export function outcomeView(state) {
     { class: `card waiting ${step?.isStart ? "start" : ""}`, key: "waiting" },
     h("img", { src: "/static/icon.svg", alt: "" }),
     h("p", {}, text),
+    wayThere(step),
     progress,
   );
   const status = [settingsInForce(state), progress, text && h("small", {}, text)];
@@ -79,10 +91,10 @@ export function outcomeView(state) {
 }
 
 /** A bar at the foot of the window, for what would otherwise be out of sight. */
-export function barView(state, isOutcomeInView) {
+export function barView(state, isAnswerInView) {
   const { step, trouble, job, shown } = state;
   const bar = (kind, ...content) => h("div", { class: `bar ${kind}` }, content);
-  const show = () => document.getElementById("outcome").scrollIntoView();
+  const show = () => document.getElementById("answer").scrollIntoView();
   function dismiss() {
     downloads.problem = null;
     changed();
@@ -95,8 +107,8 @@ export function barView(state, isOutcomeInView) {
       `The download failed. ${downloads.problem.message}`,
       button("Close", dismiss),
     );
-  if (isOutcomeInView || step?.isStart) return null;
+  if (isAnswerInView || step?.isStart) return null;
   if (trouble) return bar("failure", "Something needs mending.", button("Show", show));
   if (shown && shown === job) return bar("", "The results are ready.", button("Show", show));
-  return bar("", progressText(state));
+  return bar("", progressText(state), wayThere(step));
 }

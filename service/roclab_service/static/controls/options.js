@@ -222,7 +222,7 @@ const CUTOFFS = {
   when: hasScale,
 };
 
-export const ANALYSIS = [
+export const OPTIONS = [
   CUTOFFS,
   {
     fold: "Prevalence and confidence level",
