@@ -64,7 +64,7 @@ def _guard(level: Level, lower_count: float, upper_count: float) -> Level:
     """
 
     def needed(confidence: float, count: float) -> float:
-        if not 0 < count < SMALL_COUNT:
+        if not 0 < count < SMALL_COUNT - 1e-9:  # weights may round an exact count to less
             return confidence
         count = max(count, 1)
         least = gammaincinv(count, 1 - confidence)
