@@ -12,6 +12,13 @@ from tests.support.processes import DURABLE, RedisServer, Roclab, SmallDisk
 # inherit that, and then could not be interrupted.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+STARTING_PROCESSES = {"service", "any_service", "needs_redis", "start_roclab"}
+
+
+def pytest_itemcollected(item):
+    if STARTING_PROCESSES.intersection(item.fixturenames):
+        item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def needs_redis():

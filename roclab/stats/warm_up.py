@@ -13,6 +13,7 @@ from roclab.stats.curve.geometry import BAND_FRACTIONS
 from roclab.stats.curve.influence import auc_influence, independent_variances
 from roclab.stats.curve.screen import screen
 from roclab.stats.curve.tally import Cases
+from roclab.stats.curve.threshold import plausible_points
 from roclab.stats.follow_up.censoring import Censoring
 from roclab.stats.follow_up.concordance import HarrellsC
 from roclab.stats.models.refit import Optimism
@@ -27,7 +28,7 @@ def warm_up() -> None:
     tally, key = cases.tally, stream_key(0)
     estimate_auc(cases, confidence=0.95)
     independent_variances(tally, auc_influence(tally))
-    best_points(tally, YOUDEN)
+    plausible_points(cases, YOUDEN, confidence=0.95)
     screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())
     distance(tally, tally, paired=True)

@@ -3,11 +3,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given
-from scipy.stats import beta, chisquare, kstest
+from scipy.stats import beta, chisquare, kstest, power_divergence
 
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.geometry import as_fractions
 from roclab.stats.curve.tally import Cut
+from roclab.stats.curve.threshold import plausible_points
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import GammaWeights
 from roclab.stats.resampling.generator import advance, stream_key
@@ -177,3 +178,19 @@ def test_infinite_replicates_leave_a_limit_open_and_undefined_ones_are_counted()
     replicates = np.array([[1.0] * 80 + [np.inf] * 17 + [np.nan] * 3])
     (found,) = Replicated(replicates, replicates, np.array([3]), 100, False).intervals(1, 0.95)
     assert (found.ci, found.undefined) == ((1.0, None), 3)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_plausible_thresholds_are_those_that_scipys_g_test_cannot_tell_from_the_best(seed):
+    rng = np.random.default_rng(seed)
+    cases = cases_of(rng.normal(1, 1, 60).tolist(), rng.normal(0, 1, 90).tolist())
+    counts = np.column_stack([cases.tally.tp, cases.tally.fp])
+    best = cutoffs.best_points(cases.tally, cutoffs.YOUDEN)[-1]
+    kept = [
+        point
+        for point, between in enumerate(np.abs(counts - counts[best]))
+        if point == best
+        or power_divergence(between + 1e-300, between.sum() * np.array([0.4, 0.6]), lambda_=0)[1]
+        >= 0.05
+    ]
+    assert plausible_points(cases, cutoffs.YOUDEN, confidence=0.95) == (kept[0], kept[-1] + 1)

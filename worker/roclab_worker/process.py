@@ -16,13 +16,14 @@ from billiard import current_process
 from billiard.reduction import DupFd
 from celery import current_app, shared_task, signals
 
-from roclab import logs
+from roclab import logs, memory
 from roclab.jobs import Worker
 from roclab.stats.warm_up import warm_up
 from roclab_worker.broker import WORK, create_app, wake
 from roclab_worker.sweeper import Sweeper
 from roclab_worker.wiring import open_store
 
+KEPT_BYTES = 64 * 2**20
 SILENT_PARENT_SECONDS = 10
 STOPPING, LISTENED_AT = range(2)  # places in the shared memory
 
@@ -73,7 +74,9 @@ def work() -> None:
 
 def start(**_: Any) -> None:
     logs.configure(current_app.conf.roclab_settings.log_level)
+    memory.reuse_freed_memory(KEPT_BYTES)
     warm_up()
+    memory.tune_garbage_collection()
     _sweeper().start()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from roclab.arrays import FloatArray, IntArray, WeightArray
 from roclab.stats.compiled import kernel
-from roclab.stats.curve.geometry import Curves, as_fraction
+from roclab.stats.curve.geometry import Curves, as_fraction, count_below
 from roclab.stats.curve.tally import Tally
 
 MIN_SENSITIVITY, MIN_SPECIFICITY, LEAST_COST, CLOSEST = range(4)
@@ -87,27 +87,17 @@ def _contenders(
     if kind in (LEAST_COST, CLOSEST):
         return _least_loss(tp, fp, first, second, kind == CLOSEST, rounding)
     if kind == MIN_SENSITIVITY:
-        reached = _count_below(tp, min(tp[-1] * first / second, tp[-1]) * (1 - rounding), False)
-        point = _count_below(fp, fp[reached], True) - 1
+        reached = count_below(tp, min(tp[-1] * first / second, tp[-1]) * (1 - rounding), False)
+        point = count_below(fp, fp[reached], True) - 1
     else:
-        point = _count_below(fp, fp[-1] * (second - first) / second * (1 + rounding), True) - 1
+        point = count_below(fp, fp[-1] * (second - first) / second * (1 + rounding), True) - 1
         if tp[point]:
-            point = _count_below(tp, tp[point], False)
+            point = count_below(tp, tp[point], False)
         else:
-            point = min(point, _count_below(fp, 0, True))
+            point = min(point, count_below(fp, 0, True))
     points = np.empty(1, np.int64)
     points[0] = point
     return points
-
-
-@kernel
-def _count_below(ascending: WeightArray, bound: float, inclusive: bool) -> int:
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) // 2
-        below = ascending[middle] <= bound if inclusive else ascending[middle] < bound
-        low, high = (middle + 1, high) if below else (low, middle)
-    return low
 
 
 @kernel

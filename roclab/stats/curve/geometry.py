@@ -51,16 +51,29 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, tp: WeightArray, fp: WeightArray, edges: IntArray) -> "Shape":
-        tp, fp = tp.astype(float), fp.astype(float)
-        areas = np.concatenate([[0], np.cumsum(np.diff(fp) * (tp[1:] + tp[:-1]) / 2)])
+        tp, fp = np.asarray(tp, float), np.asarray(fp, float)
+        areas = np.empty(len(tp))
+        starts = np.empty(int(fp[-1]) + 1 if len(edges) < len(tp) else 0, np.uint32)
+        _fill_areas_and_starts(tp, fp, areas, starts)
         width, height = np.diff(fp[edges]), np.diff(tp[edges])
         inside = np.diff(areas[edges]) - width * tp[edges[:-1]]
         filled = np.divide(inside, width * height, np.zeros_like(inside), where=width * height > 0)
-        starts = np.empty(0, np.uint32)
-        if len(edges) < len(tp):
-            steps = np.diff(fp, append=fp[-1] + 1).astype(np.int64)
-            starts = np.arange(len(fp), dtype=np.uint32).repeat(steps)
         return cls(tp, fp, areas, edges, filled, starts)
+
+
+@kernel
+def _fill_areas_and_starts(
+    tp: FloatArray, fp: FloatArray, areas: FloatArray, starts: NDArray[np.uint32]
+) -> None:
+    areas[0] = under = 0.0
+    for k in range(1, len(tp)):
+        areas[k] = under = under + (fp[k] - fp[k - 1]) * (tp[k] + tp[k - 1]) / 2
+    if len(starts):
+        starts[:] = 0
+        for k in range(len(fp)):
+            starts[np.uint32(np.int32(fp[k]))] = k
+        for count in range(1, len(starts)):
+            starts[count] = max(starts[count], starts[count - 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +108,8 @@ class Curves:
     @classmethod
     def of(cls, tally: Tally) -> "Curves":
         """The data's own curve alone."""
-        points = np.arange(len(tally.tp))
-        shape = Shape.of(tally.tp, tally.fp, points)
+        points = np.flatnonzero(tally.corners())
+        shape = Shape.of(tally.tp[points], tally.fp[points], np.arange(len(points)))
         return cls.weighted(Blocks(tally, points, shape), shape.tp[None], shape.fp[None])
 
     @classmethod
@@ -207,6 +220,16 @@ def _follow_inner_shapes(shape: Shape, blocks: NDArray[np.uint64], shares: Float
 
 
 @kernel
+def count_below(ascending: WeightArray, bound: float, inclusive: bool) -> int:
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) // 2
+        below = ascending[middle] <= bound if inclusive else ascending[middle] < bound
+        low, high = (middle + 1, high) if below else (low, middle)
+    return low
+
+
+@kernel
 def _share(value: float, start: float, stop: float) -> float:
     """How far a value lies from one bound towards another. It stays finite if the two are equal."""
     return (value - start) / (stop - start + 1e-200)
@@ -229,16 +252,32 @@ def _areas(
         under = ahead[0, r] * (stop - start)
         start, stop = start - ahead[1, r], stop - ahead[1, r]
         under += max(stop - max(start, false[-1]), 0) * true[-1]
-        for k in range(len(filled)):
-            left, right, rise = false[k], false[k + 1], true[k + 1] - true[k]
-            if start <= left and right <= stop:
-                under += (right - left) * (true[k] + filled[k] * rise)
-            elif start < right and left < stop and left < right:
+        # The blocks from `begin` up to `end` lie wholly within the range, and two more may in part.
+        begin, end = count_below(false, start, False), count_below(false, stop, True) - 1
+        if begin < end:
+            under += _area_of_blocks(
+                true[begin : end + 1], false[begin : end + 1], filled[begin:end]
+            )
+        for k in (begin - 1, end if end >= begin else -1):
+            if 0 <= k < len(filled):
+                left, right, rise = false[k], false[k + 1], true[k + 1] - true[k]
                 first, last = max(_share(start, left, right), 0), min(_share(stop, left, right), 1)
                 inside = _filled_up_to(shape, k, last) - _filled_up_to(shape, k, first)
                 under += (right - left) * ((last - first) * true[k] + inside * rise)
         found[r] = min(under / (totals[0, r] * totals[1, r]), high - low)
     return found
+
+
+@kernel
+def _area_of_blocks(tp: FloatArray, fp: FloatArray, filled: FloatArray) -> float:
+    # Four sums side by side, so that no addition waits for the one before it.
+    parts, count = np.zeros(len(filled) + 3), len(filled)
+    for k in range(count):
+        parts[k] = (fp[k + 1] - fp[k]) * (tp[k] + filled[k] * (tp[k + 1] - tp[k]))
+    a = b = c = d = 0.0
+    for k in range(0, count, 4):
+        a, b, c, d = a + parts[k], b + parts[k + 1], c + parts[k + 2], d + parts[k + 3]
+    return float(a + b + c + d)
 
 
 @kernel

@@ -7,10 +7,11 @@ replicates keep returning to the few cutoffs that chance has favoured in the sam
 from bisect import bisect_left
 
 import numpy as np
-from scipy.special import betainc, xlogy
+from scipy.special import betainc
 
 from roclab.arrays import FloatArray
 from roclab.stats.clusters import effective_sizes
+from roclab.stats.compiled import kernel
 from roclab.stats.curve.cutoffs import (
     CLOSEST,
     MIN_SENSITIVITY,
@@ -45,8 +46,11 @@ def plausible_points(cases: Cases, criterion: Criterion, *, confidence: float) -
         strict = max(strict - 1, 0)  # the last point within the target, not the first past it
     else:
         bound = critical_value(confidence) ** 2
-        plausible = np.flatnonzero(_deviances(tally, best, criterion) <= bound)
-        strict, lenient = int(plausible[0]), int(plausible[-1])
+        costs = float(criterion.first), float(criterion.second), criterion.kind == CLOSEST
+        strict, lenient = (
+            _first_plausible(tally.tp, tally.fp, start, best, *costs, bound)
+            for start in (0, len(tally.scores))
+        )
         # A cutoff anywhere down to the next score is the same here, unless the scale is in steps.
         if lenient == len(counts.scores) or not _is_tied(cases.counted, lenient, lenient + 1):
             lenient += 1
@@ -74,24 +78,35 @@ def _quantile_points(passed: FloatArray, share: float, confidence: float) -> tup
     return bisect_left(points, True, key=may), bisect_left(points, True, key=must)
 
 
-def _deviances(tally: Tally, best: int, criterion: Criterion) -> FloatArray:
-    """Likelihood-ratio statistics against each point being as good as the best.
+@kernel
+def _first_plausible(
+    tp: FloatArray,
+    fp: FloatArray,
+    start: int,
+    best: int,
+    of_miss: float,
+    of_alarm: float,
+    squared: bool,
+    bound: float,
+) -> int:
+    """From one end, the first point that a likelihood-ratio test cannot tell from the best.
 
-    If it is, each case between the two is positive with a chance that follows from the costs.
+    If it is as good, each case between the two is positive with a chance that the costs give.
     """
-    tp, fp = tally.tp, tally.fp
-    per_miss, per_alarm = criterion.first / tp[-1], criterion.second / fp[-1]
-    if criterion.kind == CLOSEST:
-        # Here an error costs more the more there are of its kind. Half a case keeps that above 0.
-        per_miss = per_miss * (2 * tp[-1] - tp - tp[best] + 1) / (tp[-1] + 1)
-        per_alarm = per_alarm * (fp + fp[best] + 1) / (fp[-1] + 1)
-    positives, negatives = np.abs(tp - tp[best]), np.abs(fp - fp[best])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        expected = (positives + negatives) / (per_miss + per_alarm)
-        deviances = 2 * (
-            xlogy(positives, positives)
-            - xlogy(positives, expected * per_alarm)
-            + xlogy(negatives, negatives)
-            - xlogy(negatives, expected * per_miss)
-        )
-    return np.asarray(np.nan_to_num(deviances))
+    for k in range(start, best, 1 if start < best else -1):
+        per_miss, per_alarm = of_miss / tp[-1], of_alarm / fp[-1]
+        if squared:
+            # An error costs more the more there are of its kind. Half a case keeps that above 0.
+            per_miss *= (2 * tp[-1] - tp[k] - tp[best] + 1) / (tp[-1] + 1)
+            per_alarm *= (fp[k] + fp[best] + 1) / (fp[-1] + 1)
+        positives, negatives = abs(tp[k] - tp[best]), abs(fp[k] - fp[best])
+        total = positives + negatives
+        expected = total * per_alarm / (per_miss + per_alarm)
+        if 4 * (positives - expected) ** 2 > bound * total:
+            continue  # by Pinsker's inequality, without a logarithm
+        deviance = 0.0
+        for seen, mean in ((positives, expected), (negatives, total - expected)):
+            deviance += 2 * seen * np.log(seen / mean) if seen else 0.0
+        if deviance <= bound:
+            return k
+    return best

@@ -16,6 +16,7 @@ from typing import IO, Any, ParamSpec
 
 from flask import Flask, Response, abort, request
 
+from roclab import memory
 from roclab.jobs import before_reading
 from roclab.logs import request_id
 from roclab_service.http import problems
@@ -28,7 +29,6 @@ from roclab_service.http.context import (
     request_state,
 )
 from roclab_service.http.room import FILE_GROWTH, NeedsRoomError, require_room
-from roclab_service.process import memory
 from roclab_service.process.forker import NICENESS, Forker
 from roclab_service.process.lifetime import when_closed
 

@@ -13,12 +13,12 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from roclab import memory
 from roclab.settings import Settings
 from roclab_service.app import create_app, warm_up
 from roclab_service.http.context import Service
 from roclab_service.http.turns import answer_in_child
 from roclab_service.options import HttpOptions
-from roclab_service.process import memory
 from roclab_service.process.connections import Worker
 from roclab_service.process.forker import Forker
 from roclab_worker.wiring import prepare, start_expiry

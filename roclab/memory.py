@@ -1,4 +1,4 @@
-"""How an API process gets memory and gives it back."""
+"""How the processes of a service get memory and give it back."""
 
 import ctypes
 import gc
@@ -13,7 +13,7 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def reuse_freed_memory() -> None:
+def reuse_freed_memory(kept_bytes: int = KEPT_BYTES) -> None:
     """Make glibc keep one heap and reuse what is freed in it. Call this before any thread starts.
 
     By default each large buffer is mapped afresh, and its page faults slow a large request;
@@ -22,7 +22,7 @@ def reuse_freed_memory() -> None:
     if _glibc:
         _glibc.mallopt(M_ARENA_MAX, 1)
         _glibc.mallopt(M_MMAP_MAX, 0)
-        _glibc.mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
+        _glibc.mallopt(M_TRIM_THRESHOLD, kept_bytes)
 
 
 def tune_garbage_collection() -> None:
