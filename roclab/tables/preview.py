@@ -39,6 +39,9 @@ class Preview:
     table: Annotated[Description | None, "Null if several sheets could be meant: name a `sheet`."]
     sheets: Annotated[tuple[str, ...], "The names of a workbook's visible sheets."]
     sheet: Annotated[str | None, "The one that was read."] = None
+    header_row: Annotated[
+        int | None, "The line or sheet row that was taken as the header; 0 if it has none."
+    ] = None
     row_numbers: Annotated[tuple[int, ...], "The line or sheet row of each of the first rows."] = ()
     cells: Annotated[
         tuple[tuple[str, ...], ...], "For each column, its cells in those rows, to 100 characters."
@@ -60,6 +63,7 @@ def preview(source: PreviewSource, sources: Sources) -> Preview:
         table=replace(table, columns=tuple(_numbered(table.columns))),
         sheets=tuple(sheet.sheet_names),
         sheet=sheet.sheet_name,
+        header_row=sheet.header_row,
         row_numbers=tuple(locate(int(row), sources.filenames)[1] for row in sheet.rows[:_ROWS]),
         cells=tuple(_texts(sheet.top(at).take(first)) for at in shown_positions(sheet)),
     )

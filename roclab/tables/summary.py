@@ -67,9 +67,6 @@ class Description:
     ]
     rows: Annotated[int, "How many rows of data it has; for FHIR and HL7, how many results."]
     first_row: Annotated[int, "The line or sheet row at which they start."]
-    header_row: Annotated[
-        int | None, "The line or sheet row that was taken as the header; 0 if it has none."
-    ] = None
     separator: Annotated[str | None, "What separates the cells of a text file."]
     set_aside: Annotated[tuple[SetAside, ...], "Rows that are not data, or no longer stand."]
     columns: Annotated[tuple[ColumnSummary, ...], "Each column, in the table's order."]
@@ -102,7 +99,6 @@ def describe(
         format=sheet.format,
         rows=len(sheet.rows),
         first_row=locate(int(sheet.rows[0]), filenames)[1],
-        header_row=sheet.header_row,
         separator=sheet.separator,
         set_aside=sheet.set_aside,
         columns=with_files(_describe_columns(table, conventions)),

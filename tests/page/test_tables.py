@@ -38,6 +38,7 @@ def test_the_preview_shows_the_header_that_was_taken(user):
     expect(preview(user).get_by_role("columnheader").nth(1)).to_contain_text("Ward 3")
     user.open("How to read the table")
     user.type("Row of the headings", "2")
+    user.sees("9 rows · headings in row 2")
     expect(preview(user).get_by_role("columnheader")).to_have_text(
         ["Row", "statetext", "crpnumbers"]
     )

@@ -13,7 +13,7 @@ def previewed(*texts, **options):
 
 def test_the_first_rows_come_with_their_line_numbers_and_the_names_that_a_spec_needs():
     found = previewed("Ward 3\n\nstate,crp,crp\n" + "ill,1,\n\nwell,<2,3\n" * 10)
-    assert (found.table.header_row, found.table.rows) == (3, 20)
+    assert (found.header_row, found.table.rows) == (3, 20)
     assert [column.name for column in found.table.columns] == ["state", "crp#1", "crp#2"]
     assert found.row_numbers == (4, 6, 7, 9, 10, 12, 13, 15)
     assert [cells[:2] for cells in found.cells] == [("ill", "well"), ("1", "<2"), ("", "3")]

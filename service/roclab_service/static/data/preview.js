@@ -6,21 +6,21 @@ const TYPES = { number: "numbers", text: "text", empty: "empty" };
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export function previewSummary({ name, preview: { table, sheet } }) {
-  const header = table.header_row ? `headings in row ${table.header_row}` : "no headings";
+export function previewSummary({ name, preview: { table, sheet, header_row: headerRow } }) {
+  const header = headerRow ? `headings in row ${headerRow}` : "no headings";
   const setAside = table.set_aside.map(
     ({ count, reason }) =>
       `${count.toLocaleString("en")} set aside: ${reason.replaceAll("_", " ")}`,
   );
   const facts = [name, sheet && `sheet “${sheet}”`, counted(table.rows, "row")];
-  return [...facts, table.header_row !== null && header, ...setAside].filter(Boolean).join(" · ");
+  return [...facts, headerRow !== null && header, ...setAside].filter(Boolean).join(" · ");
 }
 
 const looksLikeItsCells = ({ name, type, labels }) =>
   type === "number" ? /^[<>]?-?[\d.,]+$/.test(name) : labels?.some(({ label }) => label === name);
 
 export const lacksHeader = ({ preview }) =>
-  preview?.table?.header_row > 0 && preview.table.columns.some(looksLikeItsCells);
+  preview?.header_row > 0 && preview.table.columns.some(looksLikeItsCells);
 
 function columnFacts({ type, unit, missing, censored, words, problems }) {
   const facts = [
