@@ -3546,9 +3546,6 @@ components:
             fhir or hl7.'}
         rows: {type: integer, description: 'How many rows of data it has; for FHIR and HL7, how many results.'}
         first_row: {type: integer, description: The line or sheet row at which they start.}
-        header_row:
-          type: [integer, 'null']
-          description: The line or sheet row that was taken as the header; 0 if it has none.
         separator:
           type: [string, 'null']
           description: What separates the cells of a text file.
@@ -3571,8 +3568,8 @@ components:
         id: {type: string, description: 'Give this as `dataset`, in place of `data`.'}
         created_at: {type: string, format: date-time, description: When it was uploaded.}
         expires_at: {type: string, format: date-time, description: When it will be erased.}
-      required: [format, rows, first_row, header_row, separator, set_aside, columns, tests, files, id,
-        created_at, expires_at]
+      required: [format, rows, first_row, separator, set_aside, columns, tests, files, id, created_at,
+        expires_at]
       description: A stored table, and how it was read.
     DatasetEntry:
       type: object
@@ -3646,9 +3643,6 @@ components:
             fhir or hl7.'}
         rows: {type: integer, description: 'How many rows of data it has; for FHIR and HL7, how many results.'}
         first_row: {type: integer, description: The line or sheet row at which they start.}
-        header_row:
-          type: [integer, 'null']
-          description: The line or sheet row that was taken as the header; 0 if it has none.
         separator:
           type: [string, 'null']
           description: What separates the cells of a text file.
@@ -3668,7 +3662,7 @@ components:
           type: array
           items: {type: string}
           description: The files' names, if it was read from several.
-      required: [format, rows, first_row, header_row, separator, set_aside, columns, tests, files]
+      required: [format, rows, first_row, separator, set_aside, columns, tests, files]
       description: How a table was read.
     DetectionLimit:
       type: object
@@ -4776,6 +4770,9 @@ components:
         sheet:
           type: [string, 'null']
           description: The one that was read.
+        header_row:
+          type: [integer, 'null']
+          description: The line or sheet row that was taken as the header; 0 if it has none.
         row_numbers:
           type: array
           items: {type: integer}
@@ -4786,7 +4783,7 @@ components:
             type: array
             items: {type: string}
           description: For each column, its cells in those rows, to 100 characters.
-      required: [table, sheets, sheet, row_numbers, cells]
+      required: [table, sheets, sheet, header_row, row_numbers, cells]
       description: How a table is read.
     PreviewSource:
       type: object
