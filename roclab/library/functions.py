@@ -137,4 +137,5 @@ def _keys(part: type) -> dict[str, bool]:
     """The keys of a part of the spec, and whether each is a text, such as a column's name."""
     whole: type = complete(part)
     hints = get_type_hints(whole)
-    return {key.name: set(get_args(hints[key.name])) == {str, type(None)} for key in fields(whole)}
+    kinds = {key.name: set(get_args(hints[key.name])) - {tuple[str, ...]} for key in fields(whole)}
+    return {name: own == {str, type(None)} for name, own in kinds.items()}

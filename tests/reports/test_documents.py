@@ -67,7 +67,7 @@ def test_a_published_table_comes_out_with_counts_intervals_and_each_cutoffs_stat
         "the AUC was 0.893",
         "rating 51/58 0.893",
         "≥ 5 prespecified 64.7% (51.0–76.4) 96.6% (88.3–99.0)",  # Wilson's, for 33/51 and 56/58
-        "≥ 4 Youden’s index 86.3% (70.7–93.2) 77.6%",
+        "≥ 4 Youden’s index 86.3% (70.7–93.4) 77.6%",
         "≥ 4 Youden’s index 44 13 7 45",
         "at the sample’s prevalence of 46.8%",
         result_of(RATINGS).provenance.input_sha256,

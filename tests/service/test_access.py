@@ -108,8 +108,9 @@ def test_new_keys_work_and_those_of_one_name_share_a_rate(start_roclab):
         return api.client.post("/v1/jobs", json=quick_spec(), headers=headers)
 
     assert submit(first).status_code == 202
-    for made, setting in [(second, "QUEUE_DEPTH"), (first, "PER_MINUTE"), (other, "QUEUE_DEPTH")]:
+    for made, setting in [(second, "QUEUE_DEPTH"), (first, "PER_MINUTE")]:
         answer = submit(made)
         assert setting in problem(answer, 429)["detail"]
         assert int(answer.headers["Retry-After"]) > 0
+    assert submit(other).status_code == 202
     assert first["ROCLAB_API_KEY"] not in api.log + entries

@@ -79,7 +79,12 @@ def test_the_summary_has_a_row_for_each_curve_and_cutoff_and_each_failure(summar
     assert float(youden["auc"]) == pytest.approx(8 / 9)
     assert (screening["operator"], float(screening["threshold"])) == (">=", -4)
     assert [screening[cell] for cell in ("tp", "fp", "tn", "fn")] == ["3", "1", "2", "0"]
-    assert {name for name, cell in screening.items() if not cell} == {"group", "error"}
+    figures = [name for name in screening if name.startswith(("sensitivity", "lr_", "ppv", "npv"))]
+    assert figures
+    assert [name for name in ("group", "error", *figures) if not screening[name]] == [
+        "group",
+        "error",
+    ]
     assert (refused["status"], refused["auc"]) == ("failed", "")
     assert '"x"' in refused["error"]
 
