@@ -12,11 +12,20 @@ from tests.support.processes import DURABLE, RedisServer, Roclab, SmallDisk
 # inherit that, and then could not be interrupted.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-STARTING_PROCESSES = {"service", "any_service", "needs_redis", "start_roclab"}
+# Each of these starts a server, or works on a real store.
+SLOW_FIXTURES = {
+    "service",
+    "any_service",
+    "needs_redis",
+    "start_roclab",
+    "guarded",
+    "strict",
+    "backing",
+}
 
 
 def pytest_itemcollected(item):
-    if STARTING_PROCESSES.intersection(item.fixturenames):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
         item.add_marker("slow")
 
 

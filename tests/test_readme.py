@@ -31,6 +31,7 @@ def shortened(answer, shown):
     return round(answer, 3) if isinstance(answer, float) else answer
 
 
+@pytest.mark.slow
 def test_a_fresh_copy_installs_serves_and_gives_the_answer_shown(tmp_path):
     serve, _, analyse = blocks("README.md", "sh")
     shown = json.loads(blocks("README.md", "json")[0])

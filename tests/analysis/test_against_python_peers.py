@@ -172,6 +172,7 @@ def test_a_split_fits_and_chooses_on_one_part_and_judges_on_the_other():
     assert curve["cases"]["exclusions"][0]["count"] == len(early["y"])
 
 
+@pytest.mark.slow
 def test_harrells_optimism_equals_a_loop_over_statsmodels():
     y, terms = DATA["y"], design(DATA)
     cases = Cases(DATA["a"], y == 1, np.arange(len(y)))

@@ -77,6 +77,7 @@ specs = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(derandomize=True, max_examples=400, deadline=None, database=None, phases=[Phase.generate])
 @given(specs)

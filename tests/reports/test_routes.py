@@ -148,6 +148,7 @@ def test_a_stuck_renderer_stalls_no_analysis_and_its_queue_is_bounded(start_rocl
         assert sorted(a.result().status_code for a in answers) == [200] * (MOST_WAITING - 1) + [503]
 
 
+@pytest.mark.slow
 def test_the_service_starts_without_the_drawing_libraries():
     code = "import sys, roclab_service.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -75,6 +75,7 @@ def test_a_script_that_the_font_lacks_is_spelt_out_in_pdf_and_kept_elsewhere():
     assert "a[U+0000][U+202E]b" in page
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_a_browser_shows_the_report_styled_and_fetches_and_runs_nothing(service, tmp_path):
     job = service.run_job(STUDIES["hostile"]())

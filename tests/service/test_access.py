@@ -88,6 +88,7 @@ def test_only_keys_allow_an_address_beyond_loopback(host):
     assert HttpOptions(host=host, api_keys=tuple(KEY_ENTRIES.split(","))).host == host
 
 
+@pytest.mark.slow
 def test_a_key_set_in_place_of_its_entry_stops_the_start_and_is_not_echoed():
     ran = roclab("api", env=os.environ | {"ROCLAB_API_KEYS": "a-secret-key"})
     assert ran.returncode == 2

@@ -51,6 +51,7 @@ def borrow_compiled_kernels(packages):
         shutil.copy(cached, packages / cached.relative_to(ROOT))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installation_runs_a_job_and_serves_its_pages(origin, repository, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

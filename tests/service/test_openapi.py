@@ -20,6 +20,7 @@ OPERATIONS = [
 TOOLS = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
+@pytest.mark.slow
 def test_the_committed_description_is_current(service):
     printed = roclab("openapi")
     stale = printed.stdout != (ROOT / "openapi.yaml").read_text(encoding="utf-8")
@@ -59,6 +60,7 @@ def test_each_example_is_accepted_and_answered_as_described(service, path, opera
         check(answer.json(), operation["responses"][str(answer.status_code)]["content"])
 
 
+@pytest.mark.slow
 def test_a_client_is_generated_with_nothing_left_out(tmp_path):
     command = ["openapi-python-client", "generate", "--path", ROOT / "openapi.yaml"]
     ran = subprocess.run([*command, "--fail-on-warning"], cwd=tmp_path, env=TOOLS)
@@ -71,6 +73,7 @@ def impatient(tmp_path_factory):
         yield running
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scope",
     [

@@ -21,6 +21,7 @@ def measured(value):
     return 1 + max((depth for depth, _ in members), default=0), own + sum(n for _, n in members)
 
 
+@pytest.mark.slow
 @given(values)
 @settings(derandomize=True, deadline=None, max_examples=300)
 def test_the_outline_of_a_text_is_that_of_its_value(value):

@@ -82,12 +82,14 @@ def damaged(draw, content):
     return content
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.tuples(values, scalars | values, texts, texts), max_size=5))
 def test_any_json_cells(rows):
     exercise([dict(zip(("y", "a", "a_sign", "a_unit"), row, strict=True)) for row in rows])
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(st.tuples(st.sampled_from([1, "1", 2, None]), scalars, scalars, scalars), max_size=5),
@@ -100,6 +102,7 @@ def test_any_long_table(rows, repeats):
     exercise(data, long={**LAYOUT, "time": "t", "repeats": repeats})
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=400)
 @given(st.sampled_from(list(SAVED_AGAIN.values())), st.data())
 def test_any_damage_to_a_text_file(content, data):
@@ -114,6 +117,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FILES)
 @seeded
 @given(st.data())
@@ -121,6 +125,7 @@ def test_any_damage_to_another_file(kind, data):
     exercise(data.draw(damaged(FILES[kind])))
 
 
+@pytest.mark.slow
 @seeded
 @given(st.sampled_from(["xl/workbook.xml", "xl/worksheets/sheet1.xml"]), st.data())
 def test_any_damage_within_a_workbook(member, data):
@@ -140,6 +145,7 @@ def places(node):
             yield from places(node[key])
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=400)
 @given(st.data())
 def test_any_wrong_element_in_fhir(data):
