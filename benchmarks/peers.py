@@ -1,6 +1,7 @@
 """The R packages that roclab is timed beside."""
 
 import math
+import socket
 import subprocess
 from pathlib import Path
 
@@ -26,4 +27,5 @@ class Plumber(Process):
         super().__init__(["Rscript", HERE / "plumber.R", str(self.port)], folder / "plumber.log")
 
     def is_ready(self) -> bool:
-        return "Running plumber" in self.log
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0

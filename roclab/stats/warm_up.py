@@ -9,13 +9,14 @@ from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermute
 from roclab.stats.curve.adjustment import adjusted
 from roclab.stats.curve.auc import estimate_auc
 from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
-from roclab.stats.curve.geometry import BAND_FRACTIONS
+from roclab.stats.curve.geometry import BAND_FRACTIONS, area
 from roclab.stats.curve.influence import auc_influence, independent_variances
 from roclab.stats.curve.screen import screen
 from roclab.stats.curve.tally import Cases
 from roclab.stats.curve.threshold import plausible_points
 from roclab.stats.follow_up.censoring import Censoring
 from roclab.stats.follow_up.concordance import HarrellsC
+from roclab.stats.models.logistic import fit_logistic
 from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import exponentials
@@ -27,7 +28,6 @@ def warm_up() -> None:
     cases = Cases(np.arange(4.0), np.arange(4) % 2 == 1, np.arange(4))
     tally, key = cases.tally, stream_key(0)
     estimate_auc(cases, confidence=0.95)
-    independent_variances(tally, auc_influence(tally))
     plausible_points(cases, YOUDEN, confidence=0.95)
     screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())
@@ -46,8 +46,11 @@ def warm_up() -> None:
     best_edges(curves, YOUDEN)
     weighted = replace(cases, case_weights=np.ones(4))
     estimate_auc(weighted, confidence=0.95)
-    independent_variances(weighted.tally, auc_influence(weighted.tally))
+    for each in (tally, weighted.tally):
+        area(each.tp, each.fp)
+        independent_variances(each, auc_influence(each))
     best_points(weighted.tally, YOUDEN)
     fit = adjusted(cases, cases.scores[None] ** 2, np.ones(4, bool))[2]
     Resampler.of(replace(cases, nuisance=fit), "bayesian").draw(key, range(2))
+    fit_logistic(cases.scores[None], cases.positive, cases.weights)
     Optimism.of(cases, cases.scores[None], [YOUDEN]).run(key, range(1))

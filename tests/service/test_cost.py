@@ -50,13 +50,13 @@ def test_a_result_that_would_be_too_large_is_refused(api, path):
 
 
 def test_long_names_count_in_every_comparison_at_every_cutoff(api):
-    spec = many(100, 20, name="x" * 490, compare={})
+    spec = many(100, 12, name="x" * 490, compare={})
     assert "ROCLAB_MAX_RESULT_BYTES" in refusal(api, "/v1/jobs", spec)[1]
-    assert api.client.post("/v1/jobs", json=many(100, 20, compare={})).status_code == 202
+    assert api.client.post("/v1/jobs", json=many(100, 12, compare={})).status_code == 202
 
 
 def test_work_that_is_too_heavy_to_wait_for_becomes_a_job_without_quick_figures(api):
-    spec = many(40, 200, rows=10_000, cluster="subject")
+    spec = many(10, 200, rows=10_000, cluster="subject")
     spec["data"]["subject"] = [row // 2 for row in range(10_000)]
     code, detail = refusal(api, "/v1/analyses", spec)
     assert code == "needs_job"

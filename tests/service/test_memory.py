@@ -65,7 +65,7 @@ def test_json_that_would_swell_is_refused_unparsed(api):
     ("change", "setting"),
     [
         ({"bootstrap": {"replicates": 10**9}}, "REPLICATES"),
-        ({"data": {f"c{number}": [1] for number in range(10_001)}}, "COLUMNS"),
+        ({"data": {f"c{number}": [1] for number in range(51_001)}}, "COLUMNS"),
         (
             {
                 "data": {"ill": [0, 1] * 5000, "marker": [1] * 10_000, "site": [*range(10_000)]},
