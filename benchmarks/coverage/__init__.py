@@ -2,6 +2,6 @@
 
     python -m benchmarks.coverage [--studies 500] [CHECK ...]
 
-All data are synthetic. True values come from the distributions themselves. The output is the
-Markdown of docs/validation.md.
+All data are synthetic. True values come from the distributions themselves. The tables of
+docs/validation.md are taken from its output.
 """

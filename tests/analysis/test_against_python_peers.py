@@ -77,14 +77,21 @@ def test_certain_probabilities_are_counted_out_of_the_slope():
 
 
 def test_clustered_coefficients_have_the_sandwich_errors():
-    options = {"groups": DATA["subject"], "use_correction": False}
-    peer, count = (
+    def errors(subjects):
+        (curve,) = run(data=DATA | {"s": subjects}, models=[PANEL], cluster="s")["curves"]
+        return [coefficient["se"] for coefficient in curve["model"]["coefficients"]]
+
+    few, many = (np.arange(len(DATA["y"])) % count for count in (25, 200))
+    options = {"groups": many, "use_correction": False}
+    plain, count = (
         glm(DATA["y"], design(DATA), cov_type="cluster", cov_kwds=options),
-        len(set(DATA["subject"])),
+        many.max() + 1,
     )
+    assert errors(many) == pytest.approx(plain.bse * np.sqrt(count / (count - 1)))
+    peer = sm.GEE(DATA["y"], design(DATA), few, family=sm.families.Binomial())
+    assert errors(few) == pytest.approx(peer.fit(ctol=1e-12, cov_type="bias_reduced").bse)
+
     result = run(data=DATA, markers=higher("a"), models=[PANEL], cluster="subject", compare={})
-    errors = peer.bse * np.sqrt(count / (count - 1))
-    assert [c["se"] for c in result["curves"][1]["model"]["coefficients"]] == pytest.approx(errors)
 
     # The generalized score test, which for GEE with independent errors statsmodels also has.
     full, reduced = (

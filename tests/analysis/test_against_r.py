@@ -1,4 +1,4 @@
-"""Agreement with pROC, cutpointr and R on synthetic data, as tests/reference/make.R recorded."""
+"""Agreement with pROC and R on synthetic data, as tests/reference/make.R recorded."""
 
 import json
 from pathlib import Path
@@ -100,7 +100,7 @@ def test_unpaired_delong_equals_procs(place, side):
     )
 
 
-def test_bootstrap_limits_agree_with_procs_and_cutpointrs():
+def test_bootstrap_limits_agree_with_procs():
     curve = curve_of(data=FIRST, markers=higher("smooth"), bootstrap=MANY, partial_auc=RANGE)
     assert curve["band"]["lower"][10::20] == approx(R["band"]["lower"], abs=0.015)  # one case
     assert curve["band"]["upper"][10::20] == approx(R["band"]["upper"], abs=0.015)

@@ -8,6 +8,8 @@ from scipy.special import expit
 from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
 from roclab.stats.models.newton import CONVERGED, DIVERGED, MOST_STEPS, log_likelihood, newton
 
+CLUSTERS_PER_TERM, MANY_CLUSTERS = 30, 500  # from either number on, the plain sandwich will do
+
 
 class CollinearError(Exception):
     """A term is constant, or a combination of the terms before it."""
@@ -93,11 +95,8 @@ def fit_logistic(
     likelihood = log_likelihood(log_odds, log_odds, 0.0, signed, offsets)
     covariance = np.linalg.inv(information)
     if clusters is not None:
-        residuals = (positive - expit(log_odds + offset)) * weights
-        scores = np.stack([np.bincount(clusters, term * residuals) for term in basis.rows])
-        count = np.count_nonzero(np.bincount(clusters))
-        scale = count / (count - 1) if count > 1 else np.nan
-        covariance = covariance @ scores @ scores.T @ covariance * scale
+        risks = expit(log_odds + offset)
+        covariance = _sandwich(basis.rows, positive, weights, risks, clusters, information)
     change = basis.to_coefficients
     with np.errstate(over="ignore", invalid="ignore"):  # terms near the smallest doubles
         return Fit(change @ solution, change @ covariance @ change.T, likelihood)
@@ -134,6 +133,37 @@ def signed_weights(positive: BoolArray, weights: WeightArray) -> FloatArray:
 
 def with_constant(terms: FloatArray) -> FloatArray:
     return np.ascontiguousarray(np.vstack([np.ones(terms.shape[1]), terms]))
+
+
+def _sandwich(
+    rows: FloatArray,
+    positive: BoolArray,
+    weights: WeightArray,
+    risks: FloatArray,
+    clusters: IntArray,
+    information: FloatArray,
+) -> FloatArray:
+    """With few clusters, each one's pull is taken from the information that the others hold.
+
+    A fit bends towards every cluster, so the plain sandwich is too small (Mancl and DeRouen,
+    Biometrics 2001;57:126).
+    """
+    residuals, sizes = (positive - risks) * weights, np.bincount(clusters)
+    scores = np.stack([np.bincount(clusters, term * residuals) for term in rows])
+    count = np.count_nonzero(sizes)
+    if count < 2:
+        return np.full_like(information, np.nan)
+    if count >= min(CLUSTERS_PER_TERM * len(rows), MANY_CLUSTERS):
+        pulls = np.linalg.solve(information, scores) * np.sqrt(count / (count - 1))
+        return np.asarray(pulls @ pulls.T)
+    scaled, pulls = rows * np.sqrt(risks * (1 - risks) * weights), np.zeros_like(scores)
+    for cluster, members in enumerate(np.split(np.argsort(clusters), sizes.cumsum()[:-1])):
+        if len(members):
+            own = scaled[:, members]
+            # The margin keeps this solvable where a term varies in one cluster alone.
+            others = information * (1 + 1e-8) - own @ own.T
+            pulls[:, cluster] = np.linalg.solve(others, scores[:, cluster])
+    return np.asarray(pulls @ pulls.T)
 
 
 def predict(coefficients: FloatArray, terms: FloatArray) -> FloatArray:
