@@ -2601,8 +2601,9 @@ components:
         confidence: {type: number, minimum: 0.5, maximum: 0.999999, description: The level of every interval.}
         proportion_interval:
           type: string
-          enum: [wilson, clopper_pearson]
-          description: For sensitivity and the like.
+          enum: [modified_wilson, wilson, clopper_pearson]
+          description: For sensitivity and the like. `modified_wilson` is Wilson's but for counts of 1
+            to 3, where the textbook's `wilson` covers too little.
         prevalence:
           type: [number, 'null']
           minimum: 1.0e-09
@@ -5760,10 +5761,11 @@ components:
         confidence: {default: 0.95, type: number, minimum: 0.5, maximum: 0.999999, description: The level
             of every interval.}
         proportion_interval:
-          default: wilson
+          default: modified_wilson
           type: string
-          enum: [wilson, clopper_pearson]
-          description: For sensitivity and the like.
+          enum: [modified_wilson, wilson, clopper_pearson]
+          description: For sensitivity and the like. `modified_wilson` is Wilson's but for counts of 1
+            to 3, where the textbook's `wilson` covers too little.
         prevalence:
           type: [number, 'null']
           minimum: 1.0e-09

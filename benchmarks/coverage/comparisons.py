@@ -91,9 +91,11 @@ def two_samples(population: Population, rng: np.random.Generator) -> Iterator[Fi
 
 
 SHAPES = "binormal", "five grades"
+NEARLY_PERFECT = [Population("skewed", 0.99, *size) for size in ((10, 10), (30, 30), (200, 12))]
 CHECKS = {
     "Comparisons": Check(
-        study, [p for p in POPULATIONS if p.shape in SHAPES and p.auc in (0.7, 0.95)]
+        study,
+        [*(p for p in POPULATIONS if p.shape in SHAPES and p.auc in (0.7, 0.95)), *NEARLY_PERFECT],
     ),
     "Comparisons, three rows to a subject": Check(partial(study, repeats=3), CLUSTERED),
 }

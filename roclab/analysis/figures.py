@@ -11,7 +11,7 @@ from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import Arrays, Part, Statistic, Task
 from roclab.analysis.registry import COMPARISONS, DESIGNS, MEASURES, PARTS, complete
 from roclab.analysis.replicates import bootstrap_task, replicated
-from roclab.analysis.results import Concern, Curve, Provenance, Result
+from roclab.analysis.results import Concern, Curve, Provenance, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.analysis.warnings import about_cases, about_input, merged
@@ -21,7 +21,7 @@ Owner: TypeAlias = tuple[Part | None, CurveData | Pair | None]
 Outputs: TypeAlias = dict[Owner, list[Arrays]]
 
 
-def analyse(study: Study) -> Result:
+def analyse(study: Study) -> StudyResult:
     """The figures that need no job: all but the bootstrap and the comparisons."""
     return result(study, {})
 
@@ -40,13 +40,13 @@ def tasks(study: Study) -> Iterator[tuple[Owner, Task]]:
         yield from (((part, None), task) for task in part.study_tasks(study))
 
 
-def result(study: Study, outputs: Outputs) -> Result:
+def result(study: Study, outputs: Outputs) -> StudyResult:
     """The result, with whatever the tasks have found."""
     spec = study.spec
     curves = tuple(_curve(data, spec, outputs) for data in study.curves)
     resampling = spec.resampling.method if spec.resampling else None
     provenance = Provenance("roclab", __version__, study.digest, study.seed, spec, resampling)
-    found = complete(Result)(
+    found = complete(StudyResult)(
         curves=curves,
         comparisons=tuple(_pair(pair, spec, outputs) for pair in pairs(study)) if outputs else (),
         inputs=study.inputs,
@@ -91,7 +91,7 @@ def _pair(pair: Pair, spec: Spec, outputs: Outputs) -> PairResult:
     return found
 
 
-def _warnings(study: Study, found: Result) -> Iterator[Concern]:
+def _warnings(study: Study, found: StudyResult) -> Iterator[Concern]:
     silent: set[tuple[Part, str]] = set()  # parts, and the curves that they must not warn of
     yield from study.warnings
     for intake in study.inputs:

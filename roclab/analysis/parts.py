@@ -68,7 +68,7 @@ class Statistic(NamedTuple):
 class Part:
     """What all kinds of part have in common."""
 
-    # Dataclasses that each extend a document, such as `Spec`, `Marker`, `Curve` or `Result`.
+    # Dataclasses that each extend a document, such as `Spec`, `Marker`, `Curve` or `StudyResult`.
     keys: ClassVar[tuple[type, ...]] = ()
     section: ClassVar[str]  # of the report; also the lead of its paragraph of methods
     summary: ClassVar[Mapping[str, SummaryColumn]] = {}

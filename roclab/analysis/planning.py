@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 from annotated_types import Ge, Le
 
 from roclab.analysis.options import Confidence, refusal
-from roclab.stats.accuracy.proportions import ProportionMethod
 from roclab.stats.sample_size import (
     ZTest,
     auc_margin_power,
@@ -77,7 +76,8 @@ class PlanSpec:
         Expected | None, "What the lower limit of the sensitivity or specificity must exceed."
     ] = None
     proportion_interval: Annotated[
-        ProportionMethod | None, "The interval that must exceed the goal; Wilson's if absent."
+        Literal["wilson", "clopper_pearson"] | None,
+        "The interval that must exceed the goal; Wilson's if absent.",
     ] = None
     other_sensitivity: Annotated[Expected | None, "That expected of the other test."] = None
     other_specificity: Annotated[Expected | None, "That expected of the other test."] = None

@@ -131,7 +131,7 @@ AnyCurve = TypeVar("AnyCurve", bound=Curve, covariant=True, default=Any)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Generic[AnyCurve]):
+class StudyResult(Generic[AnyCurve]):
     """Everything that a study found."""
 
     curves: Annotated[

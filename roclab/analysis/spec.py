@@ -245,7 +245,11 @@ class Spec(Sample):
         "agreement, and not of sensitivity and specificity.",
     ] = "reference_standard"
     confidence: Confidence = 0.95
-    proportion_interval: Annotated[ProportionMethod, "For sensitivity and the like."] = "wilson"
+    proportion_interval: Annotated[
+        ProportionMethod,
+        "For sensitivity and the like. `modified_wilson` is Wilson's but for counts of 1 to 3, "
+        "where the textbook's `wilson` covers too little.",
+    ] = "modified_wilson"
     prevalence: Annotated[
         Chance | None, "For predictive values, precision and costs; by default the sample's."
     ] = None

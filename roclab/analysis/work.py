@@ -10,7 +10,7 @@ import numpy as np
 
 from roclab.analysis import figures
 from roclab.analysis.parts import Runner, Task
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.study import Study
 from roclab.packing import pack_arrays, unpack_arrays
 
@@ -61,7 +61,7 @@ def run_piece(study: Study, index: int) -> bytes:
     )
 
 
-def finish(study: Study, outputs: Sequence[bytes]) -> Result:
+def finish(study: Study, outputs: Sequence[bytes]) -> StudyResult:
     """The whole result, from every piece's output in order."""
     plan = _plan(study)
     shares: dict[Task, list[list[np.ndarray]]] = defaultdict(list)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from annotated_types import Ge, Le
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.schemas.problems import Problem
 
 Progress = Annotated[float, Ge(0), Le(1), "The share of the work that is done."]
@@ -40,7 +40,7 @@ class Job:
     finished_at: FinishedAt
     expires_at: ExpiresAt
     result: Annotated[
-        Result | None,
+        StudyResult | None,
         "The whole result once the job has succeeded, and until then the quick figures. "
         "Null in lists. A study of a batch, or a very large one, has none until it has succeeded.",
     ]

@@ -7,7 +7,7 @@ from typing import cast
 
 import orjson
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.jobs import failures
 from roclab.jobs.documents import Batch, BatchItem, Counts, DatasetEntry, Job, Status
 from roclab.jobs.records import BatchRecord, DatasetRecord, Item, JobRecord, Submission
@@ -33,7 +33,7 @@ def job_view(job: JobRecord, result: bytes | None) -> Job:
         finished_at=timestamp(job.finished_at) if job.finished_at else None,
         expires_at=timestamp(job.expires_at),
         # Already JSON, so it goes into the answer without being parsed.
-        result=cast(Result, orjson.Fragment(result)) if result else None,
+        result=cast(StudyResult, orjson.Fragment(result)) if result else None,
         error=job.error,
         links={
             "self": path,

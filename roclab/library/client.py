@@ -236,7 +236,7 @@ def _sendable(value: Any) -> Any:
         return "Infinity" if value > 0 else "-Infinity"
     if isinstance(value, dict):
         return {key: _sendable(inner) for key, inner in value.items()}
-    if hasattr(value, "to_pylist"):
-        value = value.to_pylist()
+    if hasattr(value, "tolist"):  # orjson writes NaN as null
+        value = value.tolist()
         return list(map(_sendable, value)) if math.inf in value or -math.inf in value else value
     return list(map(_sendable, value)) if isinstance(value, list) else value

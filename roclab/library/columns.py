@@ -1,6 +1,7 @@
 """Lists, arrays, Series and data frames as the columns of a spec's inline `data`.
 
-An array stays an array, in Arrow's form. Only a column of mixed types becomes a list.
+An array stays an array: of NumPy if it holds doubles, and else of Arrow.
+Only a column of mixed types becomes a list.
 """
 
 import math
@@ -17,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roclab.errors import Fault, InputError
-from roclab.tables.column import Cells, plain_array
+from roclab.tables.column import Cells, is_doubles, plain_array
 from roclab.tables.spelling import quoted
 
 _JSON_TYPES = {str, int, bool, type(None)}
@@ -104,8 +105,8 @@ def _columns(columns: Iterable[tuple[Any, Any]], pointer: str) -> dict[str, Cell
 
 
 def _cells(column: Any, name: str, pointer: str) -> Cells:
-    if type(column) is np.ndarray and column.ndim == 1 and column.dtype == np.float64:
-        return pa.array(column, from_pandas=True)  # the usual case, in which NaN becomes null
+    if is_doubles(column):
+        return column  # the usual case
     if not is_column(column):
         return None  # which the pipeline refuses
     if isinstance(column, Sequence):

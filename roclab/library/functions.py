@@ -10,6 +10,7 @@ from roclab.analysis.prepare import select_cases
 from roclab.analysis.registry import complete
 from roclab.analysis.spec import Direction, Marker, Outcome, Spec
 from roclab.errors import Fault, InputError
+from roclab.garbage import collection_paused
 from roclab.intake import study_from, tables_from
 from roclab.library.columns import is_column
 from roclab.library.progress import Progress, showing
@@ -51,8 +52,9 @@ def analyze(
         0.75
     """
     with noting_rows(), serial_blas(), showing(progress) as on_progress:
-        request = Request.of(table, spec, outcomes)
-        study = study_from(request.body, uploads=request.uploads, limits=own_limits())
+        with collection_paused():
+            request = Request.of(table, spec, outcomes)
+            study = study_from(request.body, uploads=request.uploads, limits=own_limits())
         return Result(run(study, threads, on_progress))
 
 

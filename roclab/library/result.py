@@ -39,7 +39,7 @@ class Result:
         0.75
     """
 
-    def __init__(self, figures: results.Result, text: bytes | None = None) -> None:
+    def __init__(self, figures: results.StudyResult, text: bytes | None = None) -> None:
         self._figures, self._text = figures, text
 
     @classmethod
@@ -125,7 +125,7 @@ class Result:
         return Result.from_json, (self.to_json(),)
 
     @cached_property
-    def _stored(self) -> results.Result:
+    def _stored(self) -> results.StudyResult:
         """The figures as JSON holds them, from which the service too makes every rendering."""
         return self._figures if self._text else read_result(self.to_json())
 

@@ -32,7 +32,7 @@ def own_limits() -> Limits:
 
 def run(
     study: Study, threads: int | None = 1, on_progress: OnProgress = lambda _: None
-) -> results.Result:
+) -> results.StudyResult:
     """The result that a job would give, whatever the number of threads. None is one a core."""
     pieces, outputs = work.piece_count(study), []
     with closing(_outputs(study, pieces, min(threads or _cores(), pieces))) as found:

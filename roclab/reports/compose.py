@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from roclab.analysis.cohort import description
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document import cells
 from roclab.document.blocks import Block, Content, Document, Draft, Figure, Paragraph, Row, Section
 from roclab.document.wording import stated_percent
@@ -15,7 +15,7 @@ from roclab.reports.main_table import main_content
 from roclab.reports.scope import Scope, short_names
 
 
-def compose(result: Result, most_rows: int, plots: Collection[str] = ()) -> Document:
+def compose(result: StudyResult, most_rows: int, plots: Collection[str] = ()) -> Document:
     """The report of a result. A section, table or figure that would be empty is left out.
 
     Args:
@@ -55,7 +55,7 @@ def compose(result: Result, most_rows: int, plots: Collection[str] = ()) -> Docu
     )
 
 
-def _warnings(result: Result) -> Content:
+def _warnings(result: StudyResult) -> Content:
     curves: dict[str, list[str]] = defaultdict(list)
     for warning in result.warnings:  # version 0.1 stored a warning for each curve
         curves[warning.message] += warning.curves or filter(None, [warning.curve])
@@ -101,7 +101,7 @@ def _methods(scope: Scope) -> Content:
     )
 
 
-def _provenance(result: Result) -> Content:
+def _provenance(result: StudyResult) -> Content:
     source = result.provenance
     facts = {
         "Software": f"{source.software} {source.version}",

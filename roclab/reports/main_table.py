@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.document.blocks import Cell, Content, Draft, FormattedTable, Row
 from roclab.document.wording import stated_percent
 from roclab.reports.scope import Scope, short_names
 
 
-def main_tables(result: Result, most_rows: int) -> list[FormattedTable]:
+def main_tables(result: StudyResult, most_rows: int) -> list[FormattedTable]:
     """The tables of the first page, for a short printout."""
     drafts = (item for item in main_content(Scope(result)) if isinstance(item, Draft))
     return list(filter(None, (draft.table(most_rows, short_names(result)) for draft in drafts)))

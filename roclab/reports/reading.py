@@ -7,21 +7,21 @@ from typing import Any, cast
 import orjson
 from marshmallow import Schema, fields
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.schemas.derive import schema_instance
 from roclab.schemas.fields import Items, Scalar
 
 Reader = Callable[[Any], Any]
 
 
-def read_result(text: bytes) -> Result:
+def read_result(text: bytes) -> StudyResult:
     """roclab wrote the text, so its values are not checked again: that would take longest."""
-    return cast(Result, _result_reader()(orjson.loads(text)))
+    return cast(StudyResult, _result_reader()(orjson.loads(text)))
 
 
 @cache
 def _result_reader() -> Reader:
-    return _document_reader(schema_instance(Result))
+    return _document_reader(schema_instance(StudyResult))
 
 
 def _document_reader(schema: Schema) -> Reader:

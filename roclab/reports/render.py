@@ -1,6 +1,6 @@
 """From a result to the bytes of a plot or a document."""
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.text import visible
 from roclab.reports.drawing import pdf, raster, svg
 from roclab.reports.fonts import printable
@@ -20,7 +20,7 @@ REPORTS = {
 RASTERS = {"png": raster.png, "tiff": raster.tiff}
 
 
-def render(result: Result, request: RenderRequest) -> bytes:
+def render(result: StudyResult, request: RenderRequest) -> bytes:
     """Make the file that the request names."""
     options = request.options
     if request.subject == "report":
@@ -34,7 +34,7 @@ def render(result: Result, request: RenderRequest) -> bytes:
     return _plot(result, request.subject, request.format, options or PlotOptions())
 
 
-def _plot(result: Result, kind: str, format_: str, options: PlotOptions) -> bytes:
+def _plot(result: StudyResult, kind: str, format_: str, options: PlotOptions) -> bytes:
     if format_ == "svg":
         return svg.svg(draw_plot(result, kind, visible, options)).encode()
     canvas = draw_plot(result, kind, printable, options)

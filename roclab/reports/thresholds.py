@@ -1,7 +1,9 @@
 """The 2×2 table and its measures at every point of a curve."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from roclab.document.wording import percent, prevalences_text, significant, stat
 from roclab.stats.accuracy.proportions import Proportion, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
 from roclab.stats.estimates import Estimate, Level
+
+TableLimits = Callable[[int, int, int, int], tuple[float, ...]]  # in the order of `MEASURES`
 
 COUNTS = "tp", "fp", "fn", "tn"
 MEASURES = {
@@ -38,7 +42,9 @@ class PointMeasures:
     prevalence: float
 
 
-def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) -> PointMeasures:
+def point_measures(
+    curve: Figures, spec: Spec, rows: slice, limits: TableLimits | None
+) -> PointMeasures:
     assert curve.points
     cases = curve.cases
     sensitivity, specificity = curve.points.sensitivity[rows], curve.points.specificity[rows]
@@ -54,7 +60,7 @@ def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) 
     return PointMeasures(
         {name: getattr(table, name) for name in COUNTS},
         table.measures(spec.prevalence),
-        _limits(table, spec) if intervals and independent else {},
+        _limits(table, spec, limits) if limits and independent else {},
         prevalence,
     )
 
@@ -62,7 +68,7 @@ def point_measures(curve: Figures, spec: Spec, rows: slice, *, intervals: bool) 
 def threshold_table(curve: Figures, spec: Spec, rows: slice) -> FormattedTable:
     """The formatted rows of those points."""
     assert curve.points
-    found = point_measures(curve, spec, rows, intervals=True)
+    found = point_measures(curve, spec, rows, table_limits(spec))
     rules = (_rule(curve, point) for point in range(len(curve.points.threshold))[rows])
     columns: dict[str, list[Cell | None]] = {"Cutoff": [cells.described(r, "") for r in rules]}
     for name, counts in found.counts.items():
@@ -98,21 +104,28 @@ def _rule(curve: Figures, point: int) -> str:
     return printed_condition(condition_on(scale, direction, operator(direction), label))
 
 
-def _limits(table: TwoByTwo, spec: Spec) -> dict[str, FloatArray]:
-    """Those that a fixed cutoff gets."""
-    level, method, rows = Level.of(spec.confidence), spec.proportion_interval, []
-    for tp, fp, tn, fn in np.transpose(table).tolist():
-        found, cleared = Proportion(tp, tp + fn), Proportion(tn, tn + fp)
-        rows.append(
-            (
-                found.limits(level, method),
-                cleared.limits(level, method),
-                koopman(found, cleared.complement(), level),
-                koopman(found.complement(), cleared, level),
-                Proportion(tp, tp + fp).limits(level, method),
-                Proportion(tn, tn + fn).limits(level, method),
-            )
+def table_limits(spec: Spec) -> TableLimits:
+    """The limits that a fixed cutoff gets. A result's curves have many 2×2 tables in common."""
+    level, method = Level.of(spec.confidence), spec.proportion_interval
+    share = partial(Proportion.of, method=method)
+
+    @cache
+    def limits(tp: int, fp: int, tn: int, fn: int) -> tuple[float, ...]:
+        found, cleared = share(tp, tp + fn), share(tn, tn + fp)
+        return (
+            *found.limits(level, method),
+            *cleared.limits(level, method),
+            *koopman(found, share(fp, tn + fp), level),
+            *koopman(share(fn, tp + fn), cleared, level),
+            *share(tp, tp + fp).limits(level, method),
+            *share(tn, tn + fn).limits(level, method),
         )
+
+    return limits
+
+
+def _limits(table: TwoByTwo, spec: Spec, of_table: TableLimits) -> dict[str, FloatArray]:
+    rows = list(map(of_table, *(counts.tolist() for counts in table)))
     by_measure = np.reshape(rows, (-1, len(MEASURES), 2)).swapaxes(0, 1)
     limits = dict(zip(MEASURES, by_measure, strict=True))
     if spec.prevalence:

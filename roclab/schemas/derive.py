@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, cast, get_args, get_origin
 from typing import get_type_hints as type_hints
 
 import numpy as np
@@ -31,6 +31,30 @@ Document = TypeVar("Document")
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 ARRAY_ITEMS: dict[Any, type] = {FloatArray: float, IntArray: int, BoolArray: bool}
 UNKNOWN_KEY = "Unknown key."
+API_NAMES = {"StudyResult": "Result"}  # in Python that name is the library's
+
+
+class DocumentSchema(Schema):
+    """The schema of one dataclass."""
+
+    document: ClassVar[type]
+    required: ClassVar[set[str]]
+
+    def load(self, data: Any, **options: Any) -> Any:
+        """A partial load visits only the keys that are given, and names no fault."""
+        if not options.get("partial"):
+            return super().load(data, **options)
+        known = self.fields
+        if not (isinstance(data, dict) and self.required <= data.keys() <= known.keys()):
+            raise ValidationError("Its keys are not those of the document.")
+        return self.build({k: known[k].deserialize(v, partial=True) for k, v in data.items()})
+
+    @post_load
+    def build(self, values: dict[str, Any], **_: Any) -> Any:
+        try:
+            return self.document(**values)
+        except InputError as error:
+            raise ValidationError([list(error.faults)]) from None
 
 
 def to_json(document: object) -> bytes:
@@ -46,7 +70,7 @@ def load(kind: type[Document], value: object, pointer: str = "") -> Document:
     """Validate a JSON value as a document, reporting all its faults together."""
     schema = schema_instance(cast(type, kind))
     with suppress(ValidationError):
-        # This skips the absent keys, which are most of a spec's, but cannot name a missing one.
+        # Most of a spec's keys are absent, so this is several times as quick.
         return cast(Document, schema.load(cast(Any, value), partial=True))
     try:
         return cast(Document, schema.load(cast(Any, value)))
@@ -64,21 +88,12 @@ def schema_for(kind: type) -> type[Schema]:
     members: dict[str, Any] = {
         field.name: _field(hints[field.name], field) for field in dataclasses.fields(kind)
     }
-    required = {name for name, member in members.items() if member.required}
-
-    def build(_schema: Schema, values: dict[str, Any], **_: Any) -> Any:
-        if not required <= values.keys():
-            raise ValidationError("A required key is missing.")
-        try:
-            return kind(**values)
-        except InputError as error:
-            raise ValidationError([list(error.faults)]) from None
-
-    members["build"] = post_load(build)
+    members["required"] = {name for name, member in members.items() if member.required}
     members["__doc__"] = inspect.getdoc(kind)
     members["error_messages"] = {"unknown": UNKNOWN_KEY, "type": "Must be an object."}
     members["Meta"] = type("Meta", (), {"register": False, "description": inspect.getdoc(kind)})
-    return type(f"{kind.__name__}Schema", (Schema,), members)
+    members["document"] = kind
+    return type(f"{API_NAMES.get(kind.__name__, kind.__name__)}Schema", (DocumentSchema,), members)
 
 
 @cache

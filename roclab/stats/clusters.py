@@ -3,6 +3,7 @@
 import numpy as np
 
 from roclab.arrays import BoolArray, FloatArray
+from roclab.memo import remembered
 from roclab.stats.curve.influence import (
     auc_influence,
     independent_units,
@@ -42,21 +43,21 @@ def design_effect(
     among = np.ones(len(values), bool) if among is None else among
     if cases.is_simple or not among.any():
         return 1.0
-    weights, own = cases.weights * among, values[among]
+    weights, first = cases.weights * among, values[among.argmax()]
     if cases.subjects is None:
         count = cases.count(among)
     else:
         count = int(np.count_nonzero(np.bincount(cases.subjects, among)))
-    residuals = values - np.average(own, weights=weights[among])
-    if count < 2 or own.min() == own.max():
-        squared, plain = _unseen(cases, values - own[0], among)
+    if count < 2 or not ((values != first) & among).any():
+        squared, plain = _unseen(cases, values - first, among)
         return max(unit_weight(cases, among), squared / plain if plain else 0)
-    by_unit = squared_length(cases.by_unit(residuals * weights))
+    residuals = values - values @ weights / weights.sum()
+    pulls = residuals * weights
+    by_unit, by_case = squared_length(cases.by_unit(pulls)), float(residuals @ pulls)
     widening = 1.0
     if cases.subjects is not None:
         by_unit = by_unit * count / (count - 1)
         widening = (critical_value(confidence, count - 1) / critical_value(confidence)) ** 2
-    by_case = float(residuals[among] ** 2 @ weights[among])
     squared, plain = _unseen(cases, residuals, among)
     effects = by_unit / by_case, (by_unit + squared) / (by_case + plain)
     return max(*effects, _least_effect(cases, among)) * widening
@@ -108,9 +109,11 @@ def _least_effect(cases: Cases, among: BoolArray) -> float:
     """Kish's effect of given weights. Estimated ones can win back what the other rows tell."""
     if cases.case_weights is None or cases.nuisance:
         return 1.0
-    return float(np.average(cases.case_weights[among], weights=cases.weights[among]))
+    weights = cases.weights * among
+    return float(cases.case_weights @ weights / weights.sum())
 
 
+@remembered
 def effective_sizes(cases: Cases, *, confidence: float) -> tuple[float, float]:
     """How many independent positive and negative cases would tell as much about the curve."""
     tally = cases.tally

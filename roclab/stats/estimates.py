@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from annotated_types import MaxLen, MinLen
-from scipy.special import betaincinv, chdtrc, expit, logit, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import betaincinv, chdtrc, expit, log_ndtr, logit, ndtr, ndtri, stdtr, stdtrit
 
 Interval: TypeAlias = Annotated[
     tuple[float | None, ...], MinLen(2), MaxLen(2), "Lower and upper limit; null if unbounded."
@@ -16,6 +16,7 @@ Interval: TypeAlias = Annotated[
 Alternative: TypeAlias = Literal["two_sided", "greater", "less"]
 
 LEAST_P = sys.float_info.min  # no p-value is 0
+FARTHEST = 6.0  # standard errors; no limit lies further out
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,23 @@ class Level(NamedTuple):
     upper: float
 
     @classmethod
-    def of(cls, confidence: float, *, optimistic: bool = False) -> "Level":
+    def of(cls, confidence: float, *, optimistic: bool = False, lead: float = math.inf) -> "Level":
         """An estimate is optimistic if it was the best of many, as at a cutoff chosen for it.
 
         Its lower limit then uses √(−2 ln α) in place of z. That is how far, in its greatest
         standard errors, a Brownian bridge rises with the chance α: the best that a useless marker
         does at any cutoff.
+
+        A cutoff may be reported only because it beat calling everybody alike, by a `lead` of so
+        many standard errors. The limit's tail area is then taken among the samples that do so.
         """
         if not optimistic:
             return cls(confidence, confidence)
-        return cls(math.erf(math.sqrt(-math.log(1 - confidence))), confidence)
+        z = math.sqrt(-2 * math.log(1 - confidence))
+        if lead < math.inf and z < FARTHEST:
+            trials = np.linspace(z, FARTHEST, 200)
+            z = float(np.interp(-log_ndtr(-z), log_ndtr(lead - trials) - log_ndtr(-trials), trials))
+        return cls(math.erf(z / math.sqrt(2)), confidence)
 
     def swapped(self) -> "Level":
         """For a figure that falls as the other rises."""

@@ -8,7 +8,7 @@ from roclab.stats.accuracy.ranges import Inference, sides
 from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
 from roclab.stats.curve.adjustment import adjusted
 from roclab.stats.curve.auc import estimate_auc
-from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points
+from roclab.stats.curve.cutoffs import YOUDEN, best_edges, best_points, min_sensitivity
 from roclab.stats.curve.geometry import BAND_FRACTIONS, area
 from roclab.stats.curve.influence import auc_influence, independent_variances
 from roclab.stats.curve.screen import screen
@@ -41,15 +41,16 @@ def warm_up() -> None:
     UnpairedPermuter(tally, tally).run(key, range(1))
     Resampler.of(cases, "percentile").draw(key, range(2))
     curves = Resampler.of(cases, "bayesian").draw(key, range(2)).best
-    curves.area()
+    curves.area(0.5, 1.0)
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
     weighted = replace(cases, case_weights=np.ones(4))
     estimate_auc(weighted, confidence=0.95)
     for each in (tally, weighted.tally):
         area(each.tp, each.fp)
+        best_points(each, YOUDEN)
+        best_points(each, min_sensitivity(0.5))
         independent_variances(each, auc_influence(each))
-    best_points(weighted.tally, YOUDEN)
     fit = adjusted(cases, cases.scores[None] ** 2, np.ones(4, bool))[2]
     Resampler.of(replace(cases, nuisance=fit), "bayesian").draw(key, range(2))
     fit_logistic(cases.scores[None], cases.positive, cases.weights)

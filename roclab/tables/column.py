@@ -158,6 +158,11 @@ def take(cells: Cells, indices: IntArray) -> Cells:
     return cells.take(indices)
 
 
+def is_doubles(cells: object) -> bool:
+    """Whether this is a column of NumPy's, which becomes Arrow's only when it is read alone."""
+    return type(cells) is np.ndarray and cells.ndim == 1 and cells.dtype == np.float64
+
+
 def plain_array(part: Any) -> Any:
     """An Arrow array of any flat type as doubles, integers, booleans or text."""
     if part.type == pa.uuid():

@@ -15,7 +15,7 @@ from roclab.tables.options import Reading
 from roclab.tables.values.placeholders import nines_rows
 from roclab.tables.values.results import Conventions, parse_cells
 
-CELLS_AT_ONCE = 2**20
+CELLS_AT_ONCE = 2**16  # so few stay in the processor's cache
 
 
 class NumericColumns(NamedTuple):
@@ -36,17 +36,15 @@ def plain_numbers(
     values, is_plain = np.empty((len(columns), rows)), np.ones(len(columns), bool)
     by_type: dict[object, list[int]] = defaultdict(list)
     for place, cells in enumerate(columns):
-        by_type[None if isinstance(cells, list) else cells.type.id].append(place)
+        by_type[cells.type.id if isinstance(cells, pa.Array) else type(cells)].append(place)
     declared = [label for label in conventions.absences.missing if not isinstance(label, str)]
     step = CELLS_AT_ONCE // max(rows, 1) + 1
-    for kind, alike in by_type.items():
+    for alike in by_type.values():
         for start in range(0, len(alike), step):
             places = np.array(alike[start : start + step])
             parts = [columns[place] for place in alike[start : start + step]]
             try:
-                cells = (
-                    list(chain.from_iterable(parts)) if kind is None else pa.concat_arrays(parts)
-                )
+                cells = _joined(parts)
                 parsed = parse_cells(
                     Column("", cells, range(len(cells)), ""), Reading(column=""), conventions
                 )
@@ -60,3 +58,11 @@ def plain_numbers(
             is_plain[places[np.concatenate([odd, suspect]) // rows]] = False
             values[places] = parsed.values.reshape(-1, rows)
     return values, is_plain
+
+
+def _joined(alike: Sequence[Cells]) -> Cells:
+    if isinstance(alike[0], list):
+        return list(chain.from_iterable(alike))
+    if isinstance(alike[0], np.ndarray):
+        return pa.array(np.concatenate(alike))
+    return pa.concat_arrays(alike)

@@ -5,13 +5,13 @@ from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 import pyarrow.compute as pc
 
 from roclab.arrays import IntArray
 from roclab.errors import Fault, InputError
-from roclab.tables.column import Cells, Column, Texts, text_bytes
+from roclab.tables.column import Cells, Column, Texts, cell_text, text_bytes
 from roclab.tables.options import Mark
 from roclab.tables.spelling import name_key, quoted, suggestion
 from roclab.tables.values.numerals import shown_marks, sole
@@ -48,6 +48,7 @@ class Sheet:
     decimal: Mark | None = None  # as the caller stated it
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # by position
     peek: Callable[[int], Cells] | None = None  # a column's first cells, where `fetch` is costly
+    unconverted: Callable[[int], Any] | None = None  # a column as it came, if some came from NumPy
     header_row: int | None = None  # the line or sheet row of the header; 0 if there is none
     sheet_name: str | None = None  # of a workbook
     sheet_names: Sequence[str] = ()  # all of the workbook's visible sheets
@@ -64,6 +65,13 @@ class Sheet:
         cells = (self.peek or self.fetch)(position)[:TOP_ROWS]
         labels = self.value_labels.get(position, {})
         return Column(self.names[position], cells, range(len(cells)), "", labels)
+
+    def first_text(self, position: int) -> str | None:
+        """A column's first cell, or its label. This is quick enough for thousands of columns."""
+        if not len(cells := (self.peek or self.fetch)(position)):
+            return None
+        text = cell_text(cells[0] if isinstance(cells, list) else cells[0].as_py())
+        return self.value_labels.get(position, {}).get((text or "").strip(), text)
 
     def column(self, name: str, pointer: str) -> Column:
         return self.column_at(self.position(name, pointer), pointer)

@@ -43,17 +43,20 @@ class Sources:
     _cells: int = 0
 
     def table(self, options: TableOptions, columns: Collection[str], pointer: str) -> Table:
-        """`columns`, those that the analysis reads, help to find a file's sheet and header."""
-        layout = options.long
+        """`columns`, those that the analysis reads, help to find a file's sheet and header.
+
+        The first of them is the outcome's.
+        """
+        layout, outcome = options.long, list(columns)[:1]
         named = (layout.subject, layout.test, layout.value) if layout else ()
         wanted = set(filter(None, named if layout and layout.test else (*named, *columns)))
         sheets = [self.sheet(options, wanted, pointer)]
         if sheets[0].format in LONG_FORMATS:
             layout = _built_in_layout(layout or Long())
         if layout and (second := layout.outcomes):
-            wanted = {second.subject or layout.subject or "", *list(columns)[:1]}
+            wanted = {second.subject or layout.subject or "", *outcome}
             sheets.append(self.sheet(second, wanted, f"{pointer}/long/outcomes", OUTCOMES_PART))
-        tables = [WideTable(sheet, options, self.filenames) for sheet in sheets]
+        tables = [WideTable(sheet, options, self.filenames, *outcome) for sheet in sheets]
         with locating(self.filenames):
             if layout is None:
                 return apply_where(tables, options, pointer)[0]

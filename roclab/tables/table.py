@@ -128,8 +128,14 @@ class Table(Protocol):
 class WideTable:
     """A sheet, or some of its rows, with one row for each case."""
 
-    def __init__(self, sheet: Sheet, declared: Declarations, filenames: Sequence[str] = ()) -> None:
-        self.sheet, self.filenames = sheet, filenames
+    def __init__(
+        self,
+        sheet: Sheet,
+        declared: Declarations,
+        filenames: Sequence[str] = (),
+        outcome: str | None = None,
+    ) -> None:
+        self.sheet, self.filenames, self._outcome = sheet, filenames, outcome
         self.roles: list[ColumnRole] = []
         self.row_count = len(sheet.rows)
         self.left_out: tuple[LeftOut, ...] = ()
@@ -205,7 +211,8 @@ class WideTable:
         taken = {position for name in used for position in sheet.positions(name)}
         taken |= {sheet.position(name, f"{pointer}/except/{i}") for i, name in enumerate(excepted)}
         positions = [position for position in range(len(sheet.names)) if position not in taken]
-        names, columns = [sheet.names[p] for p in positions], list(map(sheet.fetch, positions))
+        names = [sheet.names[position] for position in positions]
+        columns = list(map(sheet.unconverted or sheet.fetch, positions))
         if self._kept is not None:
             columns = [take(cells, self._kept) for cells in columns]
         values, is_plain = plain_numbers(columns, self._conventions)
@@ -278,7 +285,7 @@ class WideTable:
 
     @cached_property
     def _finder(self) -> RoleFinder:
-        return RoleFinder(self.sheet, self._conventions)
+        return RoleFinder(self.sheet, self._conventions, self._outcome)
 
 
 def _without_subjects(pointer: str) -> InputError:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.errors import InputError
 from roclab.schemas.derive import load
 from tests.analysis.running import run
@@ -86,7 +86,7 @@ def test_a_study_gives_a_valid_result_or_a_refusal(spec):
         result = run(**spec)
     except InputError:
         return
-    for curve in load(Result, result).curves:
+    for curve in load(StudyResult, result).curves:
         assert curve.cases.total == curve.cases.analyzed + sum(
             e.count for e in curve.cases.exclusions
         )

@@ -18,7 +18,7 @@ from roclab.analysis import figures, work
 from roclab.analysis.cost import estimate
 from roclab.analysis.parts import Design, Measure
 from roclab.analysis.registry import PARTS, designs_of
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
 from roclab.limits import Limits
 from roclab.reports.plots.catalogue import available_plots
@@ -110,7 +110,7 @@ def test_neither_the_split_of_the_work_nor_storing_the_study_changes_anything(na
 
 @every_example
 def test_a_result_loads_from_its_json_as_it_was(name):
-    assert orjson.loads(to_json(load(Result, result(name)))) == result(name)
+    assert orjson.loads(to_json(load(StudyResult, result(name)))) == result(name)
 
 
 @every_example
@@ -122,7 +122,7 @@ def test_a_result_is_no_larger_than_was_estimated(name):
 
 @every_example
 def test_every_rendering_is_made(name):
-    found = load(Result, result(name))
+    found = load(StudyResult, result(name))
     requests = [RenderRequest("report", format_) for format_ in FORMATS["report"]]
     requests += [RenderRequest(kind, "svg") for kind in available_plots(found)]
     if found.curves and found.curves[0].points:

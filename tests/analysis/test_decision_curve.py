@@ -9,7 +9,7 @@ from scipy.special import expit
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from roclab.analysis.figures import analyse
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
 from roclab.reports.compose import compose
 from roclab.reports.summary import summary_csv
@@ -51,7 +51,7 @@ def test_it_needs_a_probability():
 
 def test_it_reaches_the_schemas_the_report_and_the_batch_summary():
     assert "decision_curve" in schema_for(Spec)().fields
-    assert "decision_curve" in schema_for(Result)().fields["curves"].inner.schema.fields
+    assert "decision_curve" in schema_for(StudyResult)().fields["curves"].inner.schema.fields
     assert "Net benefit of treating" in repr(compose(analyse(study_of(**SPEC)), 100))
     item = {"id": "one", "status": "succeeded", "result": run(**SPEC)}
     (row,) = csv.DictReader(io.StringIO("".join(summary_csv([item]))))

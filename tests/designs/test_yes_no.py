@@ -9,7 +9,7 @@ import pytest
 from sklearn import metrics
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.reports.render import render
 from roclab.reports.requests import RenderRequest
 from roclab.schemas.derive import load
@@ -51,7 +51,7 @@ def cells_of(results, **marker):
 
 
 def report(**spec):
-    document = json.loads(render(load(Result, run(**spec)), RenderRequest("report", "json")))
+    document = json.loads(render(load(StudyResult, run(**spec)), RenderRequest("report", "json")))
     return json.dumps(document["sections"], ensure_ascii=False)
 
 

@@ -47,6 +47,7 @@ RATINGS = {
     "count": "images",
     "markers": [{"column": "rating", "direction": "higher"}],
     "cutoffs": [{"method": "fixed", "threshold": 5}, {"method": "youden"}],
+    "proportion_interval": "wilson",
 }
 READERS = {"html": lambda content: Html(content).text, "pdf": pdf_text, "docx": docx_text}
 

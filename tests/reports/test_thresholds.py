@@ -94,7 +94,7 @@ def test_a_prespecified_threshold_is_printed_as_it_was_given():
 
 
 def test_each_row_of_the_points_is_a_rule_that_gives_its_counts_and_figures():
-    spec = markers(["marker"])
+    spec = markers(["marker"]) | {"proportion_interval": "wilson"}
     spec["markers"][0]["direction"] = "lower"
     first, *rows = points_of(result_of(spec))
     ill, values = np.array(spec["data"]["ill"]) == "yes", np.array(spec["data"]["marker"])

@@ -3,7 +3,7 @@
 import pytest
 
 from roclab.limits import Limits
-from roclab.tables import Source, Sources
+from roclab.tables import Source, Sources, TableOptions
 from roclab.tables.summary import describe
 from tests.tables.reading import refusal, scale_of, shown, table_of
 
@@ -270,3 +270,24 @@ def test_of_two_far_columns_of_units_neither_is_chosen_unasked():
 )
 def test_a_plain_heading_over_unfamiliar_content_is_asked_about(column):
     assert refusal(lambda: shown(long_table(result=VALUES, **column)))[0] == "ambiguous_column"
+
+
+@pytest.mark.parametrize("name", ["a_below_lod", "A <LOQ", "a BLQ", "non_detect", "Below LOD"])
+@pytest.mark.parametrize("flag", [(True, False), ("Yes", "No"), (1, 0), ("x", None)])
+def test_a_column_that_flags_results_below_the_limit_gives_their_signs(name, flag):
+    table = table_of({"age": AGES, "a": VALUES, name: [flag[not sign] for sign in SIGNS]})
+    assert shown(table) == CENSORED
+    assert shown(table, "age") == AGES
+
+
+def test_a_flag_is_a_sign_only_if_its_heading_names_a_limit_of_the_assay():
+    flags = [False, False, False, True, False]
+    assert shown(table_of({"a": VALUES, "a_above_uloq": flags})) == [0.6, 3, 0.6, ">9", 4]
+    assert shown(table_of({"a": VALUES, "a_above_limit": flags})) == VALUES
+
+
+@pytest.mark.parametrize("labels", [("rejected", "ok"), ("final", "preliminary"), ("<", "")])
+def test_the_outcomes_column_has_no_other_role(labels):
+    data = {"state": [labels[k % 2] or "=" for k in range(5)], "a": VALUES}
+    table = Sources({}, lambda _: None, Limits()).table(TableOptions(data=data), list(data), "")
+    assert shown(table) == VALUES

@@ -22,7 +22,7 @@ from roclab.tables.stack import PER_FILE
 from roclab.tables.table import Origins
 from roclab.tables.values.numerals import SYMBOLS, Sign
 
-Cells: TypeAlias = NDArray[np.object_]
+CaseColumn: TypeAlias = NDArray[np.object_]
 Heading: TypeAlias = tuple[str, str]  # a marker's name or "", and what the column says of it
 
 _ROWS_AT_ONCE = 10_000
@@ -48,14 +48,14 @@ def _lines(rows: Any) -> str:
     return text.getvalue()
 
 
-def _columns(sample: SampleCases) -> dict[Heading, Cells]:
+def _columns(sample: SampleCases) -> dict[Heading, CaseColumn]:
     """The cases come first. What never became a case has only its origin and the reason."""
     origins, count = sample.table.origins(), sample.table.row_count
     sizes = list(map(len, origins))
     total, has_subjects = sum(sizes), origins[0].rows is None
     rows = np.concatenate([np.full(len(o), -1) if o.rows is None else o.rows for o in origins])
 
-    columns: dict[Heading, Cells] = {}
+    columns: dict[Heading, CaseColumn] = {}
     if sample.intake.sample is not None:
         columns["", "sample"] = np.full(total, inert(sample.intake.sample), object)
     if has_subjects:
@@ -75,18 +75,18 @@ def _columns(sample: SampleCases) -> dict[Heading, Cells]:
     }
 
 
-def _subjects(origins: Origins) -> Cells:
+def _subjects(origins: Origins) -> CaseColumn:
     ids = [None] * len(origins) if origins.subjects is None else origins.subjects.to_pylist()
     return np.array(list(map(inert, ids)), object)
 
 
-def _places(marker: str, rows: IntArray, filenames: Sequence[str]) -> dict[Heading, Cells]:
+def _places(marker: str, rows: IntArray, filenames: Sequence[str]) -> dict[Heading, CaseColumn]:
     places, lines = np.divmod(np.maximum(rows, 0), PER_FILE)
     files = {(marker, "file"): _named(filenames, places - 1)} if filenames else {}
     return files | {(marker, "row"): np.where(rows < 0, np.array(None), lines.astype(object))}
 
 
-def _classes(sample: SampleCases) -> Iterator[tuple[str, Cells]]:
+def _classes(sample: SampleCases) -> Iterator[tuple[str, CaseColumn]]:
     cohort = sample.cohort
     if cohort.groups:
         yield "group", _shown(cohort.groups)
@@ -103,7 +103,7 @@ def _classes(sample: SampleCases) -> Iterator[tuple[str, Cells]]:
         yield "class", _class_names(cohort.outcomes.of_rows)
 
 
-def _class_names(sides: NDArray[np.int8]) -> Cells:
+def _class_names(sides: NDArray[np.int8]) -> CaseColumn:
     return _named(("positive", "negative"), np.where(np.isin(sides, (FIRST, SECOND)), sides, -1))
 
 
@@ -111,7 +111,7 @@ def _has_own_classes(sample: SampleCases, selection: Selection) -> bool:
     return selection.cohort.outcomes is not sample.cohort.outcomes
 
 
-def _excluded_from_all(sample: SampleCases) -> Cells:
+def _excluded_from_all(sample: SampleCases) -> CaseColumn:
     """Why a case is in no curve, whatever its results."""
     cohort = sample.cohort
     reasons = np.full(sample.table.row_count, None, object)
@@ -125,9 +125,11 @@ def _excluded_from_all(sample: SampleCases) -> Cells:
     return reasons
 
 
-def _curves(sample: SampleCases, excluded: Cells, has_subjects: bool) -> dict[Heading, Cells]:
+def _curves(
+    sample: SampleCases, excluded: CaseColumn, has_subjects: bool
+) -> dict[Heading, CaseColumn]:
     """Each marker's and model's columns. Its curves, one for each group, fill them together."""
-    columns: dict[Heading, Cells] = {}
+    columns: dict[Heading, CaseColumn] = {}
     for curve, selection in sample.curves:
         outcome = (f"{k} {label_text(v)}" for k, v in curve.labels.items() if k in OUTCOME_LABELS)
         name = ", ".join([curve.marker, *outcome])
@@ -149,7 +151,7 @@ def _curves(sample: SampleCases, excluded: Cells, has_subjects: bool) -> dict[He
     return columns
 
 
-def _shown(values: Labels | Measurements) -> Cells:
+def _shown(values: Labels | Measurements) -> CaseColumn:
     if isinstance(values, Labels):
         return _named(values.names, values.codes)
     cells = np.full(len(values.values), None, object)
@@ -160,7 +162,7 @@ def _shown(values: Labels | Measurements) -> Cells:
     return cells
 
 
-def _named(names: Sequence[Label | None], codes: NDArray[np.integer]) -> Cells:
+def _named(names: Sequence[Label | None], codes: NDArray[np.integer]) -> CaseColumn:
     """Each code's name, safe to open in a spreadsheet. The code -1 has none."""
-    cells: Cells = np.array([*(cell_text(inert(name)) for name in names), None], object)[codes]
+    cells: CaseColumn = np.array([*(cell_text(inert(name)) for name in names), None], object)[codes]
     return cells

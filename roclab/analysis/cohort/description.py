@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from roclab.analysis.cohort import eligibility
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import MOST_LISTED, label_text, reason_text, stated_percent
 
 
-def tables(result: Result) -> Content:
+def tables(result: StudyResult) -> Content:
     if any(intake.set_aside or intake.without_group for intake in result.inputs):
         caption = "Rows of the input, or whole subjects, that reached no curve."
         yield Draft("Input", caption, _intake(result))
@@ -24,7 +24,7 @@ def tables(result: Result) -> Content:
     yield Figure("flow", "Flow of cases.")
 
 
-def methods(result: Result) -> Iterator[str]:
+def methods(result: StudyResult) -> Iterator[str]:
     yield f"All intervals are two-sided at {stated_percent(result.spec.confidence)} confidence."
     samples = [sample for _, sample in result.spec.sources()]
     designs = [" ".join(eligibility.sentences(sample, result.spec)) for sample in samples]
@@ -42,11 +42,11 @@ def methods(result: Result) -> Iterator[str]:
         yield "Results beyond a detection limit were kept, and ranked as one tied group."
 
 
-def scales(result: Result) -> Draft:
+def scales(result: StudyResult) -> Draft:
     return Draft("Scales", "Ordinal levels and detection limits.", _scales(result))
 
 
-def _intake(result: Result) -> Iterator[Row]:
+def _intake(result: StudyResult) -> Iterator[Row]:
     for intake in result.inputs:
         lost = [(reason_text(rows.reason), rows.column, rows.count) for rows in intake.set_aside]
         if intake.without_group:
@@ -60,7 +60,7 @@ def _intake(result: Result) -> Iterator[Row]:
             }
 
 
-def _roles(result: Result) -> Iterator[Row]:
+def _roles(result: StudyResult) -> Iterator[Row]:
     for intake in result.inputs:
         for one in intake.columns:
             yield {
@@ -71,7 +71,7 @@ def _roles(result: Result) -> Iterator[Row]:
             }
 
 
-def _cases(result: Result) -> Iterator[Row]:
+def _cases(result: StudyResult) -> Iterator[Row]:
     censoring = any(curve.cases.censored for curve in result.curves)
     for curve in result.curves:
         cases = curve.cases
@@ -90,7 +90,7 @@ def _cases(result: Result) -> Iterator[Row]:
         }
 
 
-def _exclusions(result: Result) -> Iterator[Row]:
+def _exclusions(result: StudyResult) -> Iterator[Row]:
     for curve in result.curves:
         for part in curve.cases.exclusions:
             if part.reason == "derivation":
@@ -104,7 +104,7 @@ def _exclusions(result: Result) -> Iterator[Row]:
             }
 
 
-def _scales(result: Result) -> Iterator[Row]:
+def _scales(result: StudyResult) -> Iterator[Row]:
     for curve in (curve for curve in result.curves if not curve.yes_no):
         scale = curve.scale
         # Infinite scores have a limit too, but no detection limit is behind it.

@@ -15,7 +15,7 @@ from roclab.analysis.comparisons.difference import (
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Runner, Task
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.arrays import FloatArray
 from roclab.stats.estimates import critical_value
 from roclab.stats.resampling.bootstrap import Resampler
@@ -53,7 +53,7 @@ class BootstrapComparison(Comparison[PairResult]):
         reach = critical_value(spec.confidence) * se
         return tested(found, se, lead - reach, lead + reach)
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         method, plan = result.provenance.bootstrap_method, result.spec.resampling
         if method and plan and any(found.method == "bootstrap" for found in result.comparisons):
             yield METHODS[method].format(plan.replicates)

@@ -8,7 +8,7 @@ from roclab.analysis.comparisons.difference import about_pair
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.stats.comparisons.crossing import curves_cross
 
@@ -32,13 +32,13 @@ class CrossingComparison(Comparison[Figures]):
     def finish(self, found: Figures, pair: Pair, spec: Spec, outputs: Sequence[Arrays]) -> Figures:
         return replace(found, curves_cross=bool(outputs[0][0].item()))
 
-    def study_warnings(self, result: Result) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         message = "Where curves cross, which is better depends on the specificity that is needed."
         for found in self.pairs_of(result):
             if found.curves_cross:
                 yield about_pair("curves_cross", message, found)
 
-    def findings(self, found: Figures, result: Result) -> Iterator[str]:
+    def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
         if found.curves_cross:
             yield "The curves cross, so which is better depends on the specificity that is needed."
 

@@ -9,13 +9,14 @@ from roclab.analysis.comparisons.difference import Options, fitting_variance, la
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
     auc_variance,
     class_df,
     difference_variance,
     is_lopsided,
+    unseen_reach,
     welch_df,
 )
 from roclab.stats.estimates import critical_value, finite
@@ -37,14 +38,20 @@ class DeLongComparison(Comparison[PairResult]):
     def finish(
         self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]
     ) -> PairResult:
-        variance, df = outputs[0][0].tolist()
+        variance, df, unseen = outputs[0][0].tolist()
         if (lead := found.difference.estimate) is None or math.isnan(variance):
             return found
         found, se = replace(found, df=finite(df)), math.sqrt(variance)
         reach = critical_value(spec.confidence, found.df) * se
-        return tested(found, se, lead - reach, lead + reach)
+        # A limit that excludes 0 stays, so that the interval agrees with the test.
+        wider = math.hypot(reach, unseen)
+        low, high = (
+            lead - (reach if lead > reach else wider),
+            lead + (reach if -lead > reach else wider),
+        )
+        return tested(found, se, low, high)
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         layout = layouts(result)
         for found in result.comparisons:
             if found.method == "delong":
@@ -53,19 +60,19 @@ class DeLongComparison(Comparison[PairResult]):
                     yield "Where a few cases made up most of the variance, it used Student’s t."
 
 
-def _variance(pair: Pair, spec: Options) -> tuple[float, float]:
-    """That of the difference, and the degrees of freedom if the test is a t test."""
+def _variance(pair: Pair, spec: Options) -> tuple[float, float, float]:
+    """That of the difference, the degrees of freedom of a t test, and the `unseen_reach`."""
     if not pair.is_testable():
-        return math.nan, math.nan
+        return math.nan, math.nan, math.nan
     a, b = pair.cases()
     fitting = sum(fitting_variance(curve, spec) for curve in pair)
     if pair.paired:
         df = class_df([a]) if is_lopsided(a) else subject_df(a)
-        return difference_variance(a, b) + fitting, df or math.nan
+        return difference_variance(a, b) + fitting, df or math.nan, unseen_reach([a, b])
     apart = auc_variance(a), auc_variance(b)
     variance = difference_variance(a, b) if pair.dependent else sum(apart)
     df = class_df([a, b]) if is_lopsided(a) or is_lopsided(b) else welch_df(a, b, *apart)
-    return variance + fitting, df or math.nan
+    return variance + fitting, df or math.nan, unseen_reach([a, b])
 
 
 PART = DeLongComparison()

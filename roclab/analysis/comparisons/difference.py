@@ -12,7 +12,7 @@ from roclab.analysis.comparisons.results import Difference, PairResult
 from roclab.analysis.measures import partial_auc
 from roclab.analysis.options import Compare, refusal
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.study import CurveData, Study
 from roclab.arrays import FloatArray
 from roclab.document import cells, wording
@@ -109,7 +109,7 @@ def is_significant(found: PairResult, confidence: float) -> bool:
     return found.p_adjusted is not None and found.p_adjusted < 1 - confidence
 
 
-def layouts(result: Result) -> Callable[[PairResult], str]:
+def layouts(result: StudyResult) -> Callable[[PairResult], str]:
     """Gives a pair's key of `LAYOUTS`. Groups of one clustered sample may share subjects."""
     clustered = {c.name: c.sample for c in result.curves if c.cases.clusters is not None}
 
@@ -159,13 +159,13 @@ class DifferenceComparison(Comparison[PairResult]):
             difference=Difference(finite(value_a - value_b)),
         )
 
-    def conclude(self, result: Result, study: Study, outputs: Sequence[Arrays]) -> Any:
+    def conclude(self, result: StudyResult, study: Study, outputs: Sequence[Arrays]) -> Any:
         if not (pairs := result.comparisons):
             return result
         adjusted = zip(pairs, holm([found.p_value for found in pairs]), strict=True)
         return replace(result, comparisons=tuple(replace(f, p_adjusted=p) for f, p in adjusted))
 
-    def study_warnings(self, result: Result) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         for found in result.comparisons:
             if found.p_value is None:
                 message = "A pair cannot be tested if its cases are too few, or do not vary."
@@ -177,7 +177,7 @@ class DifferenceComparison(Comparison[PairResult]):
                 )
                 yield about_pair("zero_variance", message, found)
 
-    def findings(self, found: PairResult, result: Result) -> Iterator[str]:
+    def findings(self, found: PairResult, result: StudyResult) -> Iterator[str]:
         spec, lead, count = result.spec, found.difference.estimate, len(result.comparisons)
         if lead is None or found.p_adjusted is None or not spec.compare:
             yield "These could not be tested: the warnings say why."
@@ -201,7 +201,7 @@ class DifferenceComparison(Comparison[PairResult]):
         else:
             yield f"The data do not show that {claim} ({test}), which is no proof of the opposite."
 
-    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+    def overview(self, result: StudyResult, names: Mapping[str, str]) -> Iterator[str]:
         spec, pairs = result.spec, result.comparisons
         if not pairs or not spec.compare:
             return
@@ -223,7 +223,7 @@ class DifferenceComparison(Comparison[PairResult]):
         for (name, relation), rest in others.items():
             yield f"“{name}” {relation} {wording.series([f'“{other}”' for other in rest])}."
 
-    def tables(self, result: Result) -> Content:
+    def tables(self, result: StudyResult) -> Content:
         if not result.comparisons or not result.spec.compare:
             return
         layout = layouts(result)
@@ -242,7 +242,7 @@ class DifferenceComparison(Comparison[PairResult]):
         )
         yield Figure("forest", "AUCs, and differences between curves.")
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         compare, pairs = result.spec.compare, result.comparisons
         if not compare or not pairs:
             return
@@ -267,7 +267,7 @@ def _values(pair: Pair, spec: Options) -> list[float]:
     return [n, *aucs, value_of(a, spec), value_of(b, spec)]
 
 
-def _verdict(found: PairResult, result: Result) -> tuple[str, str, str]:
+def _verdict(found: PairResult, result: StudyResult) -> tuple[str, str, str]:
     """What a significant test shows, as a curve, a relation and the other curve."""
     assert result.spec.compare
     if TESTS[found.method][2] == IMPROVES:

@@ -9,7 +9,7 @@ from roclab.analysis.comparisons.difference import about_pair
 from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
@@ -45,7 +45,7 @@ class NestedComparison(Comparison[PairResult]):
             p_value=finite(chi_square_p_value(statistic, df)),
         )
 
-    def study_warnings(self, result: Result) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         message = (
             "Where models are nested and fitted on the same rows, tests of their curves are "
             "invalid. The p-value tests whether the added predictors improve the model, and no "
@@ -54,7 +54,7 @@ class NestedComparison(Comparison[PairResult]):
         nested = (found for found in result.comparisons if found.method in METHODS)
         return (about_pair("nested_models", message, found) for found in nested)
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         return (METHODS[found.method] for found in result.comparisons if found.method in METHODS)
 
 

@@ -11,7 +11,7 @@ from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.options import Chance, Compare, refusal
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.study import Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
@@ -75,7 +75,7 @@ class NonInferiorityComparison(Comparison[Figures]):
             found, non_inferiority=NonInferiority(margin, p, None, lower > -margin, lower)
         )
 
-    def conclude(self, result: Result, study: Study, outputs: Sequence[Arrays]) -> Any:
+    def conclude(self, result: StudyResult, study: Study, outputs: Sequence[Arrays]) -> Any:
         if not margin_of(result.spec.compare):
             return result
         tests = [found.non_inferiority for found in self.pairs_of(result)]
@@ -86,14 +86,14 @@ class NonInferiorityComparison(Comparison[Figures]):
         )
         return replace(result, comparisons=tuple(pairs))
 
-    def findings(self, found: Figures, result: Result) -> Iterator[str]:
+    def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
         if test := found.non_inferiority:
             verdict = "is shown" if test.non_inferior else "is not shown"
             if len(result.comparisons) > 1:
                 verdict += ", before adjustment for the number of pairs"
             yield f"Non-inferiority of the first within {label_text(test.margin)} {verdict}."
 
-    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+    def overview(self, result: StudyResult, names: Mapping[str, str]) -> Iterator[str]:
         if tests := [
             found.non_inferiority for found in self.pairs_of(result) if found.non_inferiority
         ]:
@@ -103,7 +103,7 @@ class NonInferiorityComparison(Comparison[Figures]):
                 "before adjustment."
             )
 
-    def tables(self, result: Result) -> Content:
+    def tables(self, result: StudyResult) -> Content:
         rows = (
             {
                 **pair_columns(found),
@@ -126,7 +126,7 @@ class NonInferiorityComparison(Comparison[Figures]):
                 "adjustment for the number of pairs. The p-values are one-sided.",
             )
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         for found in self.pairs_of(result):
             if test := found.non_inferiority:
                 yield f"Non-inferiority was tested with a margin of {label_text(test.margin)}."

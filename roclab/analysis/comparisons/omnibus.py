@@ -15,7 +15,7 @@ from roclab.analysis.comparisons.difference import Options, fitting_variance
 from roclab.analysis.comparisons.pairs import Pair, families, on_shared_rows
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.study import CurveData, Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
@@ -53,7 +53,7 @@ class Omnibus:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result):
+class Figures(StudyResult):
     omnibus: Annotated[tuple[Omnibus, ...], "One for each family of three or more curves."] = ()
 
 

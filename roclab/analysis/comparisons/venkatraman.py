@@ -12,7 +12,7 @@ from roclab.analysis.comparisons.pairs import Pair, pairs
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Runner, Task, single_step
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import Study
 from roclab.limits import Limits
@@ -52,7 +52,7 @@ class VenkatramanComparison(Comparison[PairResult]):
         p = (int(as_far.sum(axis=1).max()) + 1) / (as_far.shape[1] + 1)
         return replace(found, statistic=statistic.item(), p_value=p)
 
-    def study_warnings(self, result: Result) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         spec = result.spec
         for found in result.comparisons if _is_asked(spec) and spec.resampling else ():
             assert spec.resampling
@@ -61,7 +61,7 @@ class VenkatramanComparison(Comparison[PairResult]):
                 message = "There are too few replicates for an adjusted p-value to be small."
                 yield about_pair("too_few_replicates", message, found)
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         plan = result.spec.resampling
         if plan and any(found.method == "venkatraman" for found in result.comparisons):
             yield (

@@ -14,7 +14,7 @@ from roclab.analysis.models.fitting import Predictor, complete_rows, read_predic
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Arrays, Design
 from roclab.analysis.rates import Charge, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Marker, Model, Sample, Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.arrays import FloatArray
@@ -111,7 +111,9 @@ class CovariatesDesign(Design):
                     each = [_adjusted(source, scored, read) for scored in each]
                 yield from ((scored.curve(), scored.selection) for scored in each)
 
-    def conclude(self, result: Result[Figures], study: Study, outputs: Sequence[Arrays]) -> Any:
+    def conclude(
+        self, result: StudyResult[Figures], study: Study, outputs: Sequence[Arrays]
+    ) -> Any:
         curves = list(result.curves)
         for place, data in enumerate(study.curves):
             if kept := data.kept.get("adjustment"):
@@ -120,7 +122,7 @@ class CovariatesDesign(Design):
                 curves[place] = replace(curves[place], adjustment=found)
         return replace(result, curves=tuple(curves))
 
-    def study_warnings(self, result: Result[Figures]) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult[Figures]) -> Iterator[Concern]:
         for curve in result.curves:
             if not (fit := curve.adjustment):
                 continue
@@ -145,7 +147,7 @@ class CovariatesDesign(Design):
                 "cutoff is a distance from the value expected without the condition."
             )
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "Adjustment",
             "The result that is expected without the condition.",
@@ -154,7 +156,7 @@ class CovariatesDesign(Design):
             "the result.",
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.adjustment for curve in result.curves):
             yield (
                 "An adjusted curve is that of the residuals from a linear model, fitted to the "

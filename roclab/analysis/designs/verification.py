@@ -14,7 +14,7 @@ from roclab.analysis.designs import weights
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Arrays
 from roclab.analysis.rates import PER_CASE, Charge, Rate
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Sample, Spec
 from roclab.analysis.study import Study
 from roclab.arrays import IntArray
@@ -74,7 +74,7 @@ class Stratum:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result[weights.Figures]):
+class Figures(StudyResult[weights.Figures]):
     verification: Annotated[tuple[Stratum, ...], "The strata of partial verification."] = ()
 
 

@@ -11,7 +11,7 @@ from roclab.analysis.cohort.cohort import Cohort
 from roclab.analysis.cohort.source import CohortSource, Scored
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Arrays, Design
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Sample, Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.analysis.warnings import FEW
@@ -101,7 +101,9 @@ class SamplingWeightsDesign(WeightingDesign):
         weights = _read(source.table, source.sample.weight, needed, source.pointer + self.key)
         return replace(cohort, case_weights=weights)
 
-    def conclude(self, result: Result[Figures], study: Study, outputs: Sequence[Arrays]) -> Any:
+    def conclude(
+        self, result: StudyResult[Figures], study: Study, outputs: Sequence[Arrays]
+    ) -> Any:
         curves = (
             replace(curve, weights=_weights(data, study.spec))
             if curve.weighted_for and curve.estimable
@@ -110,7 +112,7 @@ class SamplingWeightsDesign(WeightingDesign):
         )
         return replace(result, curves=tuple(curves))
 
-    def study_warnings(self, result: Result[Figures]) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult[Figures]) -> Iterator[Concern]:
         for curve in result.curves:
             if weights := curve.weights:
                 fewest = min(weights.effective_positive, weights.effective_negative)
@@ -127,7 +129,7 @@ class SamplingWeightsDesign(WeightingDesign):
         if curve.weighted_for == self.source:
             yield "The figures are weighted to the population that was sampled."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "Weights",
             "What the cases weigh.",
@@ -136,7 +138,7 @@ class SamplingWeightsDesign(WeightingDesign):
             "the curve. The 2×2 tables in this report hold weights, not numbers of cases.",
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         for _, sample in result.spec.sources():
             if isinstance(sample, Options) and sample.weight is not None:
                 yield f"Each case had the sampling weight in “{sample.weight}”, taken as fixed."

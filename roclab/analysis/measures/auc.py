@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from roclab.analysis.parts import Measure, Statistic
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -16,7 +16,7 @@ from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import decimals, with_interval
 from roclab.stats.curve.auc import Auc, estimate_auc
 from roclab.stats.estimates import chi_square_p_value, finite
-from roclab.stats.models.nested import nested_test
+from roclab.stats.models.nested import overall_test
 from roclab.stats.resampling.limits import BootstrapInterval, Replicated
 
 METHOD_NAMES = {
@@ -65,7 +65,7 @@ class AucMeasure(Measure[Spec, Figures]):
         of_cases = partial(estimate_auc, confidence=spec.confidence)
         auc, derivation = data.judged(of_cases), None
         if data.terms is not None and auc.p_value is not None:
-            _, statistic, df = nested_test(data.terms[:0], data.terms, data.cases)
+            _, statistic, df = overall_test(data.terms, data.cases)
             auc = replace(auc, p_value=finite(chi_square_p_value(statistic, df)), test="model")
         if part := data.derivation:
             positive, own = part.count(part.positive), of_cases(part)
@@ -119,7 +119,7 @@ class AucMeasure(Measure[Spec, Figures]):
         elif auc.ci and (auc.ci[0] or 0) <= 0.5:
             yield "The interval includes 0.5, so the test may be no better than chance."
 
-    def overview(self, result: Result[Figures], names: Mapping[str, str]) -> Iterator[str]:
+    def overview(self, result: StudyResult[Figures], names: Mapping[str, str]) -> Iterator[str]:
         areas = [(curve.auc.estimate, names[curve.name]) for curve in result.curves if curve.auc]
         if areas:
             ends = (f"{decimals(area)} ({name})" for area, name in (min(areas), max(areas)))
@@ -129,15 +129,15 @@ class AucMeasure(Measure[Spec, Figures]):
         assert curve.auc
         return [{"AUC": cells.with_limits(curve.auc.estimate, curve.auc.ci)}]
 
-    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+    def main_notes(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.auc for curve in result.curves):
             yield "AUC: area under the ROC curve, where 0.5 is chance and 1 is perfect."
 
-    def main_content(self, result: Result[Figures]) -> Content:
+    def main_content(self, result: StudyResult[Figures]) -> Content:
         if result.curves:
             yield Figure("roc", "Receiver operating characteristic (ROC) curves.")
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "AUC",
             "Standard error, test and other intervals of the AUC.",
@@ -148,7 +148,7 @@ class AucMeasure(Measure[Spec, Figures]):
             yield Figure("forest", "AUCs with their confidence intervals.")
         yield Draft("Derivation AUC", "The AUC in the derivation part.", _derivations(result))
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         estimated = [(curve, curve.auc) for curve in result.curves if curve.auc]
         if estimated:
             yield "ROC curves are empirical, in the direction that was stated; ties count one half."
@@ -175,7 +175,7 @@ def _row(curve: Curve, auc: Auc) -> Row:
     }
 
 
-def _derivations(result: Result[Figures]) -> Iterator[Row]:
+def _derivations(result: StudyResult[Figures]) -> Iterator[Row]:
     for curve in result.curves:
         if part := curve.derivation:
             yield {

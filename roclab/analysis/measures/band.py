@@ -8,7 +8,7 @@ import numpy as np
 
 from roclab.analysis.parts import Measure, Statistic
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
@@ -84,7 +84,7 @@ class BandMeasure(Measure[Spec, Figures]):
                 "in small samples and at cutoffs chosen from the data. Prefer the default method.",
             )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         plan, method = result.spec.bootstrap, result.provenance.bootstrap_method
         if not plan or not method:
             return

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import PER_CASE, Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -41,7 +41,7 @@ class BinormalMeasure(Measure[Options, Figures]):
             message = "The curve has too few points off the axes for a binormal fit."
             yield Concern("not_smoothable", message)
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         rows = (
             {
                 "Curve": curve.name,
@@ -54,7 +54,7 @@ class BinormalMeasure(Measure[Options, Figures]):
         )
         yield Draft("Binormal", "The binormal fit.", rows)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.smooth for curve in result.curves):
             yield "Binormal curves were fitted by least squares on probit axes."
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import PER_CASE, Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -72,7 +72,7 @@ class CalibrationMeasure(Measure[Spec, Figures]):
         elif fit.brier.estimate is not None:
             yield f"Its Brier score was {decimals(fit.brier.estimate)}."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         fits = [(curve, curve.calibration) for curve in result.curves if curve.calibration]
         yield Figure("calibration", "Observed proportions against predicted probabilities.")
         yield Draft(
@@ -86,7 +86,7 @@ class CalibrationMeasure(Measure[Spec, Figures]):
         bins = (row for curve, fit in fits for row in _bins(curve, fit))
         yield Draft("Calibration groups", "Calibration in groups of cases.", bins)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.calibration for curve in result.curves):
             yield "Calibration was assessed by the Brier score, and in up to ten groups of cases."
         if any(curve.calibration and curve.calibration.slope for curve in result.curves):

@@ -13,7 +13,7 @@ from scipy.special import expit
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Model, Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
@@ -114,7 +114,7 @@ class CrossValidationMeasure(Measure[Options, Figures]):
         if found := curve.cross_validated:
             yield f"Cross-validated, its AUC was {decimals(found.auc.estimate or 0)}."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         rows = (
             {
                 "Curve": curve.name,
@@ -129,7 +129,7 @@ class CrossValidationMeasure(Measure[Options, Figures]):
         yield Draft("Cross-validation", "Models in the cases that each fit left out.", rows, note)
         yield Figure("cross-validation", "ROC curves of the models, cross-validated.")
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         assert isinstance(result.spec, Options)
         if (asked := result.spec.cross_validation) and any(
             c.cross_validated for c in result.curves

@@ -5,7 +5,7 @@ Vickers and Elkin, Medical Decision Making 2006;26:565.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,14 +16,13 @@ from roclab.analysis.measures.cutoffs.part import range_costs
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.spec import Model, Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import stated_percent
-from roclab.stats.accuracy.proportions import Proportion
 from roclab.stats.accuracy.ranges import score_range
 from roclab.stats.curve.tally import Cases, Cut
 from roclab.stats.estimates import Level
@@ -103,7 +102,7 @@ class DecisionCurveMeasure(Measure[Options, Figures]):
             "decision_curve": DecisionCurve(thresholds, values[0], *limits, treat_all, prevalence)
         }
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Figure("decision-curve", "Net benefit against the threshold probability.")
         yield Draft(
             "Net benefit",
@@ -112,7 +111,7 @@ class DecisionCurveMeasure(Measure[Options, Figures]):
             "Net benefit is in true positives for each patient. Treating nobody has none.",
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.decision_curve for curve in result.curves):
             yield (
                 "Net benefit is the share of true positives less that of false positives, weighted "
@@ -129,7 +128,7 @@ def _net_benefit(cases: Cases, threshold: float, spec: Spec) -> tuple[float, flo
     else:  # shares of all cases, so that the prevalence varies too
         size = treated.of_all.total
         effect = max(share.design_effect for share in (*shares, treated.of_all))
-        shares = [Proportion(share.hits, size, effect) for share in shares]
+        shares = [replace(share, total=size, design_effect=effect) for share in shares]
         weights, (true, false) = (1.0, odds), (share.hits for share in shares)
         correlation = -math.sqrt(true * false / ((size - true) * (size - false)))
     (gain, least_gain, most_gain), (harm, least_harm, most_harm) = (

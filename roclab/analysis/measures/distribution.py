@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from roclab.analysis.parts import Measure
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -41,7 +41,7 @@ class DistributionMeasure(Measure[Spec, Figures]):
         positive, negative = (tuple(data.display_all(tally.scores[each])) for each in places)
         return {"distribution": Distribution(tuple(PERCENTS.tolist()), positive, negative)}
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Figure(
             "distribution", f"Results in those with and without {result.spec.condition_name}."
         )

@@ -11,7 +11,7 @@ from annotated_types import MaxLen
 from roclab.analysis.options import Share
 from roclab.analysis.parts import Measure, Statistic
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray, IntArray
@@ -82,7 +82,7 @@ class HeightsMeasure(Measure[Options, Figures]):
             )
         return replace(curve, **found)
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "Operating points",
             "Sensitivity and specificity read off the curve.",
@@ -90,7 +90,7 @@ class HeightsMeasure(Measure[Options, Figures]):
             "These may lie between observed points, where no real cutoff gives them.",
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.sensitivity_at or curve.specificity_at for curve in result.curves):
             yield "Operating points were interpolated linearly between the curve’s points."
 

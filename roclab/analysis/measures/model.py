@@ -11,7 +11,7 @@ from roclab.analysis.measures.cutoffs.options import Options
 from roclab.analysis.measures.cutoffs.results import Figures
 from roclab.analysis.models.results import CorrectedAuc
 from roclab.analysis.parts import STEP_COST, Arrays, Measure, Runner, Task
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
@@ -98,11 +98,11 @@ class ModelMeasure(Measure[Options, Figures]):
             )
             yield f"The model was fitted on these cases, which flatters it{expected}."
 
-    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+    def main_notes(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.model and curve.model.in_sample for curve in result.curves):
             yield "A model’s figures are those of the cases that it was fitted on."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "Coefficients",
             "Logistic regression.",
@@ -123,7 +123,7 @@ class ModelMeasure(Measure[Options, Figures]):
         caption = "The AUC to expect in new cases, corrected for optimism."
         yield Draft("Corrected AUC", caption, corrected)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         models = [(curve.marker, curve.model) for curve in result.curves if curve.model]
         for name, model in models:
             predictors = dict.fromkeys(

@@ -9,7 +9,7 @@ from annotated_types import MaxLen, MinLen
 
 from roclab.analysis.options import Share, refusal
 from roclab.analysis.parts import Measure, Statistic
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -19,15 +19,15 @@ from roclab.stats.curve.partial_auc import Span, standardize
 from roclab.stats.estimates import Interval
 from roclab.stats.resampling.limits import Replicated
 
-Bounds: TypeAlias = Annotated[tuple[Share, ...], MinLen(2), MaxLen(2)]
+ShareRange: TypeAlias = Annotated[tuple[Share, ...], MinLen(2), MaxLen(2)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class PartialAucRange:
     """A range of specificity or of sensitivity, such as [0.9, 1]."""
 
-    specificity: Annotated[Bounds | None, "Its two bounds."] = None
-    sensitivity: Annotated[Bounds | None, "Its two bounds."] = None
+    specificity: Annotated[ShareRange | None, "Its two bounds."] = None
+    sensitivity: Annotated[ShareRange | None, "Its two bounds."] = None
 
     def __post_init__(self) -> None:
         if (self.specificity is None) == (self.sensitivity is None):
@@ -107,7 +107,7 @@ class PartialAucMeasure(Measure[Options, Figures]):
                 "The curve lies below the diagonal in that range, so it has no standardized area.",
             )
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(
             "Partial AUC",
             "Partial AUC.",
@@ -115,7 +115,7 @@ class PartialAucMeasure(Measure[Options, Figures]):
             "Standardized, 0.5 is chance and 1 is perfect; below the diagonal it is undefined.",
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.partial_auc for curve in result.curves):
             yield "Partial AUCs are trapezoidal, and standardized by McClish’s formula."
 

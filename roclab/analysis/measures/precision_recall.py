@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from roclab.analysis.measures import points
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import PER_CASE, Charge, CurveShape, Rate
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
 from roclab.document import cells
@@ -62,7 +62,7 @@ class PrecisionRecallMeasure(Measure[Options, Figures]):
         )
         return {"precision_recall": found}
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         rows: list[Row] = [
             {
                 "Curve": curve.name,
@@ -76,7 +76,7 @@ class PrecisionRecallMeasure(Measure[Options, Figures]):
             yield Figure("precision-recall", "Precision against recall.")
             yield Draft("Average precision", "Average precision.", rows)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.precision_recall for curve in result.curves):
             yield "Average precision is the sum of precision times each step in recall."
 

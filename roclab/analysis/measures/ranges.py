@@ -22,7 +22,7 @@ from roclab.analysis.measures.cutoffs.thresholds import (
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Measure
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Curve, Result
+from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Marker, Model, Spec
 from roclab.analysis.study import CurveData
 from roclab.document import cells
@@ -132,7 +132,7 @@ class RangesMeasure(Measure[Options, Figures]):
             share = percent(grey.share.estimate or 0)
             yield f"The grey zone held {share} of the cases."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         spec, cases = result.spec, [curve.cases for curve in result.curves if curve.estimable]
         at = prevalences_text(
             spec.prevalence, (c.own_prevalence for c in result.curves if c.estimable)
@@ -159,7 +159,7 @@ class RangesMeasure(Measure[Options, Figures]):
             _post_test(result),
         )
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         if any(curve.intervals or curve.grey_zone for curve in result.curves):
             yield "The likelihood ratio of a range of results has Koopman’s score interval."
 
@@ -245,7 +245,7 @@ def _row(curve: Curve, zone: str, part: ResultInterval, spec: Spec) -> Row:
     }
 
 
-def _post_test(result: Result[Figures]) -> Iterator[Row]:
+def _post_test(result: StudyResult[Figures]) -> Iterator[Row]:
     for curve in result.curves:
         for zone, part in (*_zones(curve), *(("", part) for part in curve.intervals)):
             for before, after in zip(result.spec.pre_test, part.post_test, strict=True):

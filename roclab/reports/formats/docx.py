@@ -11,7 +11,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.blocks import LONGEST_TEXT, Figure, FormattedTable
 from roclab.document.text import shortened, visible
 from roclab.reports.compose import compose
@@ -39,7 +39,7 @@ STYLES = {
 RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 
 
-def docx(result: Result) -> bytes:
+def docx(result: StudyResult) -> bytes:
     report, word = compose(result, MOST_ROWS, available_plots(result)), _blank_document()
     about = word.core_properties
     about.title, about.author = visible(report.title)[:255], ""
@@ -83,7 +83,7 @@ def _blank_document() -> Any:
     return word
 
 
-def _add_figure(word: Any, figure: Figure, result: Result, room: float) -> None:
+def _add_figure(word: Any, figure: Figure, result: StudyResult, room: float) -> None:
     canvas = draw_plot(result, figure.kind, printable)
     scale = min(max(room / canvas.height, 0.7), 0.9, TALLEST_PLOT / canvas.height)
     paragraph = word.add_paragraph()

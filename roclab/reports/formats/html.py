@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.blocks import LONGEST_TEXT
 from roclab.document.text import shortened, visible
 from roclab.document.wording import ABSENT
@@ -24,7 +24,7 @@ TEMPLATE = Environment(
 ).get_template("report.html")
 
 
-def html(result: Result) -> bytes:
+def html(result: StudyResult) -> bytes:
     return TEMPLATE.render(
         document=compose(result, MOST_ROWS, available_plots(result)),
         plot=lambda kind: Markup(svg(draw_plot(result, kind, visible))),

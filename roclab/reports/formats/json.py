@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.blocks import LONGEST_TEXT, Block, Cell, Figure, FormattedTable
 from roclab.document.text import shortened, visible
 from roclab.document.wording import ABSENT
@@ -17,7 +17,7 @@ from roclab.schemas.derive import to_json
 MOST_ROWS = 1_000
 
 
-def report_data(result: Result) -> data.Report:
+def report_data(result: StudyResult) -> data.Report:
     document = compose(result, MOST_ROWS, available_plots(result))
     sections = (
         data.ReportSection(_shown(section.heading), tuple(map(_block, section.blocks)))
@@ -28,11 +28,11 @@ def report_data(result: Result) -> data.Report:
     return data.Report(title, subtitle, tuple(sections), tuple(plots))
 
 
-def report_json(result: Result) -> bytes:
+def report_json(result: StudyResult) -> bytes:
     return to_json(report_data(result))
 
 
-def thresholds_json(result: Result, options: ThresholdOptions) -> bytes:
+def thresholds_json(result: StudyResult, options: ThresholdOptions) -> bytes:
     numbered = {number: curve for number, curve in enumerate(result.curves, 1) if curve.points}
     if (options.curve or 0) > len(result.curves):
         message = f"Query curve: give a number from 1 to {len(result.curves)}."

@@ -11,7 +11,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas as Page
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.blocks import LONGEST_TEXT, Block, Figure, FormattedTable, Paragraph
 from roclab.document.text import shortened
 from roclab.reports.compose import compose
@@ -60,7 +60,7 @@ class CaptionedPlot(platypus.Flowable):
         paint(self.canvas, self.canv)
 
 
-def pdf(result: Result) -> bytes:
+def pdf(result: StudyResult) -> bytes:
     document, source = compose(result, MOST_ROWS, available_plots(result)), result.provenance
     story = [_paragraph(document.title, TITLE), _paragraph(document.subtitle, ASIDE)]
     if "[U+" in printable(" ".join(set().union(*document.texts()))):
@@ -97,7 +97,7 @@ def pdf(result: Result) -> bytes:
     return file.getvalue()
 
 
-def _flowable(block: Block, result: Result) -> platypus.Flowable:
+def _flowable(block: Block, result: StudyResult) -> platypus.Flowable:
     if isinstance(block, FormattedTable):
         return long_table(block, WIDTH)
     if isinstance(block, Figure):

@@ -9,11 +9,11 @@ from pyarrow import csv
 
 from roclab.analysis.measures.cutoffs.thresholds import operator
 from roclab.analysis.measures.points import Figures, Options
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
 from roclab.document.wording import label_text
 from roclab.errors import Fault, InputError
-from roclab.reports.thresholds import COUNTS, MEASURES, point_measures
+from roclab.reports.thresholds import COUNTS, MEASURES, TableLimits, point_measures, table_limits
 from roclab.spreadsheets import inert
 
 HEADINGS = (
@@ -26,7 +26,7 @@ MOST_NAME_BYTES = 2**28
 MOST_WITH_INTERVALS = 100_000  # points in all; more would take minutes and gigabytes
 
 
-def points_csv(result: Result) -> bytes:
+def points_csv(result: StudyResult) -> bytes:
     curves = [(curve, curve.points) for curve in result.curves if curve.points]
     if isinstance(result.spec, Options) and result.spec.points == "none":
         message = 'The result has no points, since its spec says "points": "none".'
@@ -35,25 +35,25 @@ def points_csv(result: Result) -> bytes:
         message = 'Each row repeats its curve’s name. Use shorter names, or fewer "points".'
         raise InputError("limit_exceeded", Fault(message))
     intervals = sum(len(points.threshold) for _, points in curves) <= MOST_WITH_INTERVALS
-    file = io.BytesIO()
+    file, limits = io.BytesIO(), table_limits(result.spec) if intervals else None
     # The byte order mark is what makes Excel read the file as UTF-8.
     file.write(f"{','.join(HEADINGS)}\n".encode("utf-8-sig"))
     for curve, _ in curves:
-        table = _table(curve, result.spec, intervals)
+        table = _table(curve, result.spec, limits)
         csv.write_csv(table, file, csv.WriteOptions(include_header=False))
     return file.getvalue()
 
 
-def _table(curve: Figures, spec: Spec, intervals: bool) -> Any:
+def _table(curve: Figures, spec: Spec, limits: TableLimits | None) -> Any:
     assert curve.points
-    found = point_measures(curve, spec, slice(None), intervals=intervals)
+    found = point_measures(curve, spec, slice(None), limits)
     thresholds: Any = curve.points.threshold
     if curve.scale.levels or curve.scale.below or curve.scale.above:
         thresholds = [None if label is None else label_text(inert(label)) for label in thresholds]
     arrays: dict[str, Any] = {**found.counts, **found.values, "threshold": thresholds}
     arrays |= {"sensitivity": curve.points.sensitivity, "specificity": curve.points.specificity}
-    for measure, limits in found.limits.items():
-        arrays[f"{measure}_low"], arrays[f"{measure}_high"] = np.ascontiguousarray(limits.T)
+    for measure, both in found.limits.items():
+        arrays[f"{measure}_low"], arrays[f"{measure}_high"] = np.ascontiguousarray(both.T)
     same = {
         "curve": inert(curve.name),
         "operator": operator(curve.direction),

@@ -5,7 +5,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.blocks import Document, FormattedTable, Paragraph
 from roclab.document.text import shortened
 from roclab.reports.compose import compose
@@ -17,7 +17,7 @@ LONGEST_TEXT = 32_767
 HEADER_ROW = 3
 
 
-def xlsx(result: Result) -> bytes:
+def xlsx(result: StudyResult) -> bytes:
     document, file = compose(result, MOST_ROWS), io.BytesIO()
     with Workbook(file, {"in_memory": True}) as book:  # or patient data would pass through /tmp
         styles = {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.document.text import visible
 from roclab.errors import Fault, InputError
 from roclab.reports.drawing.canvas import LEADING, Canvas, Font
@@ -20,12 +20,12 @@ TITLE = Font(9, bold=True)
 POINTS_PER_MILLIMETRE = 72 / 25.4
 
 
-def available_plots(result: Result) -> dict[str, Plot]:
+def available_plots(result: StudyResult) -> dict[str, Plot]:
     return {kind: plot for kind, plot in PLOTS.items() if plot.suits(result, result.curves)}
 
 
 def draw_plot(
-    result: Result, kind: str, spell: Spelling, options: PlotOptions | None = None
+    result: StudyResult, kind: str, spell: Spelling, options: PlotOptions | None = None
 ) -> Canvas:
     plot, options = PLOTS[kind], options or PlotOptions()
     numbers = options.curve_numbers()
@@ -47,7 +47,7 @@ def draw_plot(
     return canvas
 
 
-def _numbered(result: Result, numbers: Sequence[int], most: int) -> list[PlottedCurve]:
+def _numbered(result: StudyResult, numbers: Sequence[int], most: int) -> list[PlottedCurve]:
     count, distinct = len(result.curves), dict.fromkeys(numbers)
     if len(distinct) > most or not all(1 <= number <= count for number in distinct):
         message = f"Query curves: give up to {most} numbers, each from 1 to {count}."

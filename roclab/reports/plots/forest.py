@@ -24,7 +24,7 @@ POINT = Look(Pen(INK, 0.9), 0.7 * look(1).symbol)
 
 
 @dataclass(frozen=True)
-class Row:
+class ForestRow:
     name: str
     estimate: float | None = None
     ci: Interval | None = None
@@ -46,7 +46,9 @@ def draw(canvas: Canvas, shown: PlotContent) -> None:
     for curve in shown.curves:
         name = f"{numbers[curve.name]}. {curve.name}" if numbered else shown.name(curve)
         name += " (in-sample)" if curve.model and curve.model.in_sample else ""
-        rows.append(Row(name, curve.auc.estimate, curve.auc.ci) if curve.auc else Row(name))
+        rows.append(
+            ForestRow(name, curve.auc.estimate, curve.auc.ci) if curve.auc else ForestRow(name)
+        )
     lowest = math.floor(10 * min([0.5, *_values(rows)])) / 10
     panel = _block(canvas, "Curve", rows, linear_axis("AUC", lowest, 1), shown.confidence)
     panel.upright(0.5, REFERENCE)
@@ -60,7 +62,7 @@ def _differences(
     canvas: Canvas, names: Sequence[str], pairs: Sequence[PairResult], shown: PlotContent
 ) -> None:
     rows = [
-        Row(name, pair.difference.estimate, pair.difference.ci)
+        ForestRow(name, pair.difference.estimate, pair.difference.ci)
         for name, pair in zip(names, pairs, strict=True)
     ]
     compare = shown.result.provenance.spec.compare
@@ -81,12 +83,12 @@ def _differences(
     )
 
 
-def _values(rows: Sequence[Row]) -> list[float]:
+def _values(rows: Sequence[ForestRow]) -> list[float]:
     return [value for row in rows for value in (row.estimate, *(row.ci or ())) if value is not None]
 
 
 def _block(
-    canvas: Canvas, heading: str, rows: Sequence[Row], axis: Axis, confidence: float
+    canvas: Canvas, heading: str, rows: Sequence[ForestRow], axis: Axis, confidence: float
 ) -> Panel:
     header, right = canvas.height + MARGIN + SIZE, canvas.width - MARGIN
     canvas.write(MARGIN, header, [heading], STRONG)

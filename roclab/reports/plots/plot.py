@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.reports.drawing.canvas import Canvas
 from roclab.reports.plots.plotted import PlottedCurve
 from roclab.reports.requests import PlotOptions
@@ -16,7 +16,7 @@ NEEDS_POINTS = 'an estimable curve, and a spec without "points": "none"'
 class PlotContent:
     """The result to draw, and those of its curves that were chosen and suit the plot."""
 
-    result: Result
+    result: StudyResult
     curves: Sequence[PlottedCurve]
     options: PlotOptions
 
@@ -48,7 +48,7 @@ class Plot:
     suits_result: Callable[[Any], object] | None = None
     most_curves: int = 12
 
-    def suits(self, result: Result, curves: Sequence[PlottedCurve]) -> bool:
+    def suits(self, result: StudyResult, curves: Sequence[PlottedCurve]) -> bool:
         if self.suits_result and not self.suits_result(result):
             return False
         return not self.suits_curve or any(map(self.suits_curve, curves))

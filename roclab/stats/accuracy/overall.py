@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, clopper_pearson
 from roclab.stats.accuracy.table import TwoByTwo
@@ -18,7 +19,9 @@ def overall_estimates(
 ) -> dict[str, Estimate]:
     """Accuracy, the diagnostic odds ratio, kappa and F1. Independent cases need no `effect`."""
     tp, fp, tn, fn = table
-    right = Proportion(tp + tn, tp + tn + fp + fn, effect(TwoByTwo(1, 0, 1, 0)) if effect else 1)
+    right = Proportion.of(tp + tn, tp + tn + fp + fn, method, is_binomial=not effect)
+    if effect:
+        right = replace(right, design_effect=effect(TwoByTwo(1, 0, 1, 0)))
     # F1 rises with the share of true positives among all but the true negatives.
     share = tp / (tp + fp + fn)
     residuals = TwoByTwo(1 - share, -share, 0, -share)

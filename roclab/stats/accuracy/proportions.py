@@ -10,8 +10,14 @@ from scipy.special import betaincinv, gammaincinv
 from roclab.stats.compiled import kernel
 from roclab.stats.estimates import Estimate, Level, critical_value
 
-ProportionMethod: TypeAlias = Literal["wilson", "clopper_pearson"]
-SMALL_COUNT = 10
+ProportionMethod: TypeAlias = Literal["modified_wilson", "wilson", "clopper_pearson"]
+PROPORTION_NAMES: dict[ProportionMethod, str] = {
+    "modified_wilson": "modified Wilson",
+    "wilson": "Wilson",
+    "clopper_pearson": "Clopper-Pearson",
+}
+LEAST_GUARDED = 10  # cases; among fewer, no count is rare, and a limit stays the textbook's
+SMALL_COUNT, SMALL_UNSURE_COUNT = 4, 10  # the counts below which a limit is guarded
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,17 @@ class Proportion:
     hits: float
     total: float
     design_effect: float = 1.0
-    guarded: bool = False  # whether score limits are widened where a count is very small
+    small_count: int = 0  # a score limit is guarded where it shrinks a count below this
+
+    @classmethod
+    def of(
+        cls, hits: float, total: float, method: ProportionMethod, *, is_binomial: bool = True
+    ) -> "Proportion":
+        """It is not binomial at a cutoff that the cases chose, or with clusters or weights."""
+        if not is_binomial:
+            return cls(hits, total, small_count=SMALL_UNSURE_COUNT)
+        is_guarded = method != "wilson" and total >= LEAST_GUARDED
+        return cls(hits, total, small_count=SMALL_COUNT if is_guarded else 0)
 
     @property
     def effective(self) -> tuple[float, float]:
@@ -36,7 +52,10 @@ class Proportion:
         hits, total = self.effective
         if method == "clopper_pearson":
             return clopper_pearson(hits, total, level)
-        return wilson(hits, total, _guard(level, hits, total - hits) if self.guarded else level)
+        lower = _guard(level.lower, hits, self.small_count)
+        return wilson(
+            hits, total, Level(lower, _guard(level.upper, total - hits, self.small_count))
+        )
 
     def estimate(self, level: Level, method: ProportionMethod = "wilson") -> Estimate:
         share = self.hits / self.total if self.total else math.nan
@@ -56,21 +75,17 @@ def wilson(hits: float, total: float, level: Level) -> tuple[float, float]:
     )
 
 
-def _guard(level: Level, lower_count: float, upper_count: float) -> Level:
+def _guard(confidence: float, count: float, small_count: int) -> float:
     """The level at which a score limit shrinks a small count as far as Poisson's limit does.
 
     Where a sample will probably have no error, one error puts the truth outside the plain score
     interval. This follows the remedy of Brown, Cai and DasGupta (Stat Sci 2001;16:101).
     """
-
-    def needed(confidence: float, count: float) -> float:
-        if not 0 < count < SMALL_COUNT - 1e-9:  # weights may round an exact count to less
-            return confidence
-        count = max(count, 1)
-        least = gammaincinv(count, 1 - confidence)
-        return min(max(confidence, math.erf((count - least) / math.sqrt(2 * least))), 1 - 1e-15)
-
-    return Level(needed(level.lower, lower_count), needed(level.upper, upper_count))
+    if not 0 < count < small_count - 1e-9:  # weights may round an exact count to less
+        return confidence
+    count = max(count, 1)
+    least = gammaincinv(count, 1 - confidence)
+    return min(max(confidence, math.erf((count - least) / math.sqrt(2 * least))), 1 - 1e-15)
 
 
 def clopper_pearson(hits: float, total: float, level: Level) -> tuple[float, float]:
@@ -84,14 +99,16 @@ def clopper_pearson(hits: float, total: float, level: Level) -> tuple[float, flo
 
 def koopman(top: Proportion, bottom: Proportion, level: Level) -> tuple[float, float]:
     """Score limits of the ratio of two proportions (Koopman 1984). The upper may be infinite."""
-    low, high = 0.0, math.inf
-    if top.guarded:
-        level = _guard(level, top.effective[0], bottom.effective[0])
-    if top.hits:
-        low = _koopman_lower(*top.effective, *bottom.effective, critical_value(level.lower))
-    if bottom.hits:
-        high = 1 / _koopman_lower(*bottom.effective, *top.effective, critical_value(level.upper))
-    return low, high
+
+    def least(above: Proportion, below: Proportion, confidence: float) -> float:
+        hits, total = above.effective
+        z = critical_value(_guard(confidence, hits, above.small_count))
+        return _koopman_lower(hits, total, *below.effective, z)
+
+    return (
+        least(top, bottom, level.lower) if top.hits else 0.0,
+        1 / least(bottom, top, level.upper) if bottom.hits else math.inf,
+    )
 
 
 @kernel

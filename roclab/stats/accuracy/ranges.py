@@ -1,11 +1,13 @@
 """The accuracy of a cutoff, and interval likelihood ratios, with their confidence intervals."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 
+from roclab.memo import remembered
 from roclab.stats.accuracy.overall import overall_estimates
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, koopman
 from roclab.stats.accuracy.table import TwoByTwo, post_test
@@ -20,7 +22,7 @@ class Inference:
     """The choices that all of a study's intervals share."""
 
     confidence: float = 0.95
-    proportion_method: ProportionMethod = "wilson"
+    proportion_method: ProportionMethod = "modified_wilson"
     prevalence: float | None = None
 
 
@@ -83,7 +85,13 @@ class ScoreRange:
 
 
 def score_range(
-    cases: Cases, start: int, stop: int, inference: Inference, *, chosen: bool = False
+    cases: Cases,
+    start: int,
+    stop: int,
+    inference: Inference,
+    *,
+    chosen: bool = False,
+    lead: float = math.inf,
 ) -> ScoreRange:
     """The cases between two points of their curve.
 
@@ -94,12 +102,16 @@ def score_range(
         inference: The confidence level and the method for proportions.
         chosen: Whether these very cases chose the points. A range at either end of the scale then
             looks more decisive than it is, and its limits allow for that.
+        lead: As for `Level.of`.
     """
     tally = cases.tally
     positives, negatives = (passed[stop] - passed[start] for passed in (tally.tp, tally.fp))
     positives, negatives = positives.item(), negatives.item()
-    # A plain 2×2 table keeps the textbook limits, which readers check by hand.
-    share = partial(Proportion, guarded=chosen or not cases.is_simple)
+    share = partial(
+        Proportion.of,
+        method=inference.proportion_method,
+        is_binomial=cases.is_simple and not chosen,
+    )
     shares = [
         share(positives, tally.positives),
         share(negatives, tally.negatives),
@@ -109,18 +121,20 @@ def score_range(
     extra = 1.0
     if not cases.is_simple:
         inside, positive = (cases.ranks >= start) & (cases.ranks < stop), cases.positive
-        parts = (inside, positive), (inside, ~positive), (inside, None), (positive, inside)
+        is_last = stop == len(tally.scores)  # it then varies just as the rest of the scale does
         effects = [
-            design_effect(cases, hit.astype(float), among, confidence=inference.confidence)
-            for hit, among in parts
+            *_share_effects(
+                cases, *((0, start) if is_last else (start, stop)), inference.confidence
+            ),
+            design_effect(cases, positive.astype(float), inside, confidence=inference.confidence),
         ]
-        if isinstance(fit := cases.nuisance, CovariateFit):
-            effects[0] = max(effects[0], fit.shift_effect(cases, start, stop, inference.confidence))
         shares = [replace(s, design_effect=e) for s, e in zip(shares, effects, strict=True)]
         extra = covariance_effect(cases, inside)
     level = Level(
-        Level.of(inference.confidence, optimistic=chosen and start == 0).lower,
-        Level.of(inference.confidence, optimistic=chosen and stop == len(tally.scores)).lower,
+        Level.of(inference.confidence, optimistic=chosen and start == 0, lead=lead).lower,
+        Level.of(
+            inference.confidence, optimistic=chosen and stop == len(tally.scores), lead=lead
+        ).lower,
     )
     top, bottom = (replace(s, design_effect=s.design_effect * extra) for s in shares[:2])
     of_positives, of_negatives, of_all, within = shares
@@ -128,13 +142,26 @@ def score_range(
     return ScoreRange(of_positives, of_negatives, of_all, within, limits, level, inference)
 
 
+@remembered
+def _share_effects(cases: Cases, start: int, stop: int, confidence: float) -> list[float]:
+    """The design effects of a range's share of the positives, of the negatives and of all."""
+    inside = ((cases.ranks >= start) & (cases.ranks < stop)).astype(float)
+    effects = [
+        design_effect(cases, inside, among, confidence=confidence)
+        for among in (cases.positive, ~cases.positive, None)
+    ]
+    if isinstance(fit := cases.nuisance, CovariateFit):
+        effects[0] = max(effects[0], fit.shift_effect(cases, start, stop, confidence))
+    return effects
+
+
 def sides(
-    cases: Cases, point: int, inference: Inference, *, chosen: bool = False
+    cases: Cases, point: int, inference: Inference, *, chosen: bool = False, lead: float = math.inf
 ) -> tuple[ScoreRange, ScoreRange]:
     """The cases that a cutoff calls positive, and those that it calls negative."""
     return (
-        score_range(cases, 0, point, inference, chosen=chosen),
-        score_range(cases, point, len(cases.tally.scores), inference, chosen=chosen),
+        score_range(cases, 0, point, inference, chosen=chosen, lead=lead),
+        score_range(cases, point, len(cases.tally.scores), inference, chosen=chosen, lead=lead),
     )
 
 
@@ -155,8 +182,8 @@ def accuracy(cases: Cases, point: int, called: ScoreRange, cleared: ScoreRange) 
     estimates = {name: Estimate.of(values[name], *limits[name]) for name in limits}
 
     def effect(by_cell: TwoByTwo) -> float:
-        cells = 2 * (cases.ranks >= point) + (cases.positive == (cases.ranks >= point))
-        values = np.array(by_cell, float)[cells]
+        is_cleared = cases.ranks >= point
+        values = np.array(by_cell, float).take(2 * is_cleared + (cases.positive == is_cleared))
         return design_effect(cases, values, confidence=inference.confidence)
 
     level = Level(called.level.lower, inference.confidence)

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from roclab.arrays import FloatArray
+from roclab.memo import remembered
+from roclab.stats.accuracy.proportions import LEAST_GUARDED
 from roclab.stats.clusters import effective_units
+from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import (
     auc_influence,
     deviations,
@@ -20,7 +22,7 @@ from roclab.stats.curve.influence import (
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import LEAST_P, chi_square_p_value
 
-_known: WeakKeyDictionary[Cases, FloatArray] = WeakKeyDictionary()  # a curve is in many pairs
+FEW_MISORDERED = 2  # cases' worth in the smaller class
 
 
 def difference_variance(a: Cases, b: Cases) -> float:
@@ -42,10 +44,9 @@ def _are_aligned(curves: Sequence[Cases]) -> bool:
     return all(cases.clusters is None and cases.nuisance is None for cases in curves)
 
 
+@remembered  # a curve is in many pairs
 def _deviations(cases: Cases) -> FloatArray:
-    if cases not in _known:
-        _known[cases] = deviations(cases, auc_influence(cases.tally))
-    return _known[cases]
+    return deviations(cases, auc_influence(cases.tally))
 
 
 def _by_unit(curves: Sequence[Cases]) -> "csr_array[np.float64, tuple[int, int]]":
@@ -96,6 +97,21 @@ def is_lopsided(cases: Cases) -> bool:
     """Whether a few cases, of one class or of great weight, make up nearly all the variance."""
     few, many = sorted(_variance_units(cases))
     return few < 30 and (many >= 4 * few or cases.case_weights is not None)
+
+
+def unseen_reach(curves: Sequence[Cases]) -> float:
+    """What half a case of each class could add to a difference, if a curve is nearly perfect.
+
+    Such a sample has mostly missed the few cases that its curves get wrong, and DeLong's variance
+    has missed them too. Under ten cases a class the interval stays the textbook's.
+    """
+    reach = 0.0
+    for cases in curves:
+        sizes, auc = effective_units(cases), area(cases.tally.tp, cases.tally.fp)
+        is_textbook = min(independent_units(cases)) < LEAST_GUARDED
+        if not is_textbook and min(sizes) * min(auc, 1 - auc) < FEW_MISORDERED - 1e-9:
+            reach = max(reach, sum(0.5 / (size + 1) for size in sizes))
+    return reach
 
 
 def hotelling_p_value(statistic: float, df: float, variance_df: float) -> float:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roclab.arrays import BoolArray, FloatArray
+from roclab.arrays import BoolArray, FloatArray, IntArray
+from roclab.memo import remembered
 from roclab.stats.curve.influence import independent_units, squared_length
 from roclab.stats.curve.tally import Cases, Nuisance
 from roclab.stats.estimates import critical_value
@@ -22,9 +23,9 @@ class CovariateFit(Nuisance, kind="covariates"):
 
     def correction(self, cases: Cases, pulls: FloatArray) -> FloatArray:
         slopes = np.zeros(len(pulls))
-        for members in (cases.positive, ~cases.positive):
-            if pulls[members].any():
-                slopes[members] = _slopes(cases, members, pulls[members])
+        for window in _windows(cases):
+            if window.reach and (own := pulls.take(window.members)).any():
+                slopes[window.members] = window.slopes(own)
         gradient = self.terms @ np.bincount(cases.places, slopes, len(self.rows))
         return np.asarray(-gradient @ self.shifts)
 
@@ -98,22 +99,36 @@ def adjusted(
     return residuals, coefficients, fit
 
 
-def _slopes(cases: Cases, members: BoolArray, pulls: FloatArray) -> FloatArray:
-    """How fast a statistic changes with the score of each row of one class.
+class _Window:
+    """Gives how fast a statistic changes with the score of each row of one class.
 
     A case's influence is a step function of its score. Its slope is taken over a window, which is
     to estimate a density with a flat kernel of the width that suits a normal distribution.
     """
-    ranks, weights = cases.ranks[members], cases.weights[members]
-    sizes = np.bincount(ranks, weights)
-    held = np.flatnonzero(sizes)[::-1]
-    scores, influence = cases.tally.scores[held], np.bincount(ranks, pulls)[held] / sizes[held]
-    passed = sizes[held].cumsum()
-    low, high = scores[np.searchsorted(passed, passed[-1] * np.array([0.25, 0.75]))]
-    spread = (high - low) / 1.35 or (scores[-1] - scores[0]) / 4
-    if not (reach := 1.84 * spread * passed[-1] ** -0.2):
-        return np.zeros(len(pulls))
-    slopes = np.zeros(len(sizes))
-    above, below = (np.interp(scores + side * reach, scores, influence) for side in (1, -1))
-    slopes[held] = (above - below) / (2 * reach)
-    return np.asarray(slopes[ranks] * weights)
+
+    def __init__(self, cases: Cases, members: IntArray) -> None:
+        self.members, self.weights = members, cases.weights[members]
+        sizes = np.bincount(cases.ranks[members], self.weights)
+        held = np.flatnonzero(sizes)[::-1]
+        self.places = len(held) - (sizes > 0).cumsum()[cases.ranks[members]]  # among `scores`
+        scores, self.sizes = cases.tally.scores[held], sizes[held]
+        passed = self.sizes.cumsum()
+        low, high = scores[np.searchsorted(passed, passed[-1] * np.array([0.25, 0.75]))]
+        spread = (high - low) / 1.35 or (scores[-1] - scores[0]) / 4
+        self.reach = 1.84 * spread * passed[-1] ** -0.2
+        sides = np.array([[self.reach], [-self.reach]])
+        ends = np.interp(scores + sides, scores, np.arange(len(scores)))
+        self.before = ends.astype(np.int64)
+        self.past = ends - self.before
+
+    def slopes(self, pulls: FloatArray) -> FloatArray:
+        influence = np.bincount(self.places, pulls) / self.sizes
+        rises = np.diff(influence, append=0)
+        above, below = influence.take(self.before) + self.past * rises.take(self.before)
+        return np.asarray((above - below).take(self.places) * self.weights / (2 * self.reach))
+
+
+@remembered
+def _windows(cases: Cases) -> list[_Window]:
+    classes = map(np.flatnonzero, (cases.positive, ~cases.positive))
+    return [_Window(cases, members) for members in classes if len(members)]

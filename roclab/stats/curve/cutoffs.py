@@ -53,13 +53,17 @@ def best_points(tally: Tally, criterion: Criterion) -> IntArray:
         >>> best_points(tally, YOUDEN).tolist()
         [1]
     """
-    points = _contenders(tally.tp, tally.fp, *criterion, tally.rounding)
+    if criterion.kind in (MIN_SENSITIVITY, MIN_SPECIFICITY):
+        return np.array([_on_target(tally.tp, tally.fp, *criterion, tally.rounding)])
+    rough, squared = np.empty(len(tally.tp)), criterion.kind == CLOSEST
+    bound = _fill_losses(tally.tp, tally.fp, criterion.first, criterion.second, squared, rough)
+    (points,) = (rough.view(np.int64) <= bound + int(tally.rounding * 2**53)).nonzero()
     if len(points) == 1 or tally.rounding:
         return points
     # The losses may wrap around 64 bits, but so close together their differences are still exact.
     misses = (tally.tp[-1] - tally.tp[points]) * tally.fp[-1] * criterion.first
     alarms = tally.fp[points] * tally.tp[-1] * criterion.second
-    losses = misses * misses + alarms * alarms if criterion.kind == CLOSEST else misses + alarms
+    losses = misses * misses + alarms * alarms if squared else misses + alarms
     losses -= losses[0]
     return np.asarray(points[losses == losses.min()])
 
@@ -71,9 +75,15 @@ def best_edges(curves: Curves, criterion: Criterion) -> IntArray:
 
 @kernel
 def _best_in_each(tp: FloatArray, fp: FloatArray, kind: int, first: int, second: int) -> IntArray:
-    found = np.empty(len(tp), np.int64)
+    found, losses = np.empty(len(tp), np.int64), np.empty(tp.shape[1])
+    ranks = losses.view(np.int64)
     for r in range(len(tp)):
-        k = _contenders(tp[r], fp[r], kind, first, second, 0.0)[-1]
+        if kind in (LEAST_COST, CLOSEST):
+            bound, k = _fill_losses(tp[r], fp[r], first, second, kind == CLOSEST, losses), 0
+            for point in range(len(ranks)):
+                k = max(k, point if ranks[point] <= bound else 0)
+        else:
+            k = _on_target(tp[r], fp[r], kind, first, second, 0.0)
         while k and tp[r, k - 1] == tp[r, k] and fp[r, k - 1] == fp[r, k]:
             k -= 1  # a threshold is a value that was drawn
         found[r] = k
@@ -81,46 +91,34 @@ def _best_in_each(tp: FloatArray, fp: FloatArray, kind: int, first: int, second:
 
 
 @kernel
-def _contenders(
+def _on_target(
     tp: WeightArray, fp: WeightArray, kind: int, first: int, second: int, rounding: float
-) -> IntArray:
-    if kind in (LEAST_COST, CLOSEST):
-        return _least_loss(tp, fp, first, second, kind == CLOSEST, rounding)
+) -> int:
+    """The best point that reaches a sensitivity or a specificity."""
     if kind == MIN_SENSITIVITY:
         reached = count_below(tp, min(tp[-1] * first / second, tp[-1]) * (1 - rounding), False)
-        point = count_below(fp, fp[reached], True) - 1
-    else:
-        point = count_below(fp, fp[-1] * (second - first) / second * (1 + rounding), True) - 1
-        if tp[point]:
-            point = count_below(tp, tp[point], False)
-        else:
-            point = min(point, count_below(fp, 0, True))
-    points = np.empty(1, np.int64)
-    points[0] = point
-    return points
+        return count_below(fp, fp[reached], True) - 1
+    point = count_below(fp, fp[-1] * (second - first) / second * (1 + rounding), True) - 1
+    if tp[point]:
+        return count_below(tp, tp[point], False)
+    return min(point, count_below(fp, 0, True))
 
 
 @kernel
-def _least_loss(
-    tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared: bool, rounding: float
-) -> IntArray:
-    """The points whose loss is the least, but for rounding.
+def _fill_losses(
+    tp: WeightArray, fp: WeightArray, miss: int, alarm: int, squared: bool, losses: FloatArray
+) -> int:
+    """Fill in each point's loss, and give the bits of the greatest that rounds to the least.
 
     The loss is miss·(1 − sensitivity) + alarm·(1 − specificity), or the sum of their squares.
     """
-    per_miss, per_alarm = float(miss) * fp[-1], float(alarm) * tp[-1]
-    positives, losses = tp[-1], np.empty(len(tp))
+    positives, per_miss, per_alarm = tp[-1], float(miss) * fp[-1], float(alarm) * tp[-1]
     for k in range(len(tp)):
         x, y = (positives - tp[k]) * per_miss, fp[k] * per_alarm
         losses[k] = x * x + y * y if squared else x + y
     # Non-negative doubles are ordered as their bits are, and a minimum of integers vectorises.
     bits = losses.view(np.int64)
-    lowest, found = bits[0], 0
+    lowest = bits[0]
     for k in range(len(bits)):
         lowest = min(lowest, bits[k])
-    highest = lowest + 16 + int(rounding * 2**53)
-    for k in range(len(bits)):
-        if bits[k] <= highest:
-            bits[found] = k
-            found += 1
-    return bits[:found]
+    return int(lowest + 16)

@@ -48,6 +48,7 @@ class Shape(NamedTuple):
     edges: IntArray  # the points between the blocks
     filled: FloatArray  # the share of each block's rectangle that lies under the curve
     starts: NDArray[np.uint32]  # if blocks pool points: the last point within each count of `fp`
+    has_slopes: bool  # whether any block holds both classes
 
     @classmethod
     def of(cls, tp: WeightArray, fp: WeightArray, edges: IntArray) -> "Shape":
@@ -57,8 +58,9 @@ class Shape(NamedTuple):
         _fill_areas_and_starts(tp, fp, areas, starts)
         width, height = np.diff(fp[edges]), np.diff(tp[edges])
         inside = np.diff(areas[edges]) - width * tp[edges[:-1]]
-        filled = np.divide(inside, width * height, np.zeros_like(inside), where=width * height > 0)
-        return cls(tp, fp, areas, edges, filled, starts)
+        is_sloped = width * height > 0
+        filled = np.divide(inside, width * height, np.zeros_like(inside), where=is_sloped)
+        return cls(tp, fp, areas, edges, filled, starts, bool(is_sloped.any()))
 
 
 @kernel
@@ -102,6 +104,7 @@ class Curves:
     blocks: Blocks
     tp: FloatArray  # weightings × the blocks' edges
     fp: FloatArray
+    under: FloatArray  # for each weighting, the area under `tp` along `fp`
     ahead: FloatArray  # 2 × weightings: the positive and the negative weight above every score
     totals: FloatArray  # likewise: all the weight of each class, that below every score too
 
@@ -114,7 +117,8 @@ class Curves:
 
     @classmethod
     def weighted(cls, blocks: Blocks, tp: FloatArray, fp: FloatArray) -> "Curves":
-        return cls(blocks, tp, fp, np.zeros((2, len(tp))), np.stack([tp[:, -1], fp[:, -1]]))
+        under, totals = _whole_areas(tp, fp, blocks.shape.filled), np.array([tp[:, -1], fp[:, -1]])
+        return cls(blocks, tp, fp, under, np.zeros_like(totals), totals)
 
     def with_extremes(self, weights: FloatArray, *, favourable: bool) -> "Curves":
         """With this much more of each class, at the end of the scale that helps or that hurts."""
@@ -126,14 +130,20 @@ class Curves:
 
         The specificities are fractions.
         """
-        return _heights(*self._arrays, specificities, self.blocks.tally.rounding).T
+        return _heights(*self._arrays, specificities, self.blocks.tally.rounding)
 
     def specificity_at(self, sensitivities: IntArray) -> FloatArray:
-        return _heights(*self._mirrored(), sensitivities, self.blocks.tally.rounding).T
+        return _heights(*self._mirrored(), sensitivities, self.blocks.tally.rounding)
 
     def area(self, low: float = 0.0, high: float = 1.0, of_sensitivity: bool = False) -> FloatArray:
         """The area between two specificities, or between two sensitivities."""
-        return _areas(*(self._mirrored() if of_sensitivity else self._arrays), low, high)
+        if (low, high) != (0, 1):
+            return _areas(*(self._mirrored() if of_sensitivity else self._arrays), low, high)
+        (lead, before), (positives, negatives) = self.ahead, self.totals
+        behind = (negatives - before - self.fp[:, -1]) * self.tp[:, -1]
+        return np.asarray(
+            ((lead * negatives + self.under + behind) / (positives * negatives)).clip(0, 1)
+        )
 
     def edge_of(self, cut: Cut) -> int:
         """The cut must fall on an edge of the blocks."""
@@ -169,40 +179,56 @@ def _heights(
     # This is most of a bootstrap's time, so it is done in short loops with hardly a branch, and
     # tables stand in for searches.
     count, last = len(specificities), np.uint64(tp.shape[1] - 1)
-    found, reach, along = np.empty((len(tp), count)), np.empty(count), np.empty(count)
-    blocks, block_at = np.empty(count, np.uint64), np.empty(102, np.uint64)
+    found, reach, along = np.empty((count, len(tp))), np.empty(count), np.empty(count)
+    blocks, heights = np.empty(count, np.uint64), np.empty(count)
+    block_at = _blocks_by_hundredth(fp, ahead[1], totals[1])
     out_of, false_alarms, hundredths = np.empty(count), np.empty(count), np.empty(count, np.uint64)
     for i, (numerator, denominator) in enumerate(specificities):
         out_of[i], false_alarms[i] = denominator, denominator - numerator
         hundredths[i] = 100 * (denominator - numerator) // denominator
     for r in range(len(tp)):
         true, false, negatives, before = tp[r], fp[r], totals[1, r], ahead[1, r]
-        scale, block = (100 + 1e-9) / negatives, np.uint64(0)
-        block_at[:] = 0  # the last block that starts before each hundredth of the negative weight
-        for k in range(len(false)):
-            block_at[np.uint32(np.int32((false[k] + before) * scale) + 1)] = k
-        for j in range(101):
-            block_at[j] = block = max(block, block_at[j])
         stretched = negatives * (1 + rounding)
         for i in range(count):
             # Divided last, so that a whole number of false positives is hit exactly.
             reach[i] = false_alarms[i] * stretched / out_of[i] - before
         for i in range(count):
-            block = block_at[hundredths[i]]
+            block = np.uint64(block_at[hundredths[i], r])
             while false[min(block + ONE, last)] <= reach[i] and block < last:
                 block += ONE
-            blocks[i] = block
-            along[i] = _share(reach[i], false[block], false[min(block + ONE, last)])
-        if len(shape.starts):
-            _follow_inner_shapes(shape, blocks, along)
-        heights, lead, positives = found[r], ahead[0, r], totals[0, r]
-        for i in range(count):
-            low = true[blocks[i]]
-            heights[i] = low + along[i] * (true[min(blocks[i] + ONE, last)] - low)
+            blocks[i], heights[i] = block, true[block]
+        if shape.has_slopes:
+            for i in range(count):
+                along[i] = _share(reach[i], false[blocks[i]], false[min(blocks[i] + ONE, last)])
+            if len(shape.starts):
+                _follow_inner_shapes(shape, blocks, along)
+            for i in range(count):
+                heights[i] += along[i] * (true[min(blocks[i] + ONE, last)] - heights[i])
+        lead, positives = ahead[0, r], totals[0, r]
         for i in range(count):
             height = (lead + heights[i]) / positives if reach[i] >= 0 else 0.0
             heights[i] = height if false_alarms[i] < out_of[i] else 1.0
+        for i in range(count):
+            found[i, r] = heights[i]
     return found
+
+
+@kernel
+def _blocks_by_hundredth(
+    fp: FloatArray, before: FloatArray, negatives: FloatArray
+) -> NDArray[np.uint32]:
+    """Hundredths × weightings: the last block that starts before so much of the negative weight."""
+    blocks, places = np.zeros((102, len(fp)), np.uint32), np.empty(fp.shape[1], np.uint32)
+    for r in range(len(fp)):
+        scale, start = (100 + 1e-9) / negatives[r], before[r]
+        for k in range(len(places)):
+            places[k] = np.int32((fp[r, k] + start) * scale) + 1
+        for k in range(len(places)):
+            blocks[places[k], r] = k
+    for j in range(100):
+        for r in range(len(fp)):
+            blocks[j + 1, r] = max(blocks[j + 1, r], blocks[j, r])
+    return blocks
 
 
 @kernel
@@ -245,7 +271,7 @@ def _areas(
     low: float,
     high: float,
 ) -> FloatArray:
-    found, filled = np.empty(len(tp)), shape.filled
+    found, filled, parts = np.empty(len(tp)), shape.filled, np.empty(tp.shape[1] + 3)
     for r in range(len(tp)):
         true, false = tp[r], fp[r]
         start, stop = (1 - high) * totals[1, r], (1 - low) * totals[1, r]
@@ -256,7 +282,7 @@ def _areas(
         begin, end = count_below(false, start, False), count_below(false, stop, True) - 1
         if begin < end:
             under += _area_of_blocks(
-                true[begin : end + 1], false[begin : end + 1], filled[begin:end]
+                true[begin : end + 1], false[begin : end + 1], filled[begin:end], parts
             )
         for k in (begin - 1, end if end >= begin else -1):
             if 0 <= k < len(filled):
@@ -269,11 +295,20 @@ def _areas(
 
 
 @kernel
-def _area_of_blocks(tp: FloatArray, fp: FloatArray, filled: FloatArray) -> float:
-    # Four sums side by side, so that no addition waits for the one before it.
-    parts, count = np.zeros(len(filled) + 3), len(filled)
+def _whole_areas(tp: FloatArray, fp: FloatArray, filled: FloatArray) -> FloatArray:
+    found, parts = np.empty(len(tp)), np.empty(tp.shape[1] + 3)
+    for r in range(len(tp)):
+        found[r] = _area_of_blocks(tp[r], fp[r], filled, parts)
+    return found
+
+
+@kernel
+def _area_of_blocks(tp: FloatArray, fp: FloatArray, filled: FloatArray, parts: FloatArray) -> float:
+    count = len(filled)
     for k in range(count):
         parts[k] = (fp[k + 1] - fp[k]) * (tp[k] + filled[k] * (tp[k + 1] - tp[k]))
+    parts[count] = parts[count + 1] = parts[count + 2] = 0
+    # Four sums side by side, so that no addition waits for the one before it.
     a = b = c = d = 0.0
     for k in range(0, count, 4):
         a, b, c, d = a + parts[k], b + parts[k + 1], c + parts[k + 2], d + parts[k + 3]

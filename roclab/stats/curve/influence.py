@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roclab.arrays import FloatArray, WeightArray
+from roclab.memo import remembered
 from roclab.stats.compiled import kernel
 from roclab.stats.curve.tally import Cases, Tally
 
@@ -54,6 +55,7 @@ def _fill_placements(
         of_negative[k] = 0.0 if abs(negative) < least else negative / per_negative
 
 
+@remembered
 def independent_units(cases: Cases) -> tuple[int, int, int]:
     """How many independent units hold a positive case, a negative case, and any case."""
     if cases.subjects is None:

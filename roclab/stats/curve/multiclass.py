@@ -23,14 +23,14 @@ class MeanAuc:
     ci: Annotated[Interval | None, "Wilson's, at the sample size that has this variance."] = None
 
 
-class Term(NamedTuple):
+class Linearized(NamedTuple):
     """A statistic, and what one case of each row adds to it."""
 
     value: float
     influence: FloatArray
 
 
-def against_strata(cases: Cases, positive: BoolArray, strata: IntArray) -> Term:
+def against_strata(cases: Cases, positive: BoolArray, strata: IntArray) -> Linearized:
     """The sum of the positives' AUCs against each stratum of other rows, in one pass.
 
     Args:
@@ -53,16 +53,16 @@ def against_strata(cases: Cases, positive: BoolArray, strata: IntArray) -> Term:
     placements = np.where(positive, beaten[ranks] - total, 0)
     aucs = np.bincount(own, beaten_by * (shares * counts)[others])
     placements[others] = beaten_by - aucs[own]
-    return Term(total, placements * shares)
+    return Linearized(total, placements * shares)
 
 
-def summed(terms: Sequence[Term], weights: Sequence[float]) -> Term:
+def summed(terms: Sequence[Linearized], weights: Sequence[float]) -> Linearized:
     value = sum(weight * term.value for weight, term in zip(weights, terms, strict=True))
     pairs = zip(weights, terms, strict=True)
-    return Term(value, np.sum([weight * term.influence for weight, term in pairs], axis=0))
+    return Linearized(value, np.sum([weight * term.influence for weight, term in pairs], axis=0))
 
 
-def mean_auc(mean: Term, cases: Cases, classes: IntArray, *, confidence: float) -> MeanAuc:
+def mean_auc(mean: Linearized, cases: Cases, classes: IntArray, *, confidence: float) -> MeanAuc:
     """A mean with its interval.
 
     Near 1 the variance vanishes, although other cases would show errors. So the interval's sample

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class _Rows:
     counts: IntArray | None
     clusters: IntArray | None
 
-    @property
+    @cached_property
     def frequencies(self) -> IntArray:
         return np.ones(len(self.rows), np.int64) if self.counts is None else self.counts
 
@@ -160,6 +160,11 @@ class Cases(_Rows):
         return self.clusters is None and self.case_weights is None and self.nuisance is None
 
     @cached_property
+    def memo(self) -> dict[object, Any]:
+        """What has been worked out from these cases. No value may refer to them."""
+        return {}
+
+    @cached_property
     def tally(self) -> Tally:
         return self.counted if self.case_weights is None else self.weighted_tally(self.weights)
 
@@ -181,7 +186,7 @@ class Cases(_Rows):
         """Each row's place among the rows of the nuisance."""
         return np.searchsorted((self.nuisance or self).rows, self.rows)
 
-    @property
+    @cached_property
     def weights(self) -> WeightArray:
         """What each row weighs with all its cases."""
         if self.case_weights is None:

@@ -11,10 +11,16 @@ from scipy.special import expit, logit
 from roclab.arrays import FloatArray
 from roclab.stats.accuracy.ranges import Inference, score_range
 from roclab.stats.clusters import design_effect, effective_units, subject_df
-from roclab.stats.curve.influence import has_variance, squared_length
+from roclab.stats.curve.influence import has_variance
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import Estimate, Level, beta_limits, critical_value
-from roclab.stats.models.logistic import CollinearError, SeparationError, fit_logistic, predict
+from roclab.stats.models.logistic import (
+    CollinearError,
+    SeparationError,
+    design_covariance,
+    fit_logistic,
+    predict,
+)
 from roclab.stats.models.smooth_calibration import SmoothCalibration, smooth_calibration
 
 BINS = 10
@@ -67,28 +73,21 @@ def calibration(cases: Cases, inference: Inference, *, in_sample: bool) -> Calib
 def _last_coefficient(
     cases: Cases, terms: FloatArray, offset: FloatArray | float, confidence: float
 ) -> Estimate | None:
+    clusters = cases.subjects if cases.case_weights is None else None
     try:
-        fit = fit_logistic(
-            terms, cases.positive, cases.weights, clusters=cases.subjects, offset=offset
-        )
+        fit = fit_logistic(terms, cases.positive, cases.weights, clusters=clusters, offset=offset)
     except (CollinearError, SeparationError):
         return None
     value, variance = fit.coefficients[-1], fit.covariance[-1, -1]
     df: float | None = subject_df(cases)
     if cases.case_weights is not None:
         risks = expit(predict(fit.coefficients, terms) + offset)
-        variance = _weighted_variance(cases, terms, risks)
+        variance = (
+            design_covariance(fit, cases, terms, risks)[-1, -1] if has_variance(cases) else math.nan
+        )
         df = max(min(effective_units(cases)) - 1, 1)
     reach = critical_value(confidence, df) * math.sqrt(variance)
     return Estimate.of(value, value - reach, value + reach)
-
-
-def _weighted_variance(cases: Cases, terms: FloatArray, risks: FloatArray) -> float:
-    """The sandwich variance of the last coefficient. The likelihood takes weights for counts."""
-    rows = np.vstack([np.ones(len(risks)), terms])
-    information = rows * (cases.weights * risks * (1 - risks)) @ rows.T
-    pulls = np.linalg.pinv(information)[-1] @ rows * cases.weights * (cases.positive - risks)
-    return squared_length(cases.by_unit(pulls)) if has_variance(cases) else math.nan
 
 
 def brier_score(cases: Cases, confidence: float) -> Estimate:

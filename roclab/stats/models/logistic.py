@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from roclab.arrays import BoolArray, FloatArray, IntArray, WeightArray
+from roclab.stats.curve.tally import Cases
 from roclab.stats.models.newton import CONVERGED, DIVERGED, MOST_STEPS, log_likelihood, newton
 
 CLUSTERS_PER_TERM, MANY_CLUSTERS = 30, 500  # from either number on, the plain sandwich will do
@@ -164,6 +165,13 @@ def _sandwich(
             others = information * (1 + 1e-8) - own @ own.T
             pulls[:, cluster] = np.linalg.solve(others, scores[:, cluster])
     return np.asarray(pulls @ pulls.T)
+
+
+def design_covariance(fit: Fit, cases: Cases, terms: FloatArray, risks: FloatArray) -> FloatArray:
+    """The sandwich under the cases' design, of a fit that took their weights for counts."""
+    pulls = with_constant(terms) * cases.weights * (cases.positive - risks)
+    by_unit = fit.covariance @ np.array(list(map(cases.by_unit, pulls)))
+    return np.asarray(by_unit @ by_unit.T)
 
 
 def predict(coefficients: FloatArray, terms: FloatArray) -> FloatArray:

@@ -7,7 +7,7 @@ import math
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from roclab.arrays import FloatArray
 from roclab.stats.curve.tally import Cases
@@ -37,15 +37,29 @@ def nested_test(smaller: FloatArray, larger: FloatArray, cases: Cases) -> Nested
         cases: Their classes, counts and clusters.
     """
     kept = _independent(smaller, cases)
-    terms = _independent(np.vstack([kept, larger]), cases)
+    return _test(kept, _independent(np.vstack([kept, larger]), cases), cases)
+
+
+def overall_test(terms: FloatArray, cases: Cases) -> NestedTest:
+    """The same test of all the terms of a fitted model, whose log odds are the cases' scores."""
+    return _test(terms[:0], terms, cases, cases.scores)
+
+
+def _test(
+    kept: FloatArray, terms: FloatArray, cases: Cases, log_odds: FloatArray | None = None
+) -> NestedTest:
+    """`terms` are independent and start with the `kept` ones. `log_odds` are of their fit."""
     added = len(terms) - len(kept)
     try:
         reduced = fit_logistic(kept, cases.positive, cases.weights)
         risk = expit(predict(reduced.coefficients, kept))
         curvature = risk * (1 - risk) * cases.weights
         if cases.subjects is None and curvature.sum() >= LEAST_INFORMATION * (len(terms) + 1):
-            full = fit_logistic(terms, cases.positive, cases.weights)
-            gain = max(2 * (full.log_likelihood - reduced.log_likelihood), 0.0)
+            if log_odds is None:
+                full = fit_logistic(terms, cases.positive, cases.weights)
+                log_odds = predict(full.coefficients, terms)
+            likelihood = cases.weights @ log_expit(np.where(cases.positive, log_odds, -log_odds))
+            gain = max(2 * (float(likelihood) - reduced.log_likelihood), 0.0)
             return NestedTest("likelihood_ratio", gain if added else math.nan, added)
         new = Basis.of(terms, curvature).rows[1 + len(kept) :]
     except (CollinearError, SeparationError):

@@ -13,6 +13,7 @@ from roclab.stats.estimates import critical_value
 from roclab.stats.models.logistic import (
     CollinearError,
     SeparationError,
+    design_covariance,
     fit_logistic,
     predict,
     with_constant,
@@ -61,10 +62,8 @@ def smooth_calibration(cases: Cases, confidence: float) -> SmoothCalibration | N
     grid = with_constant(_spline(logit(predicted), logit(knots)))
     variances, df = (fit.covariance @ grid * grid).sum(axis=0), None
     if not cases.is_simple:
-        pulls = with_constant(terms) * weights * (cases.positive - fitted)
-        by_unit = fit.covariance @ np.array(list(map(cases.by_unit, pulls)))
         # The sandwich is too small in a tail that holds only one class.
-        sandwich = (by_unit @ by_unit.T @ grid * grid).sum(axis=0)
+        sandwich = (design_covariance(fit, cases, terms, fitted) @ grid * grid).sum(axis=0)
         variances = np.maximum(sandwich, variances * weights.sum() / cases.size)
         df = max(min(effective_sizes(cases, confidence=confidence)) - len(grid), 1.0)
     centre, reach = (

@@ -9,7 +9,7 @@ import numpy as np
 from roclab.arrays import FloatArray, IntArray
 from roclab.stats.estimates import Interval, interval
 
-Confidence: TypeAlias = FloatArray | float  # for all figures, or for each
+ConfidenceLevels: TypeAlias = FloatArray | float  # for all figures, or for each
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Replicated:
     hold_estimates: bool
 
     def limits(
-        self, estimates: FloatArray, lower: Confidence, upper: Confidence | None = None
+        self, estimates: FloatArray, lower: ConfidenceLevels, upper: ConfidenceLevels | None = None
     ) -> tuple[FloatArray, FloatArray]:
         """Each figure's limits, given the two-sided confidence at which to take one or each."""
         upper = lower if upper is None else upper
@@ -47,7 +47,7 @@ class Replicated:
         return low, high
 
     def intervals(
-        self, estimates: FloatArray, lower: Confidence, upper: Confidence | None = None
+        self, estimates: FloatArray, lower: ConfidenceLevels, upper: ConfidenceLevels | None = None
     ) -> list[BootstrapInterval]:
         low, high = self.limits(estimates, lower, upper)
         intervals = map(interval, low.tolist(), high.tolist())
@@ -60,8 +60,13 @@ def tail_size(total: int, confidence: float) -> int:
 
 
 def least(values: FloatArray, count: int) -> FloatArray:
-    """Of each row, the least values in no particular order. NaN counts as the greatest."""
-    return values if values.shape[1] <= count else np.partition(values, count - 1)[:, :count]
+    """Of each row, the least values in no particular order. NaN counts as the greatest.
+
+    The rows are reordered in place.
+    """
+    if values.shape[1] > count:
+        values.partition(count - 1)
+    return values[:, :count]
 
 
 def _quantiles(values: FloatArray, positions: FloatArray) -> FloatArray:

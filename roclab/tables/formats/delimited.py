@@ -24,6 +24,7 @@ from roclab.tables.options import FileOptions
 from roclab.tables.sheet import TOP_ROWS, Sheet
 
 _BLOCK_BYTES = 2**22
+_COLUMN_BYTES = 2**12  # a block's least for each column, since every block pays for each
 
 
 class _Uneven(NamedTuple):
@@ -44,9 +45,10 @@ def read_delimited(
     width = max(len(head.names), head.usual_width)
     require_size(line_count, width, limits, pointer)
 
-    columns, uneven = _split(content, head.separator, width, '"' in text, pointer)
+    has_quotes = '"' in text
+    columns, uneven = _split(content, head.separator, width, has_quotes, pointer)
     lines: range | IntArray = range(head.line, head.line + len(columns[0]))
-    if len(lines) != line_count or _has_line_break(column[-1:] for column in columns):
+    if len(lines) != line_count or (has_quotes and _has_line_break(c[-1:] for c in columns)):
         lines = _checked_lines(text, head, pointer)
         if len(lines) != len(columns[0]):
             message = "Spaces before a quote leave it unclear where a cell of several lines ends."
@@ -119,11 +121,11 @@ def _split(
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = list(map(str, range(width)))
+    names, block = list(map(str, range(width))), max(_BLOCK_BYTES, width * _COLUMN_BYTES)
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(content),
-            arrow_csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
+            arrow_csv.ReadOptions(use_threads=False, block_size=block, column_names=names),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=has_quotes,
@@ -134,7 +136,7 @@ def _split(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())
             ),
         )
-        columns = [column.combine_chunks() for column in table.columns]
+        columns = [column.chunk(0) for column in table.combine_chunks().columns]
         return _with_ragged(columns, ragged, separator) if ragged else (columns, _Uneven(None, []))
     except (pa.ArrowInvalid, csv.Error):
         message = "A line is far too long, or a quote is never closed."

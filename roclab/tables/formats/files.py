@@ -12,12 +12,12 @@ from itertools import chain
 import charset_normalizer
 
 from roclab.errors import Fault, InputError
+from roclab.garbage import collection_paused
 from roclab.limits import Limits
 from roclab.tables.formats import json_text
 from roclab.tables.formats.clinical import hl7
 from roclab.tables.formats.clinical.fhir import is_fhir, read_fhir_files
 from roclab.tables.formats.delimited import read_delimited
-from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.formats.json_data import read_json
 from roclab.tables.formats.parquet import read_parquet
 from roclab.tables.formats.size import most_object_cells

@@ -82,7 +82,7 @@ def _likeliest_header(rows: Sequence[Sequence[str]]) -> int:
     return first
 
 
-def has_number(row: Sequence[str]) -> bool:
+def has_number(row: Iterable[str]) -> bool:
     """Whether any cell is a bare number."""
     return any((number := parse_number(cell, ".")) and not number.suffix for cell in row)
 
@@ -151,12 +151,14 @@ def find_body(
 def _units(row: Sequence[str], next_row: Sequence[str]) -> dict[int, str] | None:
     """The units in a row that holds little but units, or dashes for none, above numbers."""
     cells = {at: text for at, cell in enumerate(row) if (text := tidy(cell).strip("()[]"))}
+    if has_number(cells.values()):
+        return None
     units = {at: cell for at, cell in cells.items() if looks_like_unit(cell)}
     if not units:
         is_dashes = all(cell == "-" and has_number([next_row[at]]) for at, cell in cells.items())
         return {} if is_dashes else None
     words = [cell for cell in cells.values() if cell != "-"]
-    is_units = len(units) * 2 >= len(words) and not has_number(words)
+    is_units = len(units) * 2 >= len(words)
     return units if is_units and has_number([next_row[at] for at in units]) else None
 
 

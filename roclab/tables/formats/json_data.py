@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from roclab.errors import Fault, InputError
 from roclab.limits import Limits
+from roclab.tables.column import Cells, is_doubles
 from roclab.tables.formats.grid import SEARCHED_CELLS, names_found
 from roclab.tables.formats.size import require_size
 from roclab.tables.sheet import TOP_ROWS, Sheet
@@ -74,7 +75,7 @@ def _from_lists(names: list[Any], rows: list[Any], limits: Limits, pointer: str)
 
 
 def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
-    if strays := [name for name, cells in data.items() if not isinstance(cells, list | pa.Array)]:
+    if strays := [name for name, cells in data.items() if not _is_column(cells)]:
         message = "A column must be a list of values."
         raise InputError("invalid_data", (Fault(message, pointer, name) for name in strays))
     columns = list(data.values())
@@ -91,7 +92,21 @@ def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
             ),
         )
     require_size(lengths[0], len(columns), limits, pointer)
-    return Sheet("json", list(data), columns.__getitem__, range(1, lengths[0] + 1))
+
+    def fetch(position: int) -> Cells:
+        cells = columns[position]
+        return pa.array(cells, from_pandas=True) if is_doubles(cells) else cells  # NaN becomes null
+
+    def peek(position: int) -> Cells:
+        cells = columns[position]
+        return [0] if is_doubles(cells) else cells  # a number can stand in for any other
+
+    rows = range(1, lengths[0] + 1)
+    return Sheet("json", list(data), fetch, rows, peek=peek, unconverted=columns.__getitem__)
+
+
+def _is_column(cells: object) -> bool:
+    return isinstance(cells, (list, pa.Array)) or is_doubles(cells)
 
 
 def _from_rows(data: list[Any], limits: Limits, pointer: str) -> Sheet:

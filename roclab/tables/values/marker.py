@@ -75,7 +75,7 @@ def read_marker(cells: MarkerCells, reading: Reading, conventions: Conventions) 
         )
     _refuse_placeholders(values, signs, column, conventions.absences)
     scale = Scale(_unit(parsed, cells, reading))
-    if unit_key(scale.unit or "") in _VOLUMES_AND_TIMES:
+    if scale.unit and unit_key(scale.unit) in _VOLUMES_AND_TIMES:
         flagged = parsed.rows_where(lambda meaning: meaning.flag in ("L", "H"))
         if len(flagged):
             message = 'This letter may be a flag, or litres or hours. Say which in "recode".'

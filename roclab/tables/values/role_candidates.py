@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from roclab.tables.column import Column, cell_text
+from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import name_key
 from roclab.tables.values.absence import USUAL_ABSENCES
-from roclab.tables.values.signs import OMOP_OPERATORS, sign_of, symbols_for_codes
+from roclab.tables.values.signs import (
+    ABOVE_LIMIT,
+    BELOW_LIMIT,
+    OMOP_OPERATORS,
+    sign_of,
+    symbols_for_codes,
+)
 from roclab.tables.values.statuses import CORRECTED, FINAL, status_of
 from roclab.tables.values.units import is_surely_unit, unit_key
 
@@ -59,12 +66,12 @@ def distinct_texts(column: Column) -> list[str]:
     return [text for text in dict.fromkeys(texts) if not USUAL_ABSENCES.is_blank(text)]
 
 
-def first_texts(top: Column) -> list[str] | None:
+def first_texts(sheet: Sheet, position: int) -> list[str] | None:
     """The texts in a column's first cells, or None if it plainly holds numbers."""
-    first = cell_text(top.label_of(top.cell(0))) if len(top) else None
+    first = sheet.first_text(position)
     if first and _NUMBER.fullmatch(first) and first not in OMOP_OPERATORS:
         return None
-    texts = distinct_texts(top)
+    texts = distinct_texts(sheet.top(position))
     symbols = symbols_for_codes(texts)
     return [symbols.get(text, text) for text in texts]
 
@@ -115,7 +122,8 @@ def _judge_statuses(one: Candidate, texts: list[str]) -> Candidate | None:
 RULES: dict[Role, RoleRules] = {
     "sign": RoleRules(
         re.compile(
-            "signs?|symbol|operator|operand|comparator|qualifier|modifier|prefix"
+            f"{BELOW_LIMIT.pattern}|{ABOVE_LIMIT.pattern}"
+            "|signs?|symbol|operator|operand|comparator|qualifier|modifier|prefix"
             "|cens(?:ored|oring)?|vorzeichen|tvalchar"
         ),
         re.compile("(?<!p)ref|range|normal"),
@@ -135,3 +143,4 @@ RULES: dict[Role, RoleRules] = {
         _judge_statuses,
     ),
 }
+ANY_HEADING = re.compile("|".join(rules.heading.pattern for rules in RULES.values()))

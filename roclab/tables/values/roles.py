@@ -9,14 +9,15 @@ import re
 from bisect import bisect
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import chain
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from roclab.arrays import FloatArray
 from roclab.errors import Fault, InputError
+from roclab.memo import remembered
 from roclab.tables.column import Column
 from roclab.tables.options import Reading
 from roclab.tables.sheet import Sheet
@@ -24,6 +25,7 @@ from roclab.tables.spelling import name_key, quoted
 from roclab.tables.values import omop
 from roclab.tables.values.results import Conventions, parse_cells
 from roclab.tables.values.role_candidates import (
+    ANY_HEADING,
     RESULT_STATUS,
     RULES,
     Candidate,
@@ -31,7 +33,7 @@ from roclab.tables.values.role_candidates import (
     distinct_texts,
     first_texts,
 )
-from roclab.tables.values.signs import read_signs, symbols_for_codes
+from roclab.tables.values.signs import read_signs, symbols_for_codes, symbols_for_flags
 from roclab.tables.values.units import split_heading, unit_key
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
@@ -43,16 +45,14 @@ _MOST_FAULTS = 200  # a column with more different texts is not read to its end
 class RoleFinder:
     """Finds roles in one sheet. `results` is always the position of a column of results."""
 
-    def __init__(self, sheet: Sheet, conventions: Conventions) -> None:
+    def __init__(self, sheet: Sheet, conventions: Conventions, outcome: str | None = None) -> None:
+        """The column that is named as the `outcome` has that role, and no other."""
         self._sheet = sheet
         self._conventions = conventions
+        self._outcome = sheet.positions(outcome) if outcome else []
         self._keys = [name_key(split_heading(name)[0]) for name in sheet.names]
         self._positions = {key: position for position, key in enumerate(self._keys) if key}
-        self._first_texts = cache(lambda position: first_texts(sheet.top(position)))
-        self._candidates = cache(self._find_candidates)
-        self._decoded = cache(self._with_codes_labelled)
-        self._variety = cache(self._count_different_numbers)
-        self._marks_limits = cache(self._signs_mark_limits)
+        self.memo: dict[object, Any] = {}
 
     def column(
         self, role: Role, stated: str | None, *, results: int, pointer: str, is_long: bool
@@ -133,16 +133,30 @@ class RoleFinder:
         is_taken = is_far and any(self._marks_limits(signs, at, False) for at in fitting)
         return False if is_taken or signs + 1 in fitting else None
 
-    def _find_candidates(self, role: Role) -> dict[int | None, list[Candidate]]:
+    @remembered
+    def _suspects(self) -> dict[int, list[str] | None]:
+        """The first texts of each column that is not plainly one of numbers under any heading."""
+        found: dict[int, list[str] | None] = {}
+        for position, key in enumerate(self._keys):
+            texts = None
+            with suppress(InputError):
+                texts = first_texts(self._sheet, position)
+            if (texts is not None or ANY_HEADING.search(key)) and position not in self._outcome:
+                found[position] = texts
+        return found
+
+    @remembered
+    def _candidates(self, role: Role) -> dict[int | None, list[Candidate]]:
         """The columns that suit a role, by the column of results that they are named after."""
         rules = RULES[role]
         found: dict[int | None, list[Candidate]] = {None: []}
-        for position, key in enumerate(self._keys):
+        for position, texts in self._suspects().items():
+            key = self._keys[position]
             if key == omop.SOURCE_UNITS and omop.UNIT_CONCEPTS in self._positions:
                 continue  # it is read as a part of that column
             is_headed = bool(rules.heading.search(key))
             with suppress(InputError):  # a column that cannot be read has no role
-                if not (is_headed or rules.may_suit(self._first_texts(position))):
+                if not (is_headed or rules.may_suit(texts)):
                     continue
                 column = self._decoded(position, "")
                 if one := rules.judge(
@@ -153,14 +167,16 @@ class RoleFinder:
                         found.setdefault(namesake, []).append(replace(one, namesake=namesake))
         return found
 
-    def _with_codes_labelled(self, position: int, pointer: str) -> Column:
-        """A column in which OMOP's and i2b2's codes are labelled with their signs or units."""
+    @remembered
+    def _decoded(self, position: int, pointer: str) -> Column:
+        """A column whose flags, or OMOP's or i2b2's codes, are labelled with their meanings."""
         column = self._sheet.column_at(position, pointer)
         if self._keys[position] == omop.UNIT_CONCEPTS:
             source = self._positions.get(omop.SOURCE_UNITS)
-            texts = None if source is None else self._sheet.column_at(source, pointer)
-            return omop.units_for_concepts(column, texts)
-        symbols = symbols_for_codes(distinct_texts(column))
+            written = None if source is None else self._sheet.column_at(source, pointer)
+            return omop.units_for_concepts(column, written)
+        texts = distinct_texts(column)
+        symbols = symbols_for_flags(self._keys[position], texts) or symbols_for_codes(texts)
         return replace(column, value_labels=symbols) if symbols else column
 
     def _namesake(self, position: int, role: Role) -> int | None:
@@ -180,7 +196,8 @@ class RoleFinder:
         """Whether there is such a column, with more different numbers than an outcome has."""
         return 0 <= position < len(self._keys) and self._variety(position) > 2
 
-    def _count_different_numbers(self, position: int) -> int:
+    @remembered
+    def _variety(self, position: int) -> int:
         numbers = self._numbers(position)
         return len(np.unique(numbers[~np.isnan(numbers)]))
 
@@ -191,7 +208,8 @@ class RoleFinder:
             return parse_cells(column, reading, self._conventions, _MOST_FAULTS).values
         return np.full(len(self._sheet.rows), np.nan)
 
-    def _signs_mark_limits(self, position: int, results: int, may_be_several: bool) -> bool:
+    @remembered
+    def _marks_limits(self, position: int, results: int, may_be_several: bool) -> bool:
         """Whether these signs mark only the results' extremes, or a few values that recur."""
         if not self._holds_results(results):
             return False

@@ -32,7 +32,7 @@ STATUSES = {
 log = logging.getLogger(__name__)
 
 
-class Worker(ThreadWorker):  # type: ignore[misc]
+class HttpWorker(ThreadWorker):  # type: ignore[misc]
     """Gives a connection a thread only once its request's headers have arrived."""
 
     def __init__(self, *arguments: Any) -> None:

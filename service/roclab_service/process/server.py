@@ -19,7 +19,7 @@ from roclab_service.app import create_app, warm_up
 from roclab_service.http.context import Service
 from roclab_service.http.turns import answer_in_child
 from roclab_service.options import HttpOptions
-from roclab_service.process.connections import Worker
+from roclab_service.process.connections import HttpWorker
 from roclab_service.process.forker import Forker
 from roclab_worker.wiring import prepare, start_expiry
 
@@ -65,7 +65,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         config = {
             "bind": options.address,
             "workers": options.api_processes,
-            "worker_class": Worker,
+            "worker_class": HttpWorker,
             "worker_connections": connections,
             "threads": connections // 2,  # started on demand; each key has its own limit
             "keepalive": 75,  # longer than the idle time of common load balancers
@@ -86,7 +86,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Flask:
         return self.flask_app
 
-    def _start_forker(self, worker: Worker) -> None:
+    def _start_forker(self, worker: HttpWorker) -> None:
         """Only a service with several keys has another key to shield from a large request."""
         if len(self.service.shares) > 1:
             self.service.forker = Forker(partial(answer_in_child, self.flask_app), worker.sockets)

@@ -6,7 +6,7 @@ from roclab.analysis.cohort.case_list import cases_csv
 from roclab.analysis.figures import analyse
 from roclab.analysis.planning import Plan, PlanSpec, plan
 from roclab.analysis.prepare import select_cases
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
 from roclab.schemas.derive import load
 from roclab_service.http.answers import answer
@@ -20,7 +20,7 @@ blueprint = resource("analyses", "/v1", __doc__)
 
 
 @blueprint.post("/analyses")
-@operation(body=Spec, upload=True, example=examples.STUDY, answers={200: Result})
+@operation(body=Spec, upload=True, example=examples.STUDY, answers={200: StudyResult})
 def create_analysis() -> Response:
     """Analyse a study now
 

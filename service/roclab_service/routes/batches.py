@@ -26,7 +26,7 @@ from roclab_service.http.room import require_room
 from roclab_service.http.turns import in_turn
 from roclab_service.routes import examples
 from roclab_service.routes.jobs import Paging
-from roclab_service.routes.studies import Draft, StudyReader
+from roclab_service.routes.studies import CostedStudy, StudyReader
 from roclab_service.routes.submissions import (
     IDEMPOTENCY_KEY,
     Polling,
@@ -79,7 +79,7 @@ def _submit() -> Response:
     reader, makers = StudyReader(specs, payload.uploads), []
     for index, (study_id, own) in enumerate(studies.items()):
         place = f"/studies/{index}"
-        draft: Draft | InputError
+        draft: CostedStudy | InputError
         try:
             draft = reader.read(specs[index], place)
         except InputError as error:
@@ -93,7 +93,7 @@ def _submit() -> Response:
     return report(batch, 202)
 
 
-def _prepare(draft: Draft | InputError, inherited: Set[str], place: str) -> Study:
+def _prepare(draft: CostedStudy | InputError, inherited: Set[str], place: str) -> Study:
     """Prepare one study. Its faults point to where each key was written."""
 
     def relocate(fault: Fault) -> Fault:

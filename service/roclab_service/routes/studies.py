@@ -29,7 +29,7 @@ ADVICE = "Send fewer studies at once, smaller models, or a table that has only t
 
 
 @dataclass(frozen=True)
-class Draft:
+class CostedStudy:
     """A valid spec with its tables and its cost. No case has been selected yet."""
 
     spec: Spec
@@ -61,7 +61,7 @@ class StudyReader:
         self._count_uses([source for body in bodies for source in _sources(body)])
         self.require_affordable()
 
-    def read(self, body: Any, pointer: str = "") -> Draft:
+    def read(self, body: Any, pointer: str = "") -> CostedStudy:
         """Validate one spec and open its tables. Raises InputError for its own faults."""
         spec, tables = tables_from(
             body,
@@ -74,7 +74,7 @@ class StudyReader:
         cost.require_within(self._limits)
         self._seconds += cost.preparing_seconds
         self._memory += cost.case_bytes
-        return Draft(spec, tables, cost)
+        return CostedStudy(spec, tables, cost)
 
     def require_affordable(self) -> None:
         """Require the time, and a turn that is large enough, for what has been read so far."""
@@ -127,7 +127,7 @@ class StudyReader:
         return self._datasets[dataset_id]
 
 
-def read_draft(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> Draft:
+def read_draft(body: Any, uploads: Mapping[str, Sequence[Upload]]) -> CostedStudy:
     """The one study of a request that is not a batch."""
     reader = StudyReader([body], uploads)
     draft = reader.read(body)
@@ -143,7 +143,7 @@ def posted_tables() -> tuple[Spec, list[Table]]:
     return draft.spec, draft.tables
 
 
-def quick_draft() -> Draft:
+def quick_draft() -> CostedStudy:
     """The posted study, for a route that answers with its figures at once."""
     payload, allowed = read_payload(), current().limits.request_seconds
     draft = read_draft(payload.body, payload.uploads)

@@ -24,7 +24,7 @@ from roclab.analysis.measures.cutoffs.options import Options
 from roclab.analysis.measures.cutoffs.rules import PlacedRule
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Runner, Task
 from roclab.analysis.rates import Charge, Rate
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
 from roclab.document.blocks import Content
@@ -87,16 +87,16 @@ class McNemarComparison(Comparison[Figures]):
             found = replace(found, non_inferiority=_non_inferiority(found, margin, spec.confidence))
         return found
 
-    def findings(self, found: Figures, result: Result) -> Iterator[str]:
+    def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
         return wording.findings(found, result)
 
-    def overview(self, result: Result, names: Mapping[str, str]) -> Iterator[str]:
+    def overview(self, result: StudyResult, names: Mapping[str, str]) -> Iterator[str]:
         return wording.overview(self.pairs_of(result), result, names)
 
-    def tables(self, result: Result) -> Content:
+    def tables(self, result: StudyResult) -> Content:
         return wording.tables(self.pairs_of(result), result)
 
-    def methods(self, result: Result) -> Iterator[str]:
+    def methods(self, result: StudyResult) -> Iterator[str]:
         return wording.methods(self.pairs_of(result), result)
 
 

@@ -11,7 +11,7 @@ from roclab.analysis.comparisons.mcnemar.results import (
     UnpairedCutoffs,
 )
 from roclab.analysis.measures.cutoffs.wording import measure_names, printed_rule
-from roclab.analysis.results import Result
+from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
@@ -28,10 +28,10 @@ from roclab.document.wording import (
 from roclab.stats.comparisons.mcnemar import McNemar
 
 AtCutoffs: TypeAlias = CutoffComparison | UnpairedCutoffs
-Curves: TypeAlias = Mapping[str, Any]  # by name
+CurvesByName: TypeAlias = Mapping[str, Any]  # by name
 
 
-def findings(found: Figures, result: Result) -> Iterator[str]:
+def findings(found: Figures, result: StudyResult) -> Iterator[str]:
     spec, curves = result.spec, {curve.name: curve for curve in result.curves}
     names, is_yes_no = measure_names(spec), _is_yes_no(found, curves)
     if is_yes_no and not found.at_cutoffs:
@@ -72,7 +72,9 @@ def _summed_up(found: Figures, at: AtCutoffs, spec: Spec) -> Iterator[str]:
         )
 
 
-def overview(pairs: Sequence[Figures], result: Result, shown: Mapping[str, str]) -> Iterator[str]:
+def overview(
+    pairs: Sequence[Figures], result: StudyResult, shown: Mapping[str, str]
+) -> Iterator[str]:
     spec, pairs = result.spec, [found for found in pairs if found.at_cutoffs]
     compared = [at for found in pairs for at in found.at_cutoffs]
     if len(compared) == 1:
@@ -89,7 +91,7 @@ def overview(pairs: Sequence[Figures], result: Result, shown: Mapping[str, str])
         )
 
 
-def tables(pairs: Sequence[Figures], result: Result) -> Content:
+def tables(pairs: Sequence[Figures], result: StudyResult) -> Content:
     curves, names = {curve.name: curve for curve in result.curves}, measure_names(result.spec)
 
     def rows(*, of_mcnemar: bool) -> Iterator[Row]:
@@ -135,7 +137,7 @@ def tables(pairs: Sequence[Figures], result: Result) -> Content:
     )
 
 
-def methods(pairs: Sequence[Figures], result: Result) -> Iterator[str]:
+def methods(pairs: Sequence[Figures], result: StudyResult) -> Iterator[str]:
     adjusted = "the delta method, with half a case added to each cell"
     if any(found.mcnemar for found in pairs):
         yield (
@@ -156,11 +158,11 @@ def methods(pairs: Sequence[Figures], result: Result) -> Iterator[str]:
         yield f"These tests were one-sided: A does {'better' if 'greater' in sided else 'worse'}."
 
 
-def _is_yes_no(found: Figures, curves: Curves) -> bool:
+def _is_yes_no(found: Figures, curves: CurvesByName) -> bool:
     return bool(curves[found.a].yes_no and curves[found.b].yes_no)
 
 
-def _rules(found: Figures, at: AtCutoffs, curves: Curves) -> Iterator[str]:
+def _rules(found: Figures, at: AtCutoffs, curves: CurvesByName) -> Iterator[str]:
     for curve, rule in ((curves[found.a], at.rule_a), (curves[found.b], at.rule_b)):
         # Of cutoffs with one rule, the one that was compared is not chosen on these cases.
         settled = (cut for cut in curve.cutoffs if cut.rule == rule and cut.origin != "data")

@@ -8,7 +8,7 @@ from annotated_types import Gt, MaxLen
 from roclab.analysis.comparisons.pairs import OverCurves
 from roclab.analysis.comparisons.results import Difference
 from roclab.analysis.options import refusal
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.spec import Bounds, OneOrMore, Outcome, Sample
 from roclab.stats.estimates import Interval
 
@@ -95,7 +95,7 @@ class ConcordanceComparison:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result):
+class Figures(StudyResult):
     concordance: Annotated[
         tuple[Concordance, ...], "With follow-up time, one for each marker and group."
     ] = ()

@@ -10,12 +10,12 @@ import numpy as np
 
 from roclab.analysis.designs.multiclass.classes import ClassScore
 from roclab.analysis.parts import Arrays, Design
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.study import CurveData, Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Paragraph, Row
 from roclab.document.wording import with_interval
-from roclab.stats.curve.multiclass import MeanAuc, Term, against_strata, mean_auc, summed
+from roclab.stats.curve.multiclass import Linearized, MeanAuc, against_strata, mean_auc, summed
 from roclab.stats.curve.tally import shared_rows
 from roclab.tables import Label
 from roclab.tables.spelling import label_key
@@ -52,7 +52,7 @@ class Multiclass:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result[ClassCurve]):
+class Figures(StudyResult[ClassCurve]):
     multiclass: Annotated[tuple[Multiclass, ...], "With several classes or stages."] = ()
 
 
@@ -159,7 +159,9 @@ def _summary(curves: Sequence[CurveData], confidence: float) -> Multiclass:
     weighted = summed(rest, (np.bincount(classes, cases.frequencies) / cases.size).tolist())
     # A case also moves the weights, towards its own class.
     own_auc = np.array([term.value for term in rest])[classes]
-    weighted = Term(weighted.value, weighted.influence + (own_auc - weighted.value) / cases.size)
+    weighted = Linearized(
+        weighted.value, weighted.influence + (own_auc - weighted.value) / cases.size
+    )
     return replace(
         found,
         pairwise=mean(summed(each, [1 / pairs] * count)),

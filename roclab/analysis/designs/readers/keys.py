@@ -5,7 +5,7 @@ from typing import Annotated
 
 from roclab.analysis.comparisons.pairs import OverCurves
 from roclab.analysis.options import refusal
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.analysis.spec import Sample
 from roclab.stats.estimates import Interval
 from roclab.tables import Label
@@ -87,7 +87,7 @@ class ReaderAnalysis(OverCurves):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result):
+class Figures(StudyResult):
     readers: Annotated[
         tuple[ReaderAnalysis, ...], "In a reader study, one for each marker and group."
     ] = ()

@@ -26,6 +26,7 @@ from roclab.analysis.results import CaseSummary, Exclusion
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.errors import Fault, InputError
+from roclab.garbage import collection_paused
 from roclab.stats.curve.screen import Screen, screen
 from roclab.tables import Label, Scale, Table
 
@@ -128,6 +129,7 @@ class ScreenDesign(ScreenPresentation):
         )
 
 
+@collection_paused()
 def _markers(
     found: Screen, names: Sequence[str], group: Label | None, sample: str | None
 ) -> list[ScreenedMarker]:

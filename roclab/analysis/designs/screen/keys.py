@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import MaxLen
 
-from roclab.analysis.results import CaseSummary, Result
+from roclab.analysis.results import CaseSummary, StudyResult
 from roclab.analysis.spec import Direction, Sample
 from roclab.stats.estimates import Interval
 from roclab.tables import Label
@@ -75,6 +75,6 @@ class ScreenSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(Result):
+class Figures(StudyResult):
     screen: Annotated[tuple[ScreenedMarker, ...], "By group, then in the table's order."] = ()
     screens: Annotated[tuple[ScreenSummary, ...], "In a screen, one for each group."] = ()

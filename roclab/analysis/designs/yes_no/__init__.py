@@ -14,10 +14,11 @@ from roclab.analysis.measures.cutoffs.options import Options
 from roclab.analysis.measures.cutoffs.wording import OVERALL_METHODS, measure_names
 from roclab.analysis.options import Compare, refusal
 from roclab.analysis.parts import HOOKS, Design, Hook, Part
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Sample, Spec
 from roclab.document.blocks import Content, Row
 from roclab.document.wording import percent, prevalences_text, with_limits
+from roclab.stats.accuracy.proportions import PROPORTION_NAMES
 from roclab.tables.spelling import listed
 
 # Keys of a spec that ask about the thresholds of a scale.
@@ -59,7 +60,7 @@ class YesNoDesign(Design):
 
         return {part: HOOKS for part in (*MEASURES, *COMPARISONS) if part is not mcnemar.PART}
 
-    def study_warnings(self, result: Result[Figures]) -> Iterator[Concern]:
+    def study_warnings(self, result: StudyResult[Figures]) -> Iterator[Concern]:
         for curve in result.curves:
             if curve.yes_no:
                 yield from (one._replace(curves=(curve.name,)) for one in _concerns(curve))
@@ -80,7 +81,7 @@ class YesNoDesign(Design):
                 f"{names['sensitivity']} was {first} and {names['specificity']} {second}."
             )
 
-    def overview(self, result: Result[Figures], names: Mapping[str, str]) -> Iterator[str]:
+    def overview(self, result: StudyResult[Figures], names: Mapping[str, str]) -> Iterator[str]:
         for key in ("sensitivity", "specificity") if _tests(result) else ():
             shares = [(getattr(c.cutoffs[0], key).estimate, names[c.name]) for c in _tests(result)]
             ends = (f"{percent(share)} ({name})" for share, name in (min(shares), max(shares)))
@@ -89,7 +90,7 @@ class YesNoDesign(Design):
     def main_rows(self, curve: Figures, spec: Spec) -> list[Row]:
         return [tables.main_row(curve, spec)] if curve.yes_no else []
 
-    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+    def main_notes(self, result: StudyResult[Figures]) -> Iterator[str]:
         if result.spec.is_agreement:
             yield "PPA, NPA: positive and negative percent agreement with the comparator."
         elif tests := _tests(result):
@@ -97,14 +98,14 @@ class YesNoDesign(Design):
             yield "LR+, LR−: likelihood ratios of a positive and a negative result."
             yield f"PPV, NPV: positive and negative predictive values, at {at}."
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         return tables.tables(_tests(result), result.spec)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         spec, tests = result.spec, _tests(result)
         if not tests:
             return
-        name = "Wilson" if spec.proportion_interval == "wilson" else "Clopper-Pearson"
+        name = PROPORTION_NAMES[spec.proportion_interval]
         yield "Results were taken as positive or negative by their labels, as they were reported."
         yield f"Proportions have {name} intervals."
         if spec.is_agreement:
@@ -122,7 +123,7 @@ class YesNoDesign(Design):
             yield f"The {kind} bootstrap had {spec.bootstrap.replicates:,} replicates."
 
 
-def _tests(result: Result[Figures]) -> list[Figures]:
+def _tests(result: StudyResult[Figures]) -> list[Figures]:
     return [curve for curve in result.curves if curve.yes_no and curve.cutoffs]
 
 

@@ -13,11 +13,12 @@ from roclab.analysis.measures.cutoffs.rules import PlacedRule
 from roclab.analysis.measures.cutoffs.thresholds import midpoint, rounded, rule_text
 from roclab.analysis.parts import Measure, Statistic
 from roclab.analysis.rates import Charge, CurveShape, Rate
-from roclab.analysis.results import Concern, Result
+from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Row
 from roclab.document.wording import MOST_LISTED, percent, six_digits, stated_percent
+from roclab.stats.accuracy.proportions import PROPORTION_NAMES
 from roclab.stats.accuracy.ranges import Accuracy, accuracy, sides
 from roclab.stats.curve.tally import Cases
 from roclab.stats.resampling.limits import Replicated
@@ -142,13 +143,13 @@ class CutoffsMeasure(Measure[Options, Figures]):
     def main_rows(self, curve: Figures, spec: Options) -> list[Row]:
         return [tables.accuracy_row(curve, cutoff) for cutoff in curve.cutoffs if not cutoff.role]
 
-    def main_notes(self, result: Result[Figures]) -> Iterator[str]:
+    def main_notes(self, result: StudyResult[Figures]) -> Iterator[str]:
         return tables.accuracy_notes(result, in_grey_zone=False)
 
-    def tables(self, result: Result[Figures]) -> Content:
+    def tables(self, result: StudyResult[Figures]) -> Content:
         return tables.accuracy_at_cutoffs(result)
 
-    def methods(self, result: Result[Figures]) -> Iterator[str]:
+    def methods(self, result: StudyResult[Figures]) -> Iterator[str]:
         spec, cutoffs = result.spec, [c for curve in result.curves for c in curve.cutoffs]
         if not cutoffs:
             return
@@ -163,7 +164,7 @@ class CutoffsMeasure(Measure[Options, Figures]):
             )
         if any(cutoff.rounded_threshold not in (None, cutoff.threshold) for cutoff in cutoffs):
             yield "A chosen threshold is shown with the fewest digits that give the same table."
-        name = "Wilson" if spec.proportion_interval == "wilson" else "Clopper-Pearson"
+        name = PROPORTION_NAMES[spec.proportion_interval]
         yield f"Proportions have {name} intervals, and likelihood ratios Koopman’s score intervals."
         if any(curve.cases.clusters is not None for curve in result.curves):
             yield "Both allow for clustering by the design effect."
@@ -204,7 +205,7 @@ class _Judged:
 def _cutoff(data: CurveData, placed: PlacedRule, spec: Options) -> Cutoff:
     def judge(cases: Cases, chosen: bool = placed.origin == "data") -> _Judged:
         point = cases.tally.point_of(placed.threshold.cut)
-        called, cleared = sides(cases, point, spec.inference, chosen=chosen)
+        called, cleared = sides(cases, point, spec.inference, chosen=chosen, lead=placed.lead)
         post_test = (
             PostTest(p, called.probability(p), cleared.probability(p)) for p in spec.pre_test
         )

@@ -49,7 +49,10 @@ def with_bootstrap(
     placed, again = rules.placed(data, spec), _chooses_again(spec)
     tables = TwoByTwo(*np.array([(c.tp, c.fp, c.tn, c.fn) for c in cutoffs]).T)
     estimates = tables.measures(spec.prevalence)
-    levels = [Level.of(spec.confidence, optimistic=bool(r.criterion) and not again) for r in placed]
+    levels = [
+        Level.of(spec.confidence, optimistic=bool(r.criterion) and not again, lead=r.lead)
+        for r in placed
+    ]
     flattered, other = np.hsplit(np.array(levels), 2)
     intervals = replicated[0].intervals(
         np.column_stack([estimates[name] for name in MEASURES]).ravel(),

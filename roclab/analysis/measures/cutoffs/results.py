@@ -11,7 +11,7 @@ from roclab.stats.resampling.limits import BootstrapInterval
 from roclab.tables import Label
 
 Operator: TypeAlias = Literal[">=", ">", "<=", "<"]
-Role: TypeAlias = Literal["rule_out", "rule_in"]
+GreyZoneRole: TypeAlias = Literal["rule_out", "rule_in"]
 Origin: TypeAlias = Literal["prespecified", "data", "derivation"]
 
 
@@ -66,7 +66,7 @@ class Cutoff(Accuracy):
     method: Annotated[CutoffMethod, "As in the spec."]
     target: Annotated[float | None, "As in the spec."]
     cost_ratio: Annotated[float | None, "As in the spec."]
-    role: Annotated[Role | None, "Set on the two cutoffs of a grey zone."]
+    role: Annotated[GreyZoneRole | None, "Set on the two cutoffs of a grey zone."]
     data_driven: Annotated[bool, "Whether the threshold was chosen from the data."]
     origin: Annotated[Origin, "`data` means from the very cases that it is judged on."]
     rule: Annotated[str, 'When a result is positive, such as "crp >= 12.5 mg/L".']

@@ -1,12 +1,13 @@
 """Which cutoff rules apply to a curve, and where each one falls."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from roclab.analysis.measures.cutoffs.options import CutoffRule, Options
-from roclab.analysis.measures.cutoffs.results import Operator, Origin, Role
+from roclab.analysis.measures.cutoffs.results import GreyZoneRole, Operator, Origin
 from roclab.analysis.measures.cutoffs.thresholds import (
     Threshold,
     observed,
@@ -21,6 +22,7 @@ from roclab.arrays import IntArray
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.cutoffs import Criterion
 from roclab.stats.curve.geometry import as_fraction
+from roclab.stats.curve.optimism import lead_over_no_test
 from roclab.stats.curve.tally import Cut, Tally
 from roclab.tables.spelling import label_key, listed
 
@@ -30,7 +32,7 @@ NO_TIES = np.empty(0, np.int64)
 @dataclass(frozen=True)
 class CurveRule:
     rule: CutoffRule
-    role: Role | None = None
+    role: GreyZoneRole | None = None
     fixed: Threshold | None = None
 
 
@@ -39,7 +41,7 @@ class PlacedRule:
     """A rule, and the threshold that it comes to on one curve."""
 
     rule: CutoffRule
-    role: Role | None
+    role: GreyZoneRole | None
     origin: Origin
     threshold: Threshold
     operator: Operator
@@ -48,6 +50,7 @@ class PlacedRule:
     tied_points: IntArray  # likewise
     point: int  # on the curve of the cases that it is judged on
     criterion: Criterion | None  # if those chose it
+    lead: float  # over using no test, in standard errors, if it was chosen for its cost
 
 
 def require_known_markers(spec: Options) -> None:
@@ -106,6 +109,9 @@ def _place(data: CurveData, own: CurveRule, prevalence: float | None) -> PlacedR
         best = cutoffs.best_points(choosing, criterion)
         threshold, ties = observed(data, int(best[-1])), best[:-1][best[:-1] > 0]
     comparison = operator(data.direction, inclusive=own.rule.inclusive)
+    chosen_point, lead = choosing.point_of(threshold.cut), math.inf
+    if criterion and own.rule.method == "cost" and 0 < chosen_point < len(choosing.scores):
+        lead = lead_over_no_test(data.choosing, chosen_point, criterion)
     return PlacedRule(
         rule=own.rule,
         role=own.role,
@@ -113,10 +119,11 @@ def _place(data: CurveData, own: CurveRule, prevalence: float | None) -> PlacedR
         threshold=threshold,
         operator=comparison,
         text=rule_text(data, comparison, threshold),
-        chosen_point=choosing.point_of(threshold.cut),
+        chosen_point=chosen_point,
         tied_points=ties,
         point=data.cases.tally.point_of(threshold.cut),
         criterion=criterion if origin == "data" else None,
+        lead=lead,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roclab.analysis.measures.cutoffs import wording
 from roclab.analysis.measures.cutoffs.results import Cutoff, Figures
-from roclab.analysis.results import Curve, Result
+from roclab.analysis.results import Curve, StudyResult
 from roclab.document import cells
 from roclab.document.blocks import Cell, Content, Draft, Figure, Row
 from roclab.document.wording import (
@@ -56,7 +56,7 @@ def overall_row(found: Accuracy) -> Row:
     }
 
 
-def accuracy_notes(result: Result[Figures], *, in_grey_zone: bool) -> Iterator[str]:
+def accuracy_notes(result: StudyResult[Figures], *, in_grey_zone: bool) -> Iterator[str]:
     """What explains a table of `accuracy_row`s."""
     cutoffs = [
         (c, cut) for c in result.curves for cut in c.cutoffs if bool(cut.role) == in_grey_zone
@@ -69,7 +69,7 @@ def accuracy_notes(result: Result[Figures], *, in_grey_zone: bool) -> Iterator[s
     yield f"PPV, NPV: positive and negative predictive values, at {_prevalences(result)}."
 
 
-def accuracy_at_cutoffs(result: Result[Figures]) -> Content:
+def accuracy_at_cutoffs(result: StudyResult[Figures]) -> Content:
     def each(describe: Callable[[Cutoff], Iterator[Row]]) -> Iterator[Row]:
         for curve in result.curves:
             for cutoff in curve.cutoffs:
@@ -122,7 +122,7 @@ def accuracy_at_cutoffs(result: Result[Figures]) -> Content:
     yield Draft("Derivation", "The same cutoffs in the derivation part.", each(_derivation))
 
 
-def _prevalences(result: Result[Figures]) -> str:
+def _prevalences(result: StudyResult[Figures]) -> str:
     return prevalences_text(
         result.spec.prevalence, (cut.prevalence for c in result.curves for cut in c.cutoffs)
     )

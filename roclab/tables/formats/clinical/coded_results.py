@@ -5,11 +5,13 @@ from typing import Any
 
 from roclab.tables.formats.clinical import ALIAS_SEPARATOR
 from roclab.tables.formats.clinical.identifiers import Id, with_authorities
-from roclab.tables.formats.clinical.records import Concept, Value
+from roclab.tables.formats.clinical.records import Concept, ObservedValue
 from roclab.tables.spelling import Label, label_key
 
 
-def label_coded_results(tests: list[Concept], values: list[Value]) -> tuple[list[Any], list[Any]]:
+def label_coded_results(
+    tests: list[Concept], values: list[ObservedValue]
+) -> tuple[list[Any], list[Any]]:
     """The values with a label in place of each concept, and the other names of each label."""
     if Concept not in set(map(type, values)):
         return values, []

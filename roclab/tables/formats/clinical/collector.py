@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.identifiers import Id, Registry, with_authorities
-from roclab.tables.formats.clinical.records import FINAL, Action, Record, no_result
+from roclab.tables.formats.clinical.records import FINAL, Action, ResultRecord, no_result
 from roclab.tables.formats.clinical.result_sheet import result_sheet
 from roclab.tables.formats.clinical.revisions import REVISING, Revisions
 from roclab.tables.sheet import Sheet
@@ -20,12 +20,12 @@ class Collector:
         self._format, self._is_fhir = format, format == "fhir"
         self.revisions, self._limits, self._pointer = revisions, limits, pointer
         self._size = 0
-        self.records: list[Record] = []
+        self.records: list[ResultRecord] = []
         self.set_aside: Counter[str] = revisions.set_aside
         self.patients, self.encounters = Registry(), Registry()
         self.record_numbers: dict[Id, Id] = {}
 
-    def add(self, record: Record) -> None:
+    def add(self, record: ResultRecord) -> None:
         self.records.append(record)
         self._size += len(record.results)
         if self._size > self._limits.rows:
@@ -53,10 +53,10 @@ class Collector:
                     record.mark_unreadable(registry.problems[one])
         return resolved
 
-    def histories(self, keys: list[Hashable]) -> dict[Hashable, list[Record]]:
+    def histories(self, keys: list[Hashable]) -> dict[Hashable, list[ResultRecord]]:
         """The records that share their key with another. `keys` has one for each record."""
-        histories: dict[Hashable, list[Record]] = {}
-        firsts: dict[Hashable, Record] = {}
+        histories: dict[Hashable, list[ResultRecord]] = {}
+        firsts: dict[Hashable, ResultRecord] = {}
         for key, record, first in zip(
             keys, self.records, map(firsts.setdefault, keys, self.records), strict=True
         ):
@@ -64,12 +64,12 @@ class Collector:
                 histories.setdefault(key, [first]).append(record)
         return histories
 
-    def sheet(self, histories: list[list[Record]]) -> Sheet:
+    def sheet(self, histories: list[list[ResultRecord]]) -> Sheet:
         """`histories` holds the records of each observation that has more than one."""
         grouped = {id(record) for history in histories for record in history}
         alone = [x for x in self.records if id(x) not in grouped] if grouped else self.records
         standing = [record for record in alone if record.status is FINAL]
-        unmatched: list[Record] = []
+        unmatched: list[ResultRecord] = []
         for history in (*histories, *([x] for x in alone if x.status is not FINAL)):
             if all(record.status.action in REVISING for record in history):
                 unmatched.append(history[0])
@@ -83,13 +83,15 @@ class Collector:
         numbers = {patient: full[number] for patient, number in self.record_numbers.items()}
         return result_sheet(self._format, standing, numbers, self.set_aside)
 
-    def _mark_near_misses(self, unmatched: list[Record], standing: list[Record]) -> list[Record]:
+    def _mark_near_misses(
+        self, unmatched: list[ResultRecord], standing: list[ResultRecord]
+    ) -> list[ResultRecord]:
         """Mark revisions of nothing that fit an earlier number's patient, test and time.
 
         Returns the retractions among them, which must stand so that they can refuse a study.
         """
 
-        def key(record: Record) -> Hashable:
+        def key(record: ResultRecord) -> Hashable:
             return record.subject and record.subject.value, record.results[0][0].key, record.time
 
         # FHIR's usual way to mend a result is to retract it, and make another with a new id.
@@ -123,7 +125,7 @@ class Collector:
                 )
         return retractions
 
-    def _may_revise(self, revision: Record, record: Record) -> bool:
+    def _may_revise(self, revision: ResultRecord, record: ResultRecord) -> bool:
         if self._is_fhir:  # whose resources need not say when they were written
             return "T" in (record.time or "") and not self.revisions.is_later(record, revision)
         return self.revisions.is_later(revision, record)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from roclab.errors import Fault, InputError
+from roclab.garbage import collection_paused
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.collector import Collector
 from roclab.tables.formats.clinical.fhir_elements import (
     MODIFIED,
     Element,
     InvalidResourceError,
-    ResultReader,
+    ValueReader,
     child,
     clinical_time,
     each,
@@ -30,12 +31,11 @@ from roclab.tables.formats.clinical.records import (
     PRELIMINARY,
     RETRACTED,
     Action,
-    Record,
-    Status,
+    ResultRecord,
+    ResultStatus,
     no_result,
 )
 from roclab.tables.formats.clinical.revisions import Revisions
-from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import listed, quoted
 
@@ -50,9 +50,9 @@ _STATUSES = {
     "corrected": CORRECTED,
     "cancelled": CANCELED,
     "entered-in-error": RETRACTED,
-    "unknown": Status(Action.INTERIM, "status unknown"),
+    "unknown": ResultStatus(Action.INTERIM, "status unknown"),
 }
-_OTHER_FOCUS = Status(Action.RETRACTION, "not_about_the_subject")
+_OTHER_FOCUS = ResultStatus(Action.RETRACTION, "not_about_the_subject")
 _PARTS_OF_THE_SUBJECT = ("BodyStructure/", "Condition/", "Specimen/")
 _RESOURCE_TYPE = re.compile(r"(?:[A-Z][a-z]+)+")
 _UNCOMMON = frozenset(("implicitRules", "focus", "specimen", "hasMember", "contained"))
@@ -66,7 +66,7 @@ def is_fhir(value: object) -> bool:
 @collection_paused()
 def read_fhir_files(files: Sequence[tuple[str, Resources]], limits: Limits, pointer: str) -> Sheet:
     """Read the resources of each named file into one sheet."""
-    reader = _Reader(limits, pointer)
+    reader = _ResourceReader(limits, pointer)
     for name, resources in files:
         reader.file = name if len(files) > 1 else ""
         for line, resource in resources:
@@ -74,7 +74,7 @@ def read_fhir_files(files: Sequence[tuple[str, Resources]], limits: Limits, poin
     return reader.sheet()
 
 
-class _Reader:
+class _ResourceReader:
     """Reads resources one by one, and links them when all are there."""
 
     def __init__(self, limits: Limits, pointer: str) -> None:
@@ -83,11 +83,11 @@ class _Reader:
         self._collector = Collector(
             "fhir", Revisions(read_version, newer_replaces=True), limits, pointer
         )
-        self._results, self._references, self._pages = ResultReader(), References(), Pages()
+        self._results, self._references, self._pages = ValueReader(), References(), Pages()
         self._groups = Groups(self._references)
         self._patients = Patients(self._collector, self._references)
         self._count = 0
-        self._test_data: list[Record] = []
+        self._test_data: list[ResultRecord] = []
 
     def read(self, resource: Any, row: int | None, url: str = "", depth: int = 0) -> None:
         kind = resource.get("resourceType") if isinstance(resource, dict) else None
@@ -147,7 +147,9 @@ class _Reader:
             kind, _, name = target.value.partition("/")
             if kind == "Observation":
                 version = None, None, None, True, target.authority
-                gone = Record(self.file, row, 0, name, version, RETRACTED, None, None, None, ())
+                gone = ResultRecord(
+                    self.file, row, 0, name, version, RETRACTED, None, None, None, ()
+                )
                 self._collector.add(gone)
         elif "resource" in entry:
             self.read(entry["resource"], row, url, depth)
@@ -157,7 +159,7 @@ class _Reader:
 
     def _read_observation(
         self, observation: Element, row: int, url: str, container: Element
-    ) -> Record:
+    ) -> ResultRecord:
         """`container` is the Observation itself, or the resource that contains it."""
         self._count += 1
         own, server = self._results.result(observation), url and server_of(url)
@@ -172,7 +174,9 @@ class _Reader:
             status is RETRACTED,
             server,
         )
-        record = Record(self.file, row, self._count, None, version, FINAL, None, None, None, (own,))
+        record = ResultRecord(
+            self.file, row, self._count, None, version, FINAL, None, None, None, (own,)
+        )
         try:
             target = self._references.target
             record.subject = target(observation.get("subject"), server, container)
@@ -197,7 +201,7 @@ class _Reader:
         self._collector.add(record)
         return record
 
-    def _read_status(self, record: Record, code: object, meta: Element) -> None:
+    def _read_status(self, record: ResultRecord, code: object, meta: Element) -> None:
         status = _STATUSES.get(str(code))
         tags = [tag.get("code") for tag in (*each(meta, "tag"), *each(meta, "security"))]
         if "HTEST" in tags:
@@ -213,10 +217,12 @@ class _Reader:
         has_own_reason = status.reason and all(
             str(result[1]).startswith(no_result("")) and not result[4] for result in record.results
         )
-        record.status = Status(status.action) if has_own_reason and status != RETRACTED else status
+        record.status = (
+            ResultStatus(status.action) if has_own_reason and status != RETRACTED else status
+        )
 
     def _read_links(
-        self, record: Record, observation: Element, url: str, container: Element
+        self, record: ResultRecord, observation: Element, url: str, container: Element
     ) -> None:
         server, target = server_of(url), self._references.target
         if container is observation or "hasMember" in observation:

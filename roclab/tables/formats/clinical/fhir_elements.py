@@ -8,8 +8,8 @@ import orjson
 from roclab.tables.formats.clinical.identifiers import Id
 from roclab.tables.formats.clinical.records import (
     Concept,
-    Result,
-    Value,
+    ObservedResult,
+    ObservedValue,
     concept,
     no_result,
     unreadable,
@@ -69,20 +69,20 @@ def clinical_time(element: Element, prefix: str) -> str | None:
     return get(period, "start", str) or get(period, "end", str) or event
 
 
-class ResultReader:
+class ValueReader:
     """Reads values. A code that recurs in a file is read only once."""
 
     def __init__(self) -> None:
         self._concept = cache(_read_concept)
 
-    def result(self, element: Element) -> Result:
+    def result(self, element: Element) -> ObservedResult:
         """The value of an Observation, or of one of its components."""
         test = NO_TEST
         try:
             test = self.concept(element.get("code"))
             if element.get("modifierExtension"):
                 raise InvalidResourceError(MODIFIED.format("modifierExtension"))
-            value: Value
+            value: ObservedValue
             value, sign, unit = _quantity(child(element, "valueQuantity"))
             if value is None:
                 value, unit = self._other_value(element)
@@ -104,7 +104,7 @@ class ResultReader:
         flags = (self.concept(flag).key for flag in each(element, "interpretation"))
         return next((flag for flag in flags if flag in ("<", ">")), None)
 
-    def _other_value(self, element: Element) -> tuple[Value, str | None]:
+    def _other_value(self, element: Element) -> tuple[ObservedValue, str | None]:
         for key, kind in (("valueString", str), ("valueInteger", int), ("valueBoolean", bool)):
             if get(element, key, kind) is not None:
                 return element[key], None

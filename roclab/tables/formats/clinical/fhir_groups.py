@@ -17,8 +17,8 @@ from roclab.tables.formats.clinical.records import (
     REJECTED,
     RETRACTED,
     Action,
-    Record,
-    Status,
+    ResultRecord,
+    ResultStatus,
 )
 
 # The statuses of a report, a panel or a specimen that overrule those of its Observations.
@@ -31,10 +31,10 @@ class Context(NamedTuple):
     subject: Id | None = None
     encounter: Id | None = None
     time: str | None = None
-    status: Status | None = None
+    status: ResultStatus | None = None
     problem: str | None = None
 
-    def apply(self, record: Record) -> None:
+    def apply(self, record: ResultRecord) -> None:
         record.subject = record.subject or self.subject
         record.encounter = record.encounter or self.encounter
         record.time = record.time or self.time
@@ -49,16 +49,20 @@ class Groups:
 
     def __init__(self, references: References) -> None:
         self._references = references
-        self.urls: list[tuple[str, Record]] = []  # of the Observations that a Bundle names by a URN
+        self.urls: list[
+            tuple[str, ResultRecord]
+        ] = []  # of the Observations that a Bundle names by a URN
         self._specimens: dict[Id, Context] = {}
-        self._taken_from: list[tuple[Id, Record]] = []
+        self._taken_from: list[tuple[Id, ResultRecord]] = []
         self._members: list[tuple[Id, object, Context]] = []
 
     def add_specimen(self, specimen: Element, url: str) -> None:
         context = self._context(specimen, server_of(url), specimen)
         self._specimens.update(dict.fromkeys(self._references.addresses(specimen, url), context))
 
-    def link_specimen(self, record: Record, link: Element, server: str, container: Element) -> None:
+    def link_specimen(
+        self, record: ResultRecord, link: Element, server: str, container: Element
+    ) -> None:
         literal = get(link, "reference", str) or ""
         if literal.startswith("#"):
             specimen = self._references.contained(container, literal)
@@ -76,7 +80,7 @@ class Groups:
                 self._members.append((self._references.address(literal, server), name, context))
         return context
 
-    def apply(self, records: list[Record]) -> None:
+    def apply(self, records: list[ResultRecord]) -> None:
         self._apply_specimens()
         if self._members:
             self._apply_groups(records)
@@ -101,7 +105,7 @@ class Groups:
             if specimen := specimens.get(full[address]):
                 specimen.apply(record)
 
-    def _apply_groups(self, records: list[Record]) -> None:
+    def _apply_groups(self, records: list[ResultRecord]) -> None:
         addressed = [(self._references.address(url, ""), record) for url, record in self.urls]
         addressed += (
             (Id(f"Observation/{record.observation}", record.version[-1], True), record)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from roclab.tables.formats.clinical.records import Record
+from roclab.tables.formats.clinical.records import ResultRecord
 from roclab.tables.formats.clinical.revisions import REVISING, seconds
 from roclab.tables.spelling import quoted
 
@@ -26,7 +26,7 @@ def read_version(version: Any) -> tuple[float | None, ...]:
     return seconds(last_updated), number, None if is_retraction else seconds(issued), is_retraction
 
 
-def tell_apart(records: list[Record]) -> list[list[Record]]:
+def tell_apart(records: list[ResultRecord]) -> list[list[ResultRecord]]:
     """The versions of each Observation, among records that have one id."""
     versions = [Version(*record.version) for record in records]
     servers = {version.server for version in versions} - {""}
@@ -46,7 +46,7 @@ def tell_apart(records: list[Record]) -> list[list[Record]]:
     if len(owners) <= 1 or (is_history and (is_one_subject or is_one_address)):
         return [records]
 
-    apart: dict[Hashable, list[Record]] = {}
+    apart: dict[Hashable, list[ResultRecord]] = {}
     for record, key in zip(records, keys, strict=True):
         apart.setdefault(key, []).append(record)
     is_unclear = is_history or any(

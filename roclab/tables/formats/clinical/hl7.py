@@ -6,6 +6,7 @@ from itertools import product
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
+from roclab.garbage import collection_paused
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.collector import Collector
 from roclab.tables.formats.clinical.hl7_fields import Fields
@@ -20,11 +21,10 @@ from roclab.tables.formats.clinical.records import (
     REJECTED,
     RETRACTED,
     Action,
-    Record,
-    Status,
+    ResultRecord,
+    ResultStatus,
 )
 from roclab.tables.formats.clinical.revisions import REVISING, Revisions, seconds
-from roclab.tables.formats.garbage import collection_paused
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import quoted
 
@@ -36,10 +36,10 @@ _STATUSES = {
     **dict.fromkeys("CA", CORRECTED),
     **dict.fromkeys("PRS", PRELIMINARY),
     **dict.fromkeys("DW", RETRACTED),
-    **dict.fromkeys("NO", Status(Action.INTERIM, "not performed")),
+    **dict.fromkeys("NO", ResultStatus(Action.INTERIM, "not performed")),
     "I": PENDING,
-    "U": Status(Action.CONFIRMATION),
-    "X": Status(Action.CORRECTION, "not obtained"),
+    "U": ResultStatus(Action.CONFIRMATION),
+    "X": ResultStatus(Action.CORRECTION, "not obtained"),
 }
 # Table 0123, for OBR-25, which speaks for an OBX that has no status.
 _ORDER_STATUSES = {
@@ -48,7 +48,7 @@ _ORDER_STATUSES = {
     "F": FINAL,
     "C": CORRECTED,
 }
-_ORDER_CANCELED = Status(Action.RETRACTION, "canceled")
+_ORDER_CANCELED = ResultStatus(Action.RETRACTION, "canceled")
 _CANCELLATIONS = ("CA", "CR", "OC")  # table 0119, for ORC-1
 _NOT_A_PATIENTS = frozenset("BCEFGLOQRV")  # table 0369: controls, calibrators and pools
 _PATIENT_MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47")
@@ -62,7 +62,7 @@ _OrderId: TypeAlias = tuple[str, str, str | None, str]
 @collection_paused()
 def read_hl7_files(files: Sequence[tuple[str, str]], limits: Limits, pointer: str) -> Sheet:
     """Read the text of each named file into one sheet."""
-    reader = _Reader(limits, pointer)
+    reader = _MessageReader(limits, pointer)
     for name, text in files:
         reader.read(Hl7File(name if len(files) > 1 else "", text, pointer))
     return reader.sheet()
@@ -80,7 +80,7 @@ class _Message(NamedTuple):
         return self.fields.code(self.kind) in ("ORU", "OUL")
 
 
-class _Reader:
+class _MessageReader:
     """Reads messages one by one, and applies merges and cancellations when all are there."""
 
     def __init__(self, limits: Limits, pointer: str) -> None:
@@ -91,7 +91,7 @@ class _Reader:
         self._count = 0
         self._training: list[_Message] = []
         self._orders: list[tuple[_OrderId, int, int]] = []  # each with the span of its records
-        self._cancellations: list[tuple[_OrderId, Record]] = []
+        self._cancellations: list[tuple[_OrderId, ResultRecord]] = []
 
     def read(self, file: Hl7File) -> None:
         last = None
@@ -183,7 +183,9 @@ class _Reader:
         )
         if order_status is CANCELED or code(orc[1]) == "UC":  # unable to cancel
             effect = _ORDER_CANCELED if order_status is CANCELED else RETRACTED
-            notice = Record(file, order.line, count, None, version, effect, subject, None, None, ())
+            notice = ResultRecord(
+                file, order.line, count, None, version, effect, subject, None, None, ()
+            )
             collector.add(notice)
             self._cancellations.append((order_id, notice))
 
@@ -198,7 +200,7 @@ class _Reader:
             value, sign = fields.value(code(obx[2]), obx[5])
             if obx[8] and not sign and type(value) is float:
                 sign = fields.off_scale(obx[8])
-            record = Record(
+            record = ResultRecord(
                 file,
                 line,
                 count,
@@ -217,9 +219,9 @@ class _Reader:
             collector.add(record)
         self._orders.append((order_id, start, len(collector.records)))
 
-    def _apply_cancellations(self, histories: dict[Hashable, list[Record]]) -> None:
+    def _apply_cancellations(self, histories: dict[Hashable, list[ResultRecord]]) -> None:
         """Put each order's last cancellation among the records of each of its observations."""
-        latest: dict[Hashable, Record] = {}
+        latest: dict[Hashable, ResultRecord] = {}
         names: list[tuple[str | None, ...]]
         for (filler, placer, collected, service), notice in self._cancellations:
             # Each key holds one number, and "" for a filler's number that the results must lack.
@@ -230,7 +232,7 @@ class _Reader:
                 if any(name) and not is_stale:
                     latest[key] = notice
 
-        found: dict[Hashable, dict[int, Record]] = {}
+        found: dict[Hashable, dict[int, ResultRecord]] = {}
         for (filler, placer, collected, service), start, stop in self._orders:
             records = self._collector.records[start:stop]
             names = [(filler, None, None), (filler, placer, None)]
@@ -255,7 +257,9 @@ def _is_canceled(fields: Fields, order: Order) -> bool:
     )
 
 
-def _within_order(status: Status, order_status: Status | None, is_rejected: bool) -> Status:
+def _within_order(
+    status: ResultStatus, order_status: ResultStatus | None, is_rejected: bool
+) -> ResultStatus:
     """An OBX's status, where its order or its specimen overrules it."""
     if status.action in REVISING and status.reason:
         return status

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from roclab.tables.formats.clinical.identifiers import Id
-from roclab.tables.formats.clinical.records import Concept, Value, concept
+from roclab.tables.formats.clinical.records import Concept, ObservedValue, concept
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)")
 _TIME = re.compile(r"(\d{4})(\d\d)(\d\d)?(\d\d)?(\d\d)?(\d\d(?:\.\d+)?)?([+-]\d{4})?", re.ASCII)
@@ -68,7 +68,7 @@ class Fields:
         zone = text.partition(self._component)[0].strip()[-5:]
         return zone if zone.startswith(("+", "-")) else ""
 
-    def value(self, kind: str, text: str) -> tuple[Value, str | None]:
+    def value(self, kind: str, text: str) -> tuple[ObservedValue, str | None]:
         """OBX-5 as a number and its sign, as a concept, or as text for the usual rules to read."""
         if kind == "NM" and _NUMBER.fullmatch(text):
             return float(text), None

@@ -20,20 +20,20 @@ class Action(Enum):
     RETRACTION = auto()
 
 
-class Status(NamedTuple):
+class ResultStatus(NamedTuple):
     """A status code's meaning, with the reason why a record that has it gives no result."""
 
     action: Action
     reason: str | None = None
 
 
-FINAL = Status(Action.FINAL)
-CORRECTED = Status(Action.CORRECTION)
-CANCELED = Status(Action.CORRECTION, "canceled")
-PENDING = Status(Action.INTERIM, "pending")
-PRELIMINARY = Status(Action.INTERIM, "preliminary")
-REJECTED = Status(Action.CORRECTION, "rejected")
-RETRACTED = Status(Action.RETRACTION, "retracted")
+FINAL = ResultStatus(Action.FINAL)
+CORRECTED = ResultStatus(Action.CORRECTION)
+CANCELED = ResultStatus(Action.CORRECTION, "canceled")
+PENDING = ResultStatus(Action.INTERIM, "pending")
+PRELIMINARY = ResultStatus(Action.INTERIM, "preliminary")
+REJECTED = ResultStatus(Action.CORRECTION, "rejected")
+RETRACTED = ResultStatus(Action.RETRACTION, "retracted")
 
 
 class Concept(NamedTuple):
@@ -53,13 +53,13 @@ def concept(codes: Sequence[Id], wording: str | None) -> Concept:
     return Concept(first.value if first else wording, first, ALIAS_SEPARATOR.join(aliases), wording)
 
 
-Value: TypeAlias = float | str | bool | Concept | None
+ObservedValue: TypeAlias = float | str | bool | Concept | None
 # The test, value, sign and unit, and why they cannot be read. A named tuple is slow to make.
-Result: TypeAlias = tuple[Concept, Value, str | None, str | None, str | None]
+ObservedResult: TypeAlias = tuple[Concept, ObservedValue, str | None, str | None, str | None]
 
 
 @dataclass(slots=True)
-class Record:
+class ResultRecord:
     """One statement about one observation, which has several results if it has components."""
 
     file: str
@@ -67,11 +67,11 @@ class Record:
     message: int  # the position of its message or resource in the whole input
     observation: Hashable  # shared by the records of one observation; None if it has only this one
     version: tuple[Any, ...]  # as the file writes it
-    status: Status
+    status: ResultStatus
     subject: Id | None
     encounter: Id | None
     time: str | None
-    results: tuple[Result, ...]
+    results: tuple[ObservedResult, ...]
 
     def mark_unreadable(self, problem: str) -> None:
         """Make the record refuse any study that uses it, if it stands and has a result."""
@@ -83,5 +83,5 @@ def no_result(reason: str) -> str:
     return f"{NO_RESULT}: {reason}"
 
 
-def unreadable(test: Concept, problem: str) -> Result:
+def unreadable(test: Concept, problem: str) -> ObservedResult:
     return test, no_result("unreadable"), None, None, problem

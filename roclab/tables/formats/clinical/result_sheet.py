@@ -8,7 +8,7 @@ import numpy as np
 
 from roclab.tables.formats.clinical.coded_results import label_coded_results
 from roclab.tables.formats.clinical.identifiers import Id, id_texts
-from roclab.tables.formats.clinical.records import Record, no_result
+from roclab.tables.formats.clinical.records import ResultRecord, no_result
 from roclab.tables.sheet import SetAside, Sheet
 
 # The other columns are there only if some row has a value in them.
@@ -16,7 +16,10 @@ _ALWAYS = ("subject", "test", "sign", "value", "unit", "time", "identifier", "en
 
 
 def result_sheet(
-    format: str, records: list[Record], record_numbers: Mapping[Any, Id], set_aside: Counter[str]
+    format: str,
+    records: list[ResultRecord],
+    record_numbers: Mapping[Any, Id],
+    set_aside: Counter[str],
 ) -> Sheet:
     """`record_numbers` holds the subjects' medical record numbers, as far as they are known."""
     cells: list[Any] = []

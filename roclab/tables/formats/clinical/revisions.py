@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any
 
-from roclab.tables.formats.clinical.records import Action, Record, Status
+from roclab.tables.formats.clinical.records import Action, ResultRecord, ResultStatus
 
 REVISING = (Action.CORRECTION, Action.RETRACTION)
 
@@ -36,9 +36,9 @@ class Revisions:
     newer_replaces: bool  # whether a later version replaces an earlier one without saying so
     set_aside: Counter[str] = field(default_factory=Counter)
 
-    def standing(self, history: list[Record]) -> list[Record]:
+    def standing(self, history: list[ResultRecord]) -> list[ResultRecord]:
         """What stands of one observation. Two final results that differ both do, as repeats."""
-        by_time: dict[str | None, dict[Hashable, tuple[_Rank, Record]]] = {}
+        by_time: dict[str | None, dict[Hashable, tuple[_Rank, ResultRecord]]] = {}
         superseded: set[Hashable] = set()
 
         def remove(times: Collection[str | None], reason: str) -> list[Hashable]:
@@ -59,7 +59,7 @@ class Revisions:
                 old_rank, old = next(reversed(by_time[next(reversed(times))].values()))
                 if record.status.action is Action.CONFIRMATION:
                     kept = None if old.status.action is Action.INTERIM else old.status.reason
-                    record = replace(old, status=Status(Action.CORRECTION, kept))
+                    record = replace(old, status=ResultStatus(Action.CORRECTION, kept))
                 if record.status.action is Action.FINAL and _content(record) in superseded:
                     self.set_aside["duplicate"] += len(record.results)
                     continue
@@ -79,17 +79,17 @@ class Revisions:
             by_time.setdefault(record.time, {})[_content(record)] = rank, record
         return [record for records in by_time.values() for _, record in records.values()]
 
-    def in_order(self, records: Collection[Record]) -> list[tuple[_Rank, Record]]:
+    def in_order(self, records: Collection[ResultRecord]) -> list[tuple[_Rank, ResultRecord]]:
         """The records, oldest first, by the parts of a version that all of them state."""
         versions = [self.read_version(record.version) for record in records]
         stated: list[Any] = [part for part in zip(*versions, strict=True) if None not in part]
         ranks = zip(*stated, strict=True) if stated else [()] * len(records)
         return sorted(zip(ranks, records, strict=True), key=itemgetter(0))
 
-    def is_later(self, record: Record, other: Record) -> bool:
+    def is_later(self, record: ResultRecord, other: ResultRecord) -> bool:
         return self.in_order([record, other])[0][1] is other
 
-    def _replaces(self, record: Record, old: Record, is_newer: bool) -> bool:
+    def _replaces(self, record: ResultRecord, old: ResultRecord, is_newer: bool) -> bool:
         if old.status.action is Action.INTERIM or (is_newer and self.newer_replaces):
             return True
         if record.status.action is not Action.CORRECTION:
@@ -100,11 +100,11 @@ class Revisions:
         return not self.newer_replaces and record.file == old.file and record.message != old.message
 
 
-def _gives_way(record: Record, old: Record, is_newer: bool) -> bool:
+def _gives_way(record: ResultRecord, old: ResultRecord, is_newer: bool) -> bool:
     if record.status.action is Action.FINAL:
         return old.status.action is Action.CORRECTION and not is_newer
     return record.status.action is Action.INTERIM
 
 
-def _content(record: Record) -> Hashable:
+def _content(record: ResultRecord) -> Hashable:
     return record.subject, record.encounter, record.time, record.results, record.status.reason

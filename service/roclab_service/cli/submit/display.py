@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 import click
 
-from roclab_service.cli.submit.studies import Study
+from roclab_service.cli.submit.studies import StudyFile
 
 STEPS = 1000  # of each study's progress
 
 
 @contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[Sequence[Study], float], None]]:
+def progress_bar(total: int) -> Iterator[Callable[[Sequence[StudyFile], float], None]]:
     """Yields a function to tell how far some studies have come, from 0 to 1."""
     steps: dict[str, int] = {}
     label = f"Analysing {plural(total)}"
@@ -20,7 +20,7 @@ def progress_bar(total: int) -> Iterator[Callable[[Sequence[Study], float], None
         length=total * STEPS, label=label, file=sys.stderr, hidden=not total
     ) as bar:
 
-        def advance(studies: Sequence[Study], share: float) -> None:
+        def advance(studies: Sequence[StudyFile], share: float) -> None:
             reached = round(share * STEPS)
             bar.update(sum(reached - steps.get(study.name, 0) for study in studies))
             steps.update((study.name, reached) for study in studies)

@@ -13,7 +13,7 @@ from pathlib import Path
 import orjson
 
 from roclab_service.cli.submit.errors import BadArgumentsError, Json
-from roclab_service.cli.submit.studies import FOLDER_MARK, Study
+from roclab_service.cli.submit.studies import FOLDER_MARK, StudyFile
 
 VERSION = 1
 STATUS, RESULT, SUMMARY = "status.json", "result.json", "summary.csv"
@@ -28,7 +28,7 @@ class Ticket:
     path: str | None = None  # on the service, once it has answered
 
     @classmethod
-    def of(cls, studies: Sequence[Study]) -> "Ticket":
+    def of(cls, studies: Sequence[StudyFile]) -> "Ticket":
         return cls(studies=[(study.name, study.fingerprint) for study in studies])
 
 
@@ -40,21 +40,21 @@ class Folder:
             raise BadArgumentsError(f"{path} holds other files. Give --out a new or empty folder.")
         self._tickets.mkdir(parents=True, exist_ok=True)
 
-    def file(self, study: Study, name: str) -> Path:
+    def file(self, study: StudyFile, name: str) -> Path:
         return self.path / study.name / name
 
-    def is_done(self, study: Study, reports: Sequence[str]) -> bool:
+    def is_done(self, study: StudyFile, reports: Sequence[str]) -> bool:
         if not all(self.file(study, name).exists() for name in (STATUS, RESULT, *reports)):
             return False
         status = _read(self.file(study, STATUS))
         return (status.get("status"), status.get("fingerprint")) == ("succeeded", study.fingerprint)
 
-    def clear(self, study: Study) -> None:
+    def clear(self, study: StudyFile) -> None:
         reports = filter(Path.is_file, (self.path / study.name).glob("report.*"))
         for file in (self.file(study, STATUS), self.file(study, RESULT), *reports):
             file.unlink(missing_ok=True)
 
-    def record(self, study: Study, *, job: str | None, error: Json | None) -> None:
+    def record(self, study: StudyFile, *, job: str | None, error: Json | None) -> None:
         status = {
             "version": VERSION,
             "id": study.name,
@@ -65,7 +65,7 @@ class Folder:
         }
         write(self.file(study, STATUS), orjson.dumps(status, option=orjson.OPT_INDENT_2))
 
-    def outcome(self, study: Study) -> Json:
+    def outcome(self, study: StudyFile) -> Json:
         """A recorded study, in the shape of a line of a batch's results."""
         status = _read(self.file(study, STATUS))
         result = None if status["error"] else orjson.loads(self.file(study, RESULT).read_bytes())

@@ -13,7 +13,7 @@ import orjson
 from roclab.library.client import Client, ServiceError
 from roclab_service.cli.submit.errors import Json
 from roclab_service.cli.submit.folder import RESULT, Folder, Ticket, write
-from roclab_service.cli.submit.studies import Recipe, Study
+from roclab_service.cli.submit.studies import Recipe, StudyFile
 
 BATCH_STUDIES, BATCH_BYTES = 100, 16 * 2**20
 BATCHES_AT_ONCE = 3  # one being read, one being worked on, one being fetched
@@ -33,7 +33,7 @@ class Run:
     folder: Folder
     client: Client
     keep: bool
-    on_progress: Callable[[Sequence[Study], float], None]
+    on_progress: Callable[[Sequence[StudyFile], float], None]
     _batch_turns: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore(BATCHES_AT_ONCE)
     )
@@ -41,7 +41,7 @@ class Run:
         default_factory=lambda: asyncio.Semaphore(REPORTS_AT_ONCE)
     )
 
-    async def complete(self, studies: Sequence[Study]) -> None:
+    async def complete(self, studies: Sequence[StudyFile]) -> None:
         """Record each study, first taking up the batches that an earlier run left."""
         left = {(study.name, study.fingerprint): study for study in studies}
         try:
@@ -57,11 +57,11 @@ class Run:
         except ExceptionGroup as group:
             raise _first(group) from None
 
-    async def _take_turn(self, studies: Sequence[Study], ticket: Ticket) -> None:
+    async def _take_turn(self, studies: Sequence[StudyFile], ticket: Ticket) -> None:
         async with self._batch_turns:
             await self._process(studies, ticket)
 
-    async def _process(self, studies: Sequence[Study], ticket: Ticket) -> None:
+    async def _process(self, studies: Sequence[StudyFile], ticket: Ticket) -> None:
         try:
             batch = await self._send(studies, ticket)
         except ServiceError as refusal:
@@ -74,7 +74,7 @@ class Run:
         await self._collect(studies, batch)
         await self._close(ticket)
 
-    async def _send(self, studies: Sequence[Study], ticket: Ticket) -> Json:
+    async def _send(self, studies: Sequence[StudyFile], ticket: Ticket) -> Json:
         self.folder.note(ticket)
         batch = await _in_thread(
             self.client.submit,
@@ -90,7 +90,9 @@ class Run:
             self.folder.note(ticket)
         return batch
 
-    async def _split(self, studies: Sequence[Study], ticket: Ticket, refusal: ServiceError) -> None:
+    async def _split(
+        self, studies: Sequence[StudyFile], ticket: Ticket, refusal: ServiceError
+    ) -> None:
         """Halve a batch that is past a limit, down to the study that is past it alone."""
         problem = refusal.problem
         if not problem or (problem["status"] != 413 and problem["code"] not in PAST_A_LIMIT):
@@ -104,7 +106,7 @@ class Run:
         for half in (studies[: len(studies) // 2], studies[len(studies) // 2 :]):
             await self._process(half, Ticket.of(half))
 
-    async def _collect(self, studies: Sequence[Study], batch: Json) -> None:
+    async def _collect(self, studies: Sequence[StudyFile], batch: Json) -> None:
         lines = (await self._get(batch["links"]["results"])).splitlines()
         async with asyncio.TaskGroup() as tasks:
             saving = [
@@ -116,7 +118,7 @@ class Run:
             job, error = task.result()
             self.folder.record(study, job=job, error=error and _within_spec(error))
 
-    async def _save(self, study: Study, item: Json) -> tuple[str | None, Json | None]:
+    async def _save(self, study: StudyFile, item: Json) -> tuple[str | None, Json | None]:
         """Write a study's result and reports. Returns its job's id, and its problem if any."""
         error = item["error"]
         if item["status"] == "succeeded":
@@ -132,7 +134,7 @@ class Run:
         self.on_progress([study], 1)
         return item["job"], error
 
-    async def _save_reports(self, study: Study, job: str) -> None:
+    async def _save_reports(self, study: StudyFile, job: str) -> None:
         for name in self.recipe.reports:
             if not (file := self.folder.file(study, name)).exists():
                 async with self._report_turns:
@@ -162,8 +164,8 @@ async def _in_thread(call: Callable[..., Answer], *arguments: Any, **options: An
     return await asyncio.wrap_future(answer)
 
 
-def _batches(studies: Sequence[Study]) -> Iterator[list[Study]]:
-    batch: list[Study] = []
+def _batches(studies: Sequence[StudyFile]) -> Iterator[list[StudyFile]]:
+    batch: list[StudyFile] = []
     size = 0
     for study in studies:
         if batch and (len(batch) == BATCH_STUDIES or size + study.size > BATCH_BYTES):

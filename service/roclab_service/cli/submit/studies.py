@@ -22,7 +22,7 @@ FOLDER_MARK = ".roclab-results"
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyFile:
     name: str  # the path of its results, within their folder
     files: Mapping[str, Path]  # by the name that the service's messages give each
     size: int
@@ -37,28 +37,30 @@ class Recipe:
     outcomes: bytes | None
     reports: tuple[str, ...]
 
-    def studies(self, files: Sequence[Path], root: Path) -> list[Study]:
+    def studies(self, files: Sequence[Path], root: Path) -> list[StudyFile]:
         """A study of each file."""
         studies = []
         for name, path in zip(_names(files, root), files, strict=True):
             if self.spec is None:
                 read_spec(path)  # so that a wrong file stops the run before anything is sent
-            studies.append(Study(name, {"table": path}, path.stat().st_size, self._digest(path)))
+            studies.append(
+                StudyFile(name, {"table": path}, path.stat().st_size, self._digest(path))
+            )
         return studies
 
-    def combined(self, files: Sequence[Path], root: Path) -> Study:
+    def combined(self, files: Sequence[Path], root: Path) -> StudyFile:
         """One study of all the files, named after their folder."""
         if self.spec is None:
             raise BadArgumentsError("--combine needs --spec.")
         digests = "".join(map(self._digest, files))
-        return Study(
+        return StudyFile(
             _readable(Path(root.name)).name.lstrip(".") or "combined",
             {_readable(file.relative_to(root)).as_posix(): file for file in files},
             sum(file.stat().st_size for file in files),
             hashlib.sha256(digests.encode()).hexdigest(),
         )
 
-    def parts(self, studies: Sequence[Study]) -> list[tuple[str, tuple[str, bytes]]]:
+    def parts(self, studies: Sequence[StudyFile]) -> list[tuple[str, tuple[str, bytes]]]:
         """The parts of a multipart batch, each with a filename. A study's id is its position."""
         parts = [] if self.outcomes is None else [("outcomes", ("outcomes", self.outcomes))]
         entries = []

@@ -16,7 +16,7 @@ from roclab_service.cli.submit.errors import (
 )
 from roclab_service.cli.submit.folder import SUMMARY, Folder, write
 from roclab_service.cli.submit.run import Run
-from roclab_service.cli.submit.studies import Recipe, Study, common_root, find_files, read_spec
+from roclab_service.cli.submit.studies import Recipe, StudyFile, common_root, find_files, read_spec
 
 RESUME = "Run the same command to resume."
 
@@ -68,7 +68,7 @@ def submit_files(
         raise UnfinishedError(f"{cause}\n{RESUME}") from None
 
 
-def _summarise(studies: Sequence[Study], folder: Folder) -> int:
+def _summarise(studies: Sequence[StudyFile], folder: Folder) -> int:
     # These load the statistics, which would delay the start of every run.
     from roclab.reports.summary import summary_csv
     from roclab_service.cli.submit.overview import Overview

@@ -247,10 +247,11 @@ export const OPTIONS = [
         key: "proportion_interval",
         label: "Intervals of proportions",
         widget: choice([
-          ["wilson", "Wilson"],
+          ["modified_wilson", "Modified Wilson"],
+          ["wilson", "Wilson, as in textbooks"],
           ["clopper_pearson", "Exact"],
         ]),
-        usual: "wilson",
+        usual: "modified_wilson",
         half: true,
       },
     ],

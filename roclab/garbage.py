@@ -1,4 +1,4 @@
-"""Spares a large parse the searches of Python's garbage collector."""
+"""Spares work that makes many objects the searches of Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator

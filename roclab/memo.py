@@ -1,0 +1,20 @@
+"""Results that an object works out once and keeps for as long as it lives."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def remembered(function: Function) -> Function:
+    """Keep a function's results in the `memo` of its first argument, by the other arguments."""
+
+    @wraps(function)
+    def recall(owner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        key = function, *arguments, *keywords.items()
+        if key not in owner.memo:
+            owner.memo[key] = function(owner, *arguments, **keywords)
+        return owner.memo[key]
+
+    return cast(Function, recall)
