@@ -1,13 +1,17 @@
 """Synthetic studies, and the forms in which they are sent."""
 
 import io
+import tempfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import pyreadstat
 import xlsxwriter
 
 Columns = dict[str, Any]
@@ -81,6 +85,17 @@ def as_xlsx(data: Columns) -> bytes:
         for place, (name, column) in enumerate(data.items()):
             sheet.write_column(0, place, [name, *column.tolist()])
     return file.getvalue()
+
+
+def as_spss(data: Columns) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        pyreadstat.write_sav(pd.DataFrame(data), path := Path(folder, "study.sav"))
+        return path.read_bytes()
+
+
+def as_bundle(data: Columns) -> bytes:
+    entries = b",".join(b'{"resource":%b}' % line for line in as_fhir(data).splitlines())
+    return b'{"resourceType":"Bundle","type":"collection","entry":[%b]}' % entries
 
 
 def as_fhir(data: Columns) -> bytes:

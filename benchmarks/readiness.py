@@ -19,6 +19,12 @@ from tests.support.processes import Roclab
 
 QUICK, SMALL_JOB = (as_json(spec(data=study(200), **keys)) for keys in ({}, {"bootstrap": {}}))
 IDLE_SECONDS = 10
+FIRST_CALLS = """
+from timeit import timeit
+call = "roclab.roc([0, 1] * 100, range(200), positive=1, direction='higher'"
+for step in ("global roclab; import roclab", call + ")", call + ", bootstrap={})"):
+    print(timeit(step, number=1, globals=globals()))
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -43,7 +49,17 @@ def submit(service: Roclab, folder: Path, files: int, report: str) -> float:
     return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
 
 
+def library_rows(folder: Path) -> Iterator[list[str]]:
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "library-kernels")}
+    for which in ("first", "second"):
+        printed = subprocess.check_output([sys.executable, "-c", FIRST_CALLS], env=environment)
+        steps = "`import roclab`", "the first `roclab.roc`", "then the first bootstrap"
+        for step, taken in zip(steps, printed.split(), strict=True):
+            yield [f"Python's {which} run: {step}", duration(float(taken))]
+
+
 def rows(folder: Path) -> Iterator[list[str]]:
+    yield from library_rows(folder)
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")  # empty, as after installing
     for which in ("first", "second"):
         start = time.perf_counter()
@@ -70,7 +86,11 @@ def rows(folder: Path) -> Iterator[list[str]]:
         call(
             port,
             "/v1/jobs",
-            as_json(spec(data=study(1_000_000), bootstrap={"replicates": 100_000})),
+            as_json(
+                spec(
+                    data=study(1_000_000), bootstrap={"method": "percentile", "replicates": 20_000}
+                )
+            ),
         )
         yield ["Quick analysis, median / p99: saturated workers", latencies(port)]
         waits = [seconds(lambda: to_the_end(port, SMALL_JOB)) for _ in range(20)]

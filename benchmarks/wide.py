@@ -1,153 +1,65 @@
-"""Every feature through HTTP, on a small input, a usual one and ten times that.
+"""Every feature through each interface, on a small input, a usual one and ten times that.
 
     python -m benchmarks.wide [WORD]
 
-With a word, only the rows whose name holds it. Memory is the peak of the largest process while
-the largest input runs, each row on a service of its own.
+With a word, only the rows whose name holds it. Each row has a service of its own. Memory is the
+peak of its largest process. The growth is from the usual input to the largest, in time and then in
+the service's own CPU time, which leaves out what the system spends on supplying fresh memory.
 """
 
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy.special import expit
-
-from benchmarks import inputs
-from benchmarks.inputs import Body, Columns, as_json, censored, spec, study, upload
-from benchmarks.timing import call, duration, median_seconds, print_table, quick, to_the_end
+import roclab
+from benchmarks.inputs import as_json, upload
+from benchmarks.timing import duration, median_seconds, print_table, quick, to_the_end
+from benchmarks.workloads import WORKLOADS, Workload
 from tests.support.processes import Roclab
 
-Maker = Callable[[int, int], Callable[[], object]]  # from a port and a number of rows to the work
-Change = Callable[[Columns], Columns]
-MODEL = {"models": [{"name": "panel", "predictors": ["m1", "m2", "m3"]}], "markers": []}
-METHODS = {
-    "grey_zone": {},
-    "partial_auc": {"specificity": [0.8, 1]},
-    "sensitivity_at": [0.9],
-    "specificity_at": [0.9],
-    "precision_recall": True,
-    "smooth": True,
-}
-
-
-def posted(change: Change = dict, count: int = 1, *, prevalence: float = 0.5, **keys: Any) -> Maker:
-    def make(port: int, rows: int) -> Callable[[], object]:
-        body = as_json(spec(count, data=change(study(rows, count, prevalence=prevalence))) | keys)
-        return partial(to_the_end if {"bootstrap", "compare"} & set(keys) else quick, port, body)
-
-    return make
-
-
-def uploaded(write: Callable[[Columns], bytes], **keys: Any) -> Maker:
-    return lambda port, rows: partial(quick, port, upload(write(study(rows)), spec(**keys)))
-
-
-def stored(port: int, rows: int) -> Callable[[], object]:
-    dataset = call(port, "/v1/datasets", upload(inputs.as_csv(study(rows)), {}))
-    return partial(quick, port, as_json(spec(dataset=dataset["id"])))
-
-
-def row_objects(port: int, rows: int) -> Callable[[], object]:
-    body: Body = as_json(spec(data=inputs.as_rows(study(rows))))
-    return partial(quick, port, body)
-
-
-def long_csv(data: Columns) -> bytes:
-    size = len(data["y"])
-    return inputs.as_csv(
-        {"id": np.arange(size), "y": data["y"], "test": ["m1"] * size, "result": data["m1"]}
-    )
-
-
-def adding(name: str, make: Callable[[Columns], Any]) -> Change:
-    return lambda data: data | {name: make(data)}
-
-
-def numbered(every: int) -> Callable[[Columns], Any]:
-    return lambda data: np.arange(len(data["y"])) % every
-
-
-def with_gaps(data: Columns) -> Columns:
-    rng = np.random.default_rng(2)
-    return data | {
-        name: np.where(rng.random(len(column)) < 0.05, None, column)
-        for name, column in data.items()
-        if name != "y"
-    }
-
-
-tied = adding("m1", lambda data: data["m1"].round())
-grouped, halved = adding("g", numbered(50)), adding("g", numbered(2))
-clustered = adding("subject", lambda data: np.arange(len(data["y"])) // 4)
-
-WORK: list[tuple[str, int, Maker]] = [
-    ("JSON columns", 100_000, posted()),
-    ("JSON rows", 100_000, row_objects),
-    ("CSV", 100_000, uploaded(inputs.as_csv)),
-    (
-        "CSV, one row per result",
-        100_000,
-        uploaded(long_csv, long={"subject": "id", "test": "test", "value": "result"}),
-    ),
-    ("Parquet", 100_000, uploaded(inputs.as_parquet)),
-    ("XLSX", 20_000, uploaded(inputs.as_xlsx)),
-    ("FHIR NDJSON", 10_000, uploaded(inputs.as_fhir)),
-    ("HL7 v2", 10_000, uploaded(inputs.as_hl7)),
-    ("Stored dataset", 100_000, stored),
-    ("Heavy ties", 100_000, posted(tied)),
-    ("1% prevalence", 100_000, posted(prevalence=0.01)),
-    (
-        "Sorted input",
-        100_000,
-        posted(lambda data: {k: v[np.argsort(data["m1"])] for k, v in data.items()}),
-    ),
-    (
-        "Text labels",
-        100_000,
-        posted(
-            adding("y", lambda data: np.where(data["y"], "ill", "well")),
-            outcome={"column": "y", "positive": "ill"},
-        ),
-    ),
-    ("5% missing", 100_000, posted(with_gaps)),
-    ("2% censored", 100_000, posted(adding("m1", lambda data: censored(data["m1"])))),
-    ("50 groups", 100_000, posted(grouped, group="g")),
-    ("100 markers", 5000, posted(count=100)),
-    ("Clusters", 100_000, posted(clustered, cluster="subject")),
-    ("Split", 100_000, posted(halved, split={"column": "g", "derivation": 0, "validation": 1})),
-    ("Logistic model", 100_000, posted(count=3, **MODEL)),
-    (
-        "Calibration",
-        100_000,
-        posted(
-            adding("m1", lambda data: expit(data["m1"])),
-            markers=[{"column": "m1", "direction": "higher", "probability": True}],
-        ),
-    ),
-    ("Other closed forms together", 100_000, posted(**METHODS)),
-    ("Job", 100_000, posted(bootstrap={})),
-    ("Job, heavy ties", 100_000, posted(tied, bootstrap={})),
-    ("Job, 1% prevalence", 100_000, posted(prevalence=0.01, bootstrap={})),
-    ("Job, 50 groups", 10_000, posted(grouped, group="g", bootstrap={})),
-    ("Job, 100 markers", 1000, posted(count=100, bootstrap={})),
-    ("Job, clusters", 10_000, posted(clustered, cluster="subject", bootstrap={})),
-    (
-        "Job, simultaneous band and other methods",
-        10_000,
-        posted(**METHODS, bootstrap={"simultaneous": True}),
-    ),
-    ("Job, model refitted in each replicate", 2000, posted(count=3, **MODEL, bootstrap={})),
-    ("DeLong, 10 markers with 5% missing", 10_000, posted(with_gaps, 10, compare={})),
-    ("DeLong, 100 markers", 1000, posted(count=100, compare={})),
-    ("DeLong, 50 groups", 10_000, posted(grouped, group="g", compare={})),
-    ("Bootstrap test", 10_000, posted(count=2, compare={"method": "bootstrap"})),
-    ("Venkatraman, paired", 10_000, posted(count=2, compare={"method": "venkatraman"})),
-    ("Venkatraman, unpaired", 10_000, posted(halved, group="g", compare={"method": "venkatraman"})),
+BUDGET = 0.6  # seconds for each figure
+HEADER = [
+    *("Work", "Usual rows", "HTTP: 200 rows", "Usual", "Ten times", "Growth", "In CPU", "Memory"),
+    *("Library: 200 rows", "Usual", "Command: usual"),
 ]
+
+
+def over_http(service: Roclab, table: Any, spec: dict[str, Any]) -> tuple[float, float]:
+    """The seconds that the client waits, and those that the service computes."""
+    body = upload(table, spec) if isinstance(table, bytes) else as_json(spec | {"data": table})
+    send = partial(to_the_end if {"bootstrap", "compare"} & spec.keys() else quick, service.port)
+    processes, runs = service.children(recursive=True), []
+
+    def cpu_seconds() -> float:
+        return sum(process.cpu_times().user for process in processes)
+
+    before = cpu_seconds()
+    seconds = median_seconds(lambda: runs.append(send(body) and None), BUDGET)
+    return seconds, (cpu_seconds() - before) / len(runs)
+
+
+def saved(table: Any, folder: Path) -> Path:
+    (folder / "study").write_bytes(table if isinstance(table, bytes) else as_json(table).content)
+    return folder / "study"
+
+
+def in_process(table: Any, spec: dict[str, Any], folder: Path) -> float:
+    table = saved(table, folder) if isinstance(table, bytes) else table
+    return median_seconds(partial(roclab.analyze, table, spec, progress=False), BUDGET)
+
+
+def by_command(table: Any, spec: dict[str, Any], folder: Path) -> float:
+    (folder / "spec.json").write_bytes(as_json(spec).content)
+    command = ["analyze", saved(table, folder), "--spec", folder / "spec.json"]
+    start = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-m", "roclab_service", *command], check=True, capture_output=True
+    )
+    return time.perf_counter() - start
 
 
 def peak_megabytes(service: Roclab) -> float:
@@ -156,24 +68,26 @@ def peak_megabytes(service: Roclab) -> float:
     return max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024
 
 
-def rows(word: str) -> Iterator[list[str]]:
-    for name, usual, make in WORK:
-        if word in name:
-            with tempfile.TemporaryDirectory() as folder, Roclab(Path(folder)) as service:
-                times = [
-                    median_seconds(make(service.port, size), 1) for size in (200, usual, 10 * usual)
-                ]
-                memory = f"{peak_megabytes(service):,.0f} MB"
-            yield [
-                name,
-                duration(times[0]),
-                f"{usual:,}",
-                *map(duration, times[1:]),
-                f"{times[2] / times[1]:.1f}×",
-                memory,
-            ]
+def row(name: str, load: Workload, folder: Path) -> list[str]:
+    tables = [load.table(size) for size in (200, load.usual_rows, 10 * load.usual_rows)]
+    with Roclab(folder) as service:
+        times, cpu = zip(*(over_http(service, table, load.spec) for table in tables), strict=True)
+        memory = peak_megabytes(service)
+    return [
+        *(name, f"{load.usual_rows:,}", *map(duration, times)),
+        *(f"{times[2] / times[1]:.1f}×", f"{cpu[2] / cpu[1]:.1f}×", f"{memory:,.0f} MB"),
+        *(duration(in_process(table, load.spec, folder)) for table in tables[:2]),
+        duration(by_command(tables[1], load.spec, folder)),
+    ]
+
+
+def main(word: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = ((name, load) for name, load in WORKLOADS.items() if word in name)
+        print_table(
+            HEADER, (row(name, load, Path(tempfile.mkdtemp(dir=folder))) for name, load in chosen)
+        )
 
 
 if __name__ == "__main__":
-    header = ["Work", "200 rows", "Usual rows", "Usual", "Ten times", "Growth", "Memory"]
-    print_table(header, rows(" ".join(sys.argv[1:])))
+    main(" ".join(sys.argv[1:]))

@@ -239,14 +239,14 @@ def _encode_list(cells: list[Any]) -> Encoded:
     return Encoded(codes, list(index))
 
 
-def _doubles(cells: Sequence[Any]) -> FloatArray:
+def doubles(cells: Sequence[Any]) -> FloatArray:
     """Twice as fast as NumPy's own conversion, and it refuses text."""
     return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells)).copy()
 
 
 def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
     with suppress(struct.error, OverflowError):
-        numbers = _doubles(cells)
+        numbers = doubles(cells)
         # struct takes true and false for 1 and 0.
         suspects = np.flatnonzero((numbers == 0) | (numbers == 1))
         suspected = take(cells, suspects) if len(suspects) * 4 < len(cells) else cells
@@ -257,8 +257,8 @@ def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
     for index in np.flatnonzero(kinds != _NUMBER).tolist():
         only_numbers[index] = math.nan
     try:
-        numbers = _doubles(only_numbers)
+        numbers = doubles(only_numbers)
     except (struct.error, OverflowError):  # an integer past the largest double
-        numbers = _doubles([math.inf if abs(cell) > 1e308 else cell for cell in only_numbers])
+        numbers = doubles([math.inf if abs(cell) > 1e308 else cell for cell in only_numbers])
         return numbers, np.flatnonzero((kinds == _OTHER) | np.isinf(numbers))
     return numbers, np.flatnonzero(kinds == _OTHER)

@@ -65,7 +65,7 @@ def preview(source: PreviewSource, sources: Sources) -> Preview:
         sheet=sheet.sheet_name,
         header_row=sheet.header_row,
         row_numbers=tuple(locate(int(row), sources.filenames)[1] for row in sheet.rows[:_ROWS]),
-        cells=tuple(_texts(sheet.top(at).take(first)) for at in shown_positions(sheet)),
+        cells=tuple(_texts(sheet.column_at(at, "").take(first)) for at in shown_positions(sheet)),
     )
 
 

@@ -25,7 +25,7 @@ def measured(value):
 @given(values)
 @settings(derandomize=True, deadline=None, max_examples=300)
 def test_the_outline_of_a_text_is_that_of_its_value(value):
-    assert outline(json.dumps(value, ensure_ascii=False).encode()) == measured(value)
+    assert outline(json.dumps(value, ensure_ascii=False).encode())[:2] == measured(value)
 
 
 @pytest.mark.parametrize("length", range(BLOCK - 6, BLOCK + 2))

@@ -22,7 +22,7 @@ from roclab.stats.resampling.units import Units, draw, draw_together
 BootstrapMethod: TypeAlias = Literal["bayesian", "percentile"]
 Index: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels need not check for negatives
 
-VALUES_AT_ONCE = 2**17  # of a class in one batch of replicates, which then stays in the cache
+VALUES_AT_ONCE = 2**18  # of a class in one batch of replicates, which then stays in the cache
 EVERY_POINT_UP_TO = 2000
 
 

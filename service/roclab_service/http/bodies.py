@@ -16,6 +16,7 @@ from werkzeug.sansio import multipart
 
 from roclab.errors import Fault
 from roclab.intake import Upload
+from roclab_service.http.columns import parse_with_arrays
 from roclab_service.http.context import current, key_share, request_state
 from roclab_service.http.outline import outline
 from roclab_service.http.problems import Refusal
@@ -112,12 +113,17 @@ def _too_large(limit: int) -> Refusal:
 
 def _parse_json(text: bytes, *files: Upload) -> Any:
     limits = current().limits
-    depth, parsed_bytes = outline(text)
+    text = text.removeprefix(codecs.BOM_UTF8)
+    depth, parsed_bytes, long_lists = outline(text)
     limits.require("nesting", depth)
     limits.require("inflated_bytes", parsed_bytes)
     require_room(max(parsed_bytes, len(text)) + sum(memory_to_read(f.content) for f in files))
+    # A key's fingerprint is of the values as they were written, where 1 is not 1.0.
+    may_be_arrays = long_lists and "Idempotency-Key" not in request.headers
+    if may_be_arrays and (body := parse_with_arrays(text, long_lists)) is not None:
+        return body
     try:
-        return orjson.loads(text.removeprefix(codecs.BOM_UTF8))
+        return orjson.loads(text)
     except orjson.JSONDecodeError as error:
         if "memory" in error.msg:
             raise MemoryError from None

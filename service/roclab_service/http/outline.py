@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from roclab.arrays import IntArray
 from roclab.stats.compiled import kernel
 
 # What CPython spends on a number and its slot in a list, and on a small list or object.
@@ -13,22 +14,27 @@ CONTAINER_BYTES = 96
 
 QUOTE, BACKSLASH, COMMA, OPEN, CLOSE = b'"\\,{}'
 BLOCK = 256
+LONG_LIST = 2**16  # bytes
 
 
 class Outline(NamedTuple):
     depth: int
     parsed_bytes: int
+    long_lists: list[slice]  # those that hold no text and nothing nested, with their brackets
 
 
 def outline(text: bytes) -> Outline:
-    """Measure a text, valid or not, in one pass that allocates nothing."""
-    depth, containers, commas = _scan(np.frombuffer(text, np.uint8))
-    return Outline(depth, containers * CONTAINER_BYTES + commas * VALUE_BYTES)
+    """Measure a text, valid or not, in one pass."""
+    spans = np.empty((len(text) // LONG_LIST, 2), np.int64)
+    depth, containers, commas, count = _scan(np.frombuffer(text, np.uint8), spans)
+    long_lists = [slice(*span) for span in spans[:count].tolist()]
+    return Outline(depth, containers * CONTAINER_BYTES + commas * VALUE_BYTES, long_lists)
 
 
 @kernel
-def _scan(text: NDArray[np.uint8]) -> tuple[int, int, int]:
-    depth = deepest = containers = commas = 0
+def _scan(text: NDArray[np.uint8], spans: IntArray) -> tuple[int, int, int, int]:
+    depth = deepest = containers = commas = count = 0
+    opened = text.size  # where the list in hand began, as long as it is flat and without text
     quoted = escaped = False
     for start in range(0, text.size, BLOCK):
         block = text[start : start + BLOCK]
@@ -42,18 +48,21 @@ def _scan(text: NDArray[np.uint8]) -> tuple[int, int, int]:
             if not marks:
                 commas += separators
                 continue
-        for byte in block:
+        for at, byte in enumerate(block, start):
             if quoted:
                 quoted = escaped or byte != QUOTE
                 escaped = byte == BACKSLASH and not escaped
             elif byte == QUOTE:
-                quoted = True
+                quoted, opened = True, text.size
             elif byte | 32 == OPEN:  # the bit turns [ into { and ] into }
                 containers += 1
                 depth += 1
-                deepest = max(deepest, depth)
+                deepest, opened = max(deepest, depth), text.size if byte == OPEN else at
             elif byte | 32 == CLOSE:
-                depth -= 1
+                if byte != CLOSE and at - opened >= LONG_LIST:
+                    spans[count, 0], spans[count, 1] = opened, at + 1
+                    count += 1
+                depth, opened = depth - 1, text.size
             else:
                 commas += byte == COMMA
-    return deepest, containers, commas
+    return deepest, containers, commas, count

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from roclab.analysis.cost import Cost, estimate
 from roclab.analysis.figures import analyse
 from roclab.analysis.prepare import prepare
@@ -200,4 +202,4 @@ def _without_data(node: dict[str, Any]) -> Iterator[Any]:
 def _inline_memory(data: Any) -> int:
     """The memory to read a table that is given as JSON columns or rows, or as a FHIR Bundle."""
     parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
-    return 64 * sum(len(part) for part in parts if isinstance(part, dict | list))
+    return 64 * sum(len(part) for part in parts if isinstance(part, dict | list | np.ndarray))
