@@ -5,24 +5,42 @@
 docs/performance.md lists what it needs.
 """
 
+import hashlib
 import math
+import os
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import rapidstats.metrics
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import average_precision_score
 
 import roclab
-from benchmarks.inputs import HORIZONS, as_csv, as_json, censored, follow_up, spec, study, upload
+from benchmarks.inputs import (
+    HORIZONS,
+    as_bundle,
+    as_csv,
+    as_fhir,
+    as_hl7,
+    as_json,
+    censored,
+    follow_up,
+    spec,
+    study,
+    upload,
+)
 from benchmarks.peers import Plumber, in_r
 from benchmarks.timing import (
+    call,
     duration,
     median_seconds,
     print_table,
@@ -31,8 +49,11 @@ from benchmarks.timing import (
     seconds_each,
     to_the_end,
 )
+from roclab.analysis.work import tasks
+from tests.analysis.running import study_of
 from tests.support.processes import RedisServer, Roclab
 
+FIRST_RELEASE = "9f63c52"
 BOOTSTRAP: dict[str, Any] = {"bootstrap": {}}
 RANGE = {"partial_auc": {"specificity": [0.8, 1]}}
 
@@ -229,6 +250,54 @@ def library_rows(folder: Path) -> Iterator[list[str]]:
     )
 
 
+def clinical_rows(folder: Path, port: int) -> Iterator[list[str]]:
+    """Beside a service of version 0.1, which is taken from git's history."""
+    source = folder / "release"
+    subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], source], check=True)
+    subprocess.run(["git", "-C", source, "checkout", "-q", FIRST_RELEASE], check=True)
+    release = Roclab(folder / "release-data", "api")
+    paths = (str(source / part) for part in ("", "service", "worker"))
+    release.env |= {"PYTHONPATH": os.pathsep.join(paths), "PYTHONSAFEPATH": "1"}
+    with release:
+        assert call(release.port, "/openapi.json")["info"]["version"] == "0.1.0"
+        for name, write in (("FHIR NDJSON", as_fhir), ("FHIR Bundle", as_bundle), ("HL7", as_hl7)):
+            body = upload(write(study(20_000)), spec())
+            theirs, ours = (
+                median_seconds(partial(quick, p, body), 4) for p in (release.port, port)
+            )
+            times = duration(theirs), duration(ours) + _ratio(theirs / ours)
+            yield [f"{name}, 20,000 patients", "roclab 0.1", *times]
+
+
+def floor_rows(ports: list[int]) -> Iterator[list[str]]:
+    """What some of the work above would take even if the statistics were free."""
+
+    def row(work: str, ours: Callable[[int], float]) -> list[str]:
+        return [work, *(duration(ours(port)) for port in ports)]
+
+    def in_process(work: str, ours: Callable[[], object]) -> list[str]:
+        return [work, duration(median_seconds(ours)), ""]
+
+    least, tiny = {"bootstrap": {"replicates": 2, "band": False}, "cutoffs": []}, study(4)
+    batch = as_json({"studies": [{"id": str(k), **spec(data=tiny, **least)} for k in range(1000)]})
+    yield row("A request that does nothing", lambda p: median_seconds(partial(call, p, "/healthz")))
+    yield row("Quick, 4 rows", analysis(4))
+    yield row("Job, 4 rows, 2 replicates of the AUC alone", job(tiny, **least))
+    yield row(
+        "Batch of 1,000 such jobs",
+        lambda port: median_seconds(partial(to_the_end, port, batch, "/v1/batches")),
+    )
+    (task,) = tasks(study_of(**spec(data=study(200), **BOOTSTRAP)))
+    yield in_process("2,000 replicates of 200 rows, in process", partial(task.start(), range(2000)))
+    text = as_json(study(1_000_000)).content
+    yield in_process("Parsing 1,000,000 rows by orjson, in process", partial(orjson.loads, text))
+    matrix = np.array([*study(200, 20_000).values()][1:])
+    yield in_process(
+        "Sorting and hashing 20,000 markers, in process",
+        lambda: (np.sort(matrix), hashlib.sha256(matrix.data).digest()),
+    )
+
+
 def export_row(port: int) -> list[str]:
     data = study(1_000_000)
     export = upload(as_csv(data | {"m1": list(map(str, censored(data["m1"])))}), spec())
@@ -259,8 +328,11 @@ def main() -> None:
             Roclab(folder / "on-redis", redis_url=redis.url) as on_redis,
         ):
             header = ["Work", "Peer", "Peer's time", "Embedded store", "Redis"]
-            print_table(header, race_rows(folder, [embedded.port, on_redis.port]))
-            print_table(["Work", "Peer", "Peer's time", "Ours"], library_rows(folder))
+            ports = [embedded.port, on_redis.port]
+            print_table(header, race_rows(folder, ports))
+            print_table(["Work", "Embedded store", "Redis"], floor_rows(ports))
+            others = chain(library_rows(folder), clinical_rows(folder, embedded.port))
+            print_table(["Work", "Peer", "Peer's time", "Ours"], others)
             rows = [*closed_form_rows(folder), export_row(embedded.port)]
             print_table(["Work", "Peer", "Peer's time", "Ours", "Share of the peer's"], rows)
 

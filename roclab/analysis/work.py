@@ -12,10 +12,12 @@ from roclab.analysis import figures
 from roclab.analysis.parts import Runner, Task
 from roclab.analysis.results import StudyResult
 from roclab.analysis.study import Study
+from roclab.garbage import collection_paused
 from roclab.packing import pack_arrays, unpack_arrays
 
 SECONDS_PER_UNIT = 1.5e-9  # roughly; it only sets the size of pieces
 WORTH_SHARING = 0.012  # seconds of work below which a second process would only add delay
+SHORT_TASK_SECONDS = 0.001
 PIECE_SECONDS = 0.25  # keeps progress, cancelling and other callers' turns prompt
 
 
@@ -50,6 +52,12 @@ def piece_count(study: Study) -> int:
     return _plan(study).pieces
 
 
+def suits_threads(study: Study) -> bool:
+    """Whether kernels do most of the work. Short tasks would only queue for Python's lock."""
+    plan = _plan(study)
+    return plan.total * SECONDS_PER_UNIT > len(plan.tasks) * SHORT_TASK_SECONDS
+
+
 def run_piece(study: Study, index: int) -> bytes:
     plan, outputs = _plan(study), []
     for task, steps in plan.shares(index):
@@ -61,6 +69,7 @@ def run_piece(study: Study, index: int) -> bytes:
     )
 
 
+@collection_paused()
 def finish(study: Study, outputs: Sequence[bytes]) -> StudyResult:
     """The whole result, from every piece's output in order."""
     plan = _plan(study)

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
+from itertools import chain
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,7 @@ def inline_data(table: Any, pointer: str) -> Any:
             frame = pa.RecordBatchReader.from_stream(table).read_all()
             return _columns(zip(frame.column_names, frame.columns, strict=True), pointer)
     if isinstance(table, list | tuple):
-        return _nested(table)
+        return _rows(table)
     message = (
         "Give a data frame, a dict of named columns, a list of rows, or the path of a file, "
         f"and not this {type(table).__name__}."
@@ -82,7 +84,8 @@ def _is_pandas(value: object, kind: str) -> bool:
 
 def _require_one_index(columns: Mapping[Any, Any], pointer: str) -> None:
     """Pairing Series by position would be as much a guess as pairing them by their index."""
-    series = [(str(name), one) for name, one in columns.items() if _is_pandas(one, "Series")]
+    others = ((str(name), one) for name, one in columns.items() if type(one) is not np.ndarray)
+    series = [(name, one) for name, one in others if _is_pandas(one, "Series")]
     for name, one in series[1:]:
         first_name, first = series[0]
         if len(one) == len(first) and not one.index.equals(first.index):
@@ -177,7 +180,19 @@ def _from_objects(cells: Sequence[Any]) -> Cells:
         array = np.array(cells)
         if array.dtype.kind in "biuf":
             return _from_numpy(array)
-    return list(map(_cell, cells))
+    return list(cells) if _are_json(cells) else list(map(_cell, cells))
+
+
+def _are_json(cells: Sequence[Any]) -> bool:
+    """Whether `_cell` would leave them all as they are. Only NaN differs from itself."""
+    return set(map(type, cells)) <= {*_JSON_TYPES, float} and all(map(eq, cells, cells))
+
+
+def _rows(rows: Sequence[Any]) -> Any:
+    is_plain = set(map(type, rows)) == {dict} and set(map(type, set().union(*rows))) == {str}
+    if is_plain and _are_json(list(chain.from_iterable(map(dict.values, rows)))):
+        return list(rows)
+    return _nested(rows)
 
 
 def _nested(value: Any) -> Any:

@@ -35,7 +35,8 @@ def run(
 ) -> results.StudyResult:
     """The result that a job would give, whatever the number of threads. None is one a core."""
     pieces, outputs = work.piece_count(study), []
-    with closing(_outputs(study, pieces, min(threads or _cores(), pieces))) as found:
+    threads = min(threads or _cores(), pieces) if work.suits_threads(study) else 1
+    with closing(_outputs(study, pieces, threads)) as found:
         for output in found:
             outputs.append(output)
             on_progress(len(outputs) / pieces)

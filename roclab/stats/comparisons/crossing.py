@@ -3,8 +3,9 @@
 import numpy as np
 
 from roclab.arrays import FloatArray
+from roclab.memo import remembered
 from roclab.stats.clusters import effective_sizes
-from roclab.stats.curve.tally import Cases, Tally
+from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import critical_value
 
 STEPS = np.linspace(0, 2, 401)  # of sensitivity + 1 − specificity
@@ -19,24 +20,18 @@ def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
     slack nearly pays for looking along the whole curve.
     """
     sizes = [effective_sizes(c, confidence=confidence) for c in (a, b)]
-    positives, negatives = 1 / (1 / np.array(sizes)).sum(axis=0)
-    (along, height), (other_along, other_height) = (
-        _stabilized(cases.tally, positives, negatives) for cases in (a, b)
-    )
+    size = 2 / (1 / np.array(sizes)).sum(axis=0)[:, None]  # the harmonic mean for each class
+    # Anscombe's 3/8 keeps the variance steady near a rate of 0 or 1.
+    shares = (np.array([_rates(a), _rates(b)]) * size + 3 / 8) / (size + 3 / 4)
+    (height, across), (other_height, other_across) = np.arcsin(np.sqrt(shares)) * np.sqrt(2 * size)
+    along, other_along = height + across, other_height + other_across
     lead = height - np.interp(along, other_along, other_height)
     return bool(min(lead.max(), -lead.min()) > critical_value(confidence) + ALLOWANCE)
 
 
-def _stabilized(tally: Tally, positives: float, negatives: float) -> tuple[FloatArray, FloatArray]:
-    """Places along a curve, and its height at each, in standard errors."""
+@remembered  # a curve is in many pairs
+def _rates(cases: Cases) -> FloatArray:
+    """The true and the false positive rate at each of the steps."""
+    tally = cases.tally
     rates = tally.tp / tally.positives, tally.fp / tally.negatives
-    travelled = rates[0] + rates[1]
-    up, across = (
-        # Anscombe's 3/8 keeps the variance steady near a rate of 0 or 1.
-        np.arcsin(
-            np.sqrt((np.interp(STEPS, travelled, rate) * 2 * size + 3 / 8) / (2 * size + 3 / 4))
-        )
-        * (2 * np.sqrt(size))
-        for rate, size in zip(rates, (positives, negatives), strict=True)
-    )
-    return up + across, up
+    return np.array([np.interp(STEPS, rates[0] + rates[1], rate) for rate in rates])
