@@ -49,6 +49,7 @@ from benchmarks.timing import (
     seconds_each,
     to_the_end,
 )
+from roclab import memory
 from roclab.analysis.work import tasks
 from tests.analysis.running import study_of
 from tests.support.processes import RedisServer, Roclab
@@ -287,6 +288,7 @@ def floor_rows(ports: list[int]) -> Iterator[list[str]]:
         "Batch of 1,000 such jobs",
         lambda port: median_seconds(partial(to_the_end, port, batch, "/v1/batches")),
     )
+    memory.reuse_freed_memory()  # as the service does
     (task,) = tasks(study_of(**spec(data=study(200), **BOOTSTRAP)))
     yield in_process("2,000 replicates of 200 rows, in process", partial(task.start(), range(2000)))
     text = as_json(study(1_000_000)).content
@@ -330,11 +332,11 @@ def main() -> None:
             header = ["Work", "Peer", "Peer's time", "Embedded store", "Redis"]
             ports = [embedded.port, on_redis.port]
             print_table(header, race_rows(folder, ports))
-            print_table(["Work", "Embedded store", "Redis"], floor_rows(ports))
             others = chain(library_rows(folder), clinical_rows(folder, embedded.port))
             print_table(["Work", "Peer", "Peer's time", "Ours"], others)
             rows = [*closed_form_rows(folder), export_row(embedded.port)]
             print_table(["Work", "Peer", "Peer's time", "Ours", "Share of the peer's"], rows)
+            print_table(["Work", "Embedded store", "Redis"], floor_rows(ports))
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def score_range(
         share(positives + negatives, tally.positives + tally.negatives),
         share(positives, positives + negatives),
     ]
-    extra = 1.0
+    top, bottom = shares[:2]
     if not cases.is_simple:
         inside, positive = (cases.ranks >= start) & (cases.ranks < stop), cases.positive
         is_last = stop == len(tally.scores)  # it then varies just as the rest of the scale does
@@ -130,13 +130,13 @@ def score_range(
         ]
         shares = [replace(s, design_effect=e) for s, e in zip(shares, effects, strict=True)]
         extra = covariance_effect(cases, inside)
+        top, bottom = (replace(s, design_effect=s.design_effect * extra) for s in shares[:2])
     level = Level(
         Level.of(inference.confidence, optimistic=chosen and start == 0, lead=lead).lower,
         Level.of(
             inference.confidence, optimistic=chosen and stop == len(tally.scores), lead=lead
         ).lower,
     )
-    top, bottom = (replace(s, design_effect=s.design_effect * extra) for s in shares[:2])
     of_positives, of_negatives, of_all, within = shares
     limits = koopman(top, bottom, level)
     return ScoreRange(of_positives, of_negatives, of_all, within, limits, level, inference)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from operator import attrgetter
+from operator import attrgetter, ne
 
 from roclab.limits import Limits
 from roclab.tables.formats.clinical.identifiers import Id, Registry, with_authorities
@@ -45,8 +45,8 @@ class Collector:
 
     def _resolve(self, field: str, registry: Registry, others: Iterable[Id]) -> dict[Id, Id]:
         ids = list(map(attrgetter(field), self.records))
-        resolved = registry.resolve({*ids, *others} - {None})
-        if registry.problems or any(old != new for old, new in resolved.items()):
+        resolved = registry.resolve({*filter(None, ids), *others})
+        if registry.problems or any(map(ne, resolved, resolved.values())):
             for record, one in zip(self.records, ids, strict=True):
                 setattr(record, field, resolved.get(one))
                 if one in registry.problems:

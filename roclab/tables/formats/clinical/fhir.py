@@ -22,7 +22,7 @@ from roclab.tables.formats.clinical.fhir_groups import Groups
 from roclab.tables.formats.clinical.fhir_pages import Pages, failure
 from roclab.tables.formats.clinical.fhir_patients import Patients
 from roclab.tables.formats.clinical.fhir_references import References, server_of
-from roclab.tables.formats.clinical.fhir_versions import Version, read_version, tell_apart
+from roclab.tables.formats.clinical.fhir_versions import ISSUED, read_version, tell_apart
 from roclab.tables.formats.clinical.records import (
     CANCELED,
     CORRECTED,
@@ -55,6 +55,7 @@ _STATUSES = {
 _OTHER_FOCUS = ResultStatus(Action.RETRACTION, "not_about_the_subject")
 _PARTS_OF_THE_SUBJECT = ("BodyStructure/", "Condition/", "Specimen/")
 _RESOURCE_TYPE = re.compile(r"(?:[A-Z][a-z]+)+")
+_OTHER_TIMES = frozenset(("effectiveInstant", "effectivePeriod", "effectiveTiming"))
 _UNCOMMON = frozenset(("implicitRules", "focus", "specimen", "hasMember", "contained"))
 
 
@@ -180,11 +181,12 @@ class _ResourceReader:
         try:
             target = self._references.target
             record.subject = target(observation.get("subject"), server, container)
-            record.encounter = target(observation.get("encounter"), server, container)
+            if "encounter" in observation:
+                record.encounter = target(observation["encounter"], server, container)
             record.observation = get(observation, "id", str) or url or None
-            record.time = get(observation, "effectiveDateTime", str) or clinical_time(
-                observation, "effective"
-            )
+            record.time = get(observation, "effectiveDateTime", str) or None
+            if not (record.time or _OTHER_TIMES.isdisjoint(observation)):
+                record.time = clinical_time(observation, "effective")
             if "component" in observation:
                 components = tuple(map(self._results.result, each(observation, "component")))
                 record.results = (own, *components) if own[1] is not None else components or (own,)
@@ -254,11 +256,11 @@ class _ResourceReader:
     def _fall_back_on_issued(self) -> None:
         """The time of reporting orders a test's results only if none says when it was taken."""
         records = self._collector.records
-        if untimed := [record for record in records if not record.time and record.results]:
+        untimed = (record for record in records if not record.time and record.results)
+        if issued := [record for record in untimed if isinstance(record.version[ISSUED], str)]:
             timed = {
                 result[0].key for record in records if record.time for result in record.results
             }
-            for record in untimed:
-                issued = Version(*record.version).issued
-                if record.results[0][0].key not in timed and isinstance(issued, str):
-                    record.time = issued
+            for record in issued:
+                if record.results[0][0].key not in timed:
+                    record.time = record.version[ISSUED]

@@ -19,6 +19,9 @@ class Version(NamedTuple):
     server: str
 
 
+ISSUED = Version._fields.index("issued")  # a record keeps a plain tuple, which is quick to make
+
+
 def read_version(version: Any) -> tuple[float | None, ...]:
     """A retraction that does not say when it was made comes last."""
     last_updated, version_id, issued, is_retraction, _ = version

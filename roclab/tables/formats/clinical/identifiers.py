@@ -79,7 +79,7 @@ def with_authorities(ids: Collection[Id]) -> dict[Id, Id]:
 def id_texts(ids: Collection[Id]) -> dict[Id, str]:
     """Each identifier as a table shows it: 007, or 007^NORTH if another hospital has a 007 too."""
     texts = {one: one.value for one in ids}
-    shared = {value for value, uses in Counter(texts.values()).items() if uses > 1}
-    if shared:
+    if len(set(texts.values())) < len(texts):
+        shared = {value for value, uses in Counter(texts.values()).items() if uses > 1}
         texts |= {one: f"{one.value}^{one.authority}" for one in ids if one.value in shared}
     return texts

@@ -62,7 +62,7 @@ def _id_columns(name: str, ids: list[Any], others: Iterable[Id] = ()) -> dict[st
     """`others` have no results, but may share a value with one who has."""
     if not any(ids):
         return {name: ids}
-    texts = id_texts({*ids, *others} - {None})
+    texts = id_texts({*filter(None, ids), *others})
     columns = {name: list(map(texts.get, ids))}
     if any(one.authority for one in texts):
         columns[f"{name}_authority"] = [(one and one.authority) or None for one in ids]
