@@ -61,6 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=benchmarks.coverage.__doc__)
     parser.add_argument("checks", nargs="*", help=f"of: {'; '.join(checks())}")
     parser.add_argument("--studies", type=int, default=500, help="for each population")
+    parser.add_argument("--in-doubt", type=int, default=0, help="more, where a figure misses")
     parser.add_argument("--only", default="", help="populations whose name holds this text")
     parser.add_argument("--apart", action="store_true", help="show every measure and rule")
     parser.add_argument("--processes", type=int)
@@ -68,7 +69,9 @@ def main() -> None:
     with ProcessPoolExecutor(asked.processes) as pool:
         for name in asked.checks or checks():
             populations = [p for p in checks()[name].populations if asked.only in str(p)]
-            found = pool.map(partial(simulate, name, studies=asked.studies), populations)
+            found = pool.map(
+                partial(simulate, name, studies=asked.studies, in_doubt=asked.in_doubt), populations
+            )
             rates = dict(zip(map(str, populations), found, strict=True))
             print(f"\n### {name}\n\n{len(rates)} populations, {asked.studies:,} studies each.")
             for kind in ("interval", "test"):

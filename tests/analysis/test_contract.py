@@ -36,6 +36,7 @@ EXAMPLES = {
     if path != Path(__file__) and "\nEXAMPLES = " in path.read_text(encoding="utf-8")
     for name, spec in import_module(f"tests.{path.parent.name}.{path.stem}").EXAMPLES.items()
 }
+OVER_CURVES = "concordance", "modalities_p_value"
 pytestmark = pytest.mark.slow
 every_example = pytest.mark.parametrize("name", EXAMPLES)
 
@@ -139,3 +140,7 @@ def test_the_batch_summary_has_its_rows(name):
     rows = list(csv.DictReader(io.StringIO("".join(summary_csv([item])).lstrip("\ufeff"))))
     assert list(rows[0]) == list(COLUMNS)
     assert {curve["name"] for curve in result(name)["curves"]} <= {row["curve"] for row in rows}
+    values = {key: [float(row[key]) for row in rows if row[key]] for key in OVER_CURVES}
+    assert values["concordance"] == [found["estimate"] for found in result(name)["concordance"]]
+    tests = (found for found in result(name)["readers"] if found["p_value"])
+    assert values["modalities_p_value"] == [t["p_value"] for t in tests for _ in t["modalities"]]

@@ -1,6 +1,7 @@
 """What a report says of follow-up time."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from roclab.analysis.designs.follow_up.keys import Figures, HorizonCurve
 from roclab.analysis.parts import Design
@@ -24,7 +25,12 @@ class FollowUpPresentation(Design):
     summary = {
         "horizon": "horizon",
         "incidence": lambda curve: curve.get("horizon") and curve.get("weighted_prevalence"),
+        **cells.summary_columns("concordance", "concordance"),
     }
+
+    def summary_rows(self, result: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+        for found in result.get("concordance", ()):
+            yield found | {"name": f"{found['name']}: Harrell’s C", "concordance": found}
 
     def findings(self, curve: HorizonCurve, spec: Spec) -> Iterator[str]:
         if curve.horizon is not None and curve.weighted_prevalence is not None:

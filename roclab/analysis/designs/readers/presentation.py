@@ -1,6 +1,7 @@
 """What a report says of a reader study."""
 
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from roclab.analysis.designs.readers.keys import Figures, ReaderAnalysis, ReaderCurve
 from roclab.analysis.measures import auc
@@ -17,7 +18,13 @@ MOST_DESCRIBED = 4  # analyses in the findings
 
 class ReaderPresentation(Design):
     section = "Readers"
-    summary = {"modality": "modality", "reader": "reader"}
+    summary = {"modality": "modality", "reader": "reader", "modalities_p_value": "p_value"}
+
+    def summary_rows(self, result: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+        for found in result.get("readers", ()):
+            for mean in found["modalities"]:
+                name = f"{found['name']}: mean of readers"
+                yield found | {"name": name, "modality": mean["modality"], "auc": mean}
 
     def replaces(self, curve: ReaderCurve, spec: Spec) -> Mapping[Part, Collection[Hook]]:
         """The findings are about the modalities, and the main table gives each reader."""
