@@ -11,6 +11,7 @@ from typing import TypeAlias
 Label: TypeAlias = str | int | float | bool
 
 EXACT_INTEGERS = 2**53
+WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _MOST_LISTED = 12
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})(\.[0-9]+|,[0-9]{1,2})?(e[+-][0-9]{1,2})?")
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?){1,8}")  # in AA, Aa and aa, the case is the allele

@@ -21,16 +21,20 @@ def parsed(text):
 
 
 @pytest.mark.parametrize("indent", [None, 1])
-@pytest.mark.parametrize("odd", [None, 7, -0.0, 1e-320, 1.7e308, True, False, "<1", [1.5], {}])
+@pytest.mark.parametrize(
+    "odd", [None, 7, -0.0, 1e-320, 1.7e308, 2**60 + 1, True, False, "<1", [1.5], {}]
+)
 def test_a_body_has_the_values_that_a_plain_parse_gives(odd, indent):
     ids, text = [2**60 + k for k in range(5000)], json.dumps(DECIMALS)
-    data = {"a": [*DECIMALS, odd], "b": [odd, *DECIMALS], "c": DECIMALS, "id": ids, text: text}
+    data = {"a": [*DECIMALS, odd], "b": [odd, *DECIMALS], "c": DECIMALS, "id": ids, text: [text]}
+    nested = [{"data": {"data": {"a": DECIMALS}}}, {"data": {"resourceType": "x", "a": DECIMALS}}]
     body = {"studies": [{"data": data}, {"data": [DECIMALS]}], "horizons": DECIMALS}
+    body["samples"] = nested
     found = parsed(json.dumps(body, indent=indent).encode())
     columns = found["studies"][0]["data"]
     assert isinstance(columns["c"], np.ndarray)
-    assert isinstance(columns["a"], np.ndarray) == (type(odd) in (int, float, type(None)))
-    assert isinstance(found["horizons"], list)
+    assert isinstance(columns["a"], np.ndarray) == (repr(odd) in ("None", "7", "-0.0", "1e-320"))
+    assert (found["horizons"], found["samples"]) == (DECIMALS, nested)
     assert orjson.loads(as_json(found).content) == body
 
 

@@ -1,5 +1,6 @@
 """Columns of signs and units that the spec does not name."""
 
+import numpy as np
 import pytest
 
 from roclab.limits import Limits
@@ -272,8 +273,11 @@ def test_a_plain_heading_over_unfamiliar_content_is_asked_about(column):
     assert refusal(lambda: shown(long_table(result=VALUES, **column)))[0] == "ambiguous_column"
 
 
-@pytest.mark.parametrize("name", ["a_below_lod", "A <LOQ", "a BLQ", "non_detect", "Below LOD"])
-@pytest.mark.parametrize("flag", [(True, False), ("Yes", "No"), (1, 0), ("x", None)])
+@pytest.mark.parametrize(
+    "name",
+    ["a_below_lod", "A <LOQ", "a BLQ", "non_detect", "Below LOD", "a.below.lod", "belowLoD_a"],
+)
+@pytest.mark.parametrize("flag", [(True, False), ("Yes", "No"), (1, 0), ("x", None), ("BLQ", "")])
 def test_a_column_that_flags_results_below_the_limit_gives_their_signs(name, flag):
     table = table_of({"age": AGES, "a": VALUES, name: [flag[not sign] for sign in SIGNS]})
     assert shown(table) == CENSORED
@@ -283,7 +287,29 @@ def test_a_column_that_flags_results_below_the_limit_gives_their_signs(name, fla
 def test_a_flag_is_a_sign_only_if_its_heading_names_a_limit_of_the_assay():
     flags = [False, False, False, True, False]
     assert shown(table_of({"a": VALUES, "a_above_uloq": flags})) == [0.6, 3, 0.6, ">9", 4]
-    assert shown(table_of({"a": VALUES, "a_above_limit": flags})) == VALUES
+    for name in ("a_above_limit", "a_above_loq", "a_not_blq", "alt_lod", "adult_dl", "hiv_blq"):
+        assert shown(table_of({name: flags[::-1], "a": VALUES})) == VALUES
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("low", ["a_below_lod", "BLQ", "a_sign"])
+def test_the_flags_of_both_limits_count_together(low, order):
+    below = SIGNS if low == "a_sign" else [bool(sign) for sign in SIGNS]
+    high = "above ULOQ" if low == "BLQ" else "a_above_uloq"
+    flags = dict([(low, below), (high, [0, 0, 0, 1, 0])][::order])
+    assert shown(table_of({"a": VALUES, **flags})) == ["<0.6", 3, "<0.6", ">9", 4]
+    both = table_of({"a": VALUES, **flags, high: [1, 0, 0, 0, 0]})
+    assert refusal(shown, both)[0] in ("invalid_sign", "ambiguous_column")
+
+
+def test_a_flag_may_name_its_marker_without_the_unit():
+    table = table_of({"il6_pgml": VALUES, "il6_blq": [bool(sign) for sign in SIGNS], "a": AGES})
+    assert (shown(table, "il6_pgml"), shown(table)) == (CENSORED, AGES)
+
+
+def test_omops_operators_are_found_among_numpys_doubles():
+    operators = np.where([bool(sign) for sign in SIGNS], 4171756.0, 4172703.0)
+    assert shown(table_of({"op": operators, "a": np.array(VALUES, float)})) == CENSORED
 
 
 @pytest.mark.parametrize("labels", [("rejected", "ok"), ("final", "preliminary"), ("<", "")])

@@ -58,6 +58,16 @@ class DeLongComparison(Comparison[PairResult]):
                 yield METHODS[layout(found)]
                 if found.design == "paired" and found.df:
                     yield "Where a few cases made up most of the variance, it used Student’s t."
+                if _is_widened(found, result.spec.confidence):
+                    yield (
+                        "Where a curve was nearly perfect, the difference’s interval allows for "
+                        "half a case of each class that the sample may have missed."
+                    )
+
+
+def _is_widened(found: PairResult, confidence: float) -> bool:
+    (low, high), se = found.difference.ci or (0, 0), found.difference.se or 0
+    return (high or 0) - (low or 0) > 2 * critical_value(confidence, found.df) * se + 1e-12
 
 
 def _variance(pair: Pair, spec: Options) -> tuple[float, float, float]:

@@ -36,7 +36,7 @@ class Proportion:
         """It is not binomial at a cutoff that the cases chose, or with clusters or weights."""
         if not is_binomial:
             return cls(hits, total, small_count=SMALL_UNSURE_COUNT)
-        is_guarded = method != "wilson" and total >= LEAST_GUARDED
+        is_guarded = method == "modified_wilson" and total >= LEAST_GUARDED
         return cls(hits, total, small_count=SMALL_COUNT if is_guarded else 0)
 
     @property

@@ -1,5 +1,6 @@
 """JSON: an object of columns, a list of row objects, or one of pandas' layouts."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from functools import cache, partial
@@ -99,7 +100,9 @@ def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
 
     def peek(position: int) -> Cells:
         cells = columns[position]
-        return [0] if is_doubles(cells) else cells  # a number can stand in for any other
+        if not is_doubles(cells):
+            return cells
+        return [None if math.isnan(cell) else cell for cell in cells[:TOP_ROWS].tolist()]
 
     rows = range(1, lengths[0] + 1)
     return Sheet("json", list(data), fetch, rows, peek=peek, unconverted=columns.__getitem__)

@@ -9,9 +9,8 @@ from roclab.tables.column import Column, cell_text
 from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import name_key
 from roclab.tables.values.absence import USUAL_ABSENCES
+from roclab.tables.values.limit_flags import CLUE
 from roclab.tables.values.signs import (
-    ABOVE_LIMIT,
-    BELOW_LIMIT,
     OMOP_OPERATORS,
     sign_of,
     symbols_for_codes,
@@ -122,8 +121,7 @@ def _judge_statuses(one: Candidate, texts: list[str]) -> Candidate | None:
 RULES: dict[Role, RoleRules] = {
     "sign": RoleRules(
         re.compile(
-            f"{BELOW_LIMIT.pattern}|{ABOVE_LIMIT.pattern}"
-            "|signs?|symbol|operator|operand|comparator|qualifier|modifier|prefix"
+            "signs?|symbol|operator|operand|comparator|qualifier|modifier|prefix"
             "|cens(?:ored|oring)?|vorzeichen|tvalchar"
         ),
         re.compile("(?<!p)ref|range|normal"),
@@ -143,4 +141,4 @@ RULES: dict[Role, RoleRules] = {
         _judge_statuses,
     ),
 }
-ANY_HEADING = re.compile("|".join(rules.heading.pattern for rules in RULES.values()))
+ANY_HEADING = re.compile("|".join([CLUE, *(rules.heading.pattern for rules in RULES.values())]))

@@ -21,8 +21,9 @@ from roclab.memo import remembered
 from roclab.tables.column import Column
 from roclab.tables.options import Reading
 from roclab.tables.sheet import Sheet
-from roclab.tables.spelling import name_key, quoted
+from roclab.tables.spelling import WORD, name_key, quoted
 from roclab.tables.values import omop
+from roclab.tables.values.limit_flags import LimitFlag
 from roclab.tables.values.results import Conventions, parse_cells
 from roclab.tables.values.role_candidates import (
     ANY_HEADING,
@@ -33,10 +34,9 @@ from roclab.tables.values.role_candidates import (
     distinct_texts,
     first_texts,
 )
-from roclab.tables.values.signs import read_signs, symbols_for_codes, symbols_for_flags
+from roclab.tables.values.signs import merged_signs, read_signs, symbols_for_codes
 from roclab.tables.values.units import split_heading, unit_key
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _GENERAL = re.compile("(?:test|value|result|lab|obs)$")
 _NEAREST = 12  # rivals on each side; comparing all would make a very wide table quadratic
 _MOST_FAULTS = 200  # a column with more different texts is not read to its end
@@ -73,16 +73,29 @@ class RoleFinder:
             if verdict is not False and one.matters:
                 unclear.append(one)
 
-        best = min(own, key=lambda one: _preference(role, one, results), default=None)
-        # A sign or unit in its usual place outranks others, but any status can withdraw a result.
-        is_settled = best and role != "status" and _is_in_place(role, best, results)
-        if not is_settled and (unclear := [one for one in unclear if one is not best]):
+        used, is_settled = self._in_force(role, own, results)
+        unclear = [one for one in unclear if not any(one is each for each in used)]
+        if unclear and not is_settled:
             raise _ambiguous(role, unclear[0].column.name, pointer, is_long)
-        return replace(best.column, pointer=pointer) if best else None
+        columns = [replace(one.column, pointer=pointer) for one in used]
+        return merged_signs(columns) if columns[1:] else next(iter(columns), None)
 
     def finds_any(self) -> bool:
         """Whether any column of the sheet may describe another's results."""
         return any(any(self._candidates(role).values()) for role in ("sign", "unit", "status"))
+
+    def _in_force(
+        self, role: Role, own: list[Candidate], results: int
+    ) -> tuple[list[Candidate], bool]:
+        """Which of the results' own columns count, and whether they outrank any that is unclear."""
+        if not own:
+            return [], False
+        best, *others = sorted(own, key=lambda one: _preference(role, one, results))
+        if role == "sign" and self._flag(best.position):  # a flag tells of only one limit
+            return [best, *others], False
+        flags = [one for one in others if role == "sign" and self._flag(one.position)]
+        # A sign or unit in its usual place outranks others, but any status can withdraw a result.
+        return [best, *flags], role != "status" and _is_in_place(role, best, results)
 
     def _worth_asking(
         self, found: dict[int | None, list[Candidate]], results: int, is_long: bool
@@ -121,6 +134,11 @@ class RoleFinder:
     def _is_own_sign(self, one: Candidate, results: int) -> bool | None:
         """Signs precede their results, but the numbers that they mark tell more."""
         signs = one.position
+        if (flag := self._flag(signs)) and flag.stem:  # so it names a marker, if not exactly
+            is_named = flag.stem in self._beginnings(results)
+            if is_named == self._marks_limits(signs, results, True):
+                return is_named
+            return None
         rivals = [at for at in _around(signs) if at not in (signs, results)]
         fitting = [at for at in rivals if self._marks_limits(signs, at, one.is_headed)]
         if self._marks_limits(signs, results, one.is_headed):
@@ -154,7 +172,7 @@ class RoleFinder:
             key = self._keys[position]
             if key == omop.SOURCE_UNITS and omop.UNIT_CONCEPTS in self._positions:
                 continue  # it is read as a part of that column
-            is_headed = bool(rules.heading.search(key))
+            is_headed = bool(rules.heading.search(key) or (role == "sign" and self._flag(position)))
             with suppress(InputError):  # a column that cannot be read has no role
                 if not (is_headed or rules.may_suit(texts)):
                     continue
@@ -176,18 +194,27 @@ class RoleFinder:
             written = None if source is None else self._sheet.column_at(source, pointer)
             return omop.units_for_concepts(column, written)
         texts = distinct_texts(column)
-        symbols = symbols_for_flags(self._keys[position], texts) or symbols_for_codes(texts)
+        flag = self._flag(position)
+        symbols = (flag and flag.symbols(texts)) or symbols_for_codes(texts)
         return replace(column, value_labels=symbols) if symbols else column
+
+    def _flag(self, position: int) -> LimitFlag | None:
+        return LimitFlag.of(self._sheet.names[position])
 
     def _namesake(self, position: int, role: Role) -> int | None:
         """The column of results that this one is named after, as `crp_flag` is after `crp`."""
-        name = self._sheet.names[position][:200]
+        flag = self._flag(position)
         stems = [
-            RULES[role].heading.sub("", self._keys[position], 1).strip(".-"),
-            *(name_key(name[: word.end()]) for word in reversed(list(_WORD.finditer(name)))),
+            flag.stem if flag else RULES[role].heading.sub("", self._keys[position], 1).strip(".-"),
+            *self._beginnings(position),
         ]
         named = (self._positions.get(stem, position) for stem in stems)
         return next((at for at in named if at != position and self._variety(at)), None)
+
+    def _beginnings(self, position: int) -> list[str]:
+        """The keys of a heading up to each of its words, the longest first."""
+        name = self._sheet.names[position][:200]
+        return [name_key(name[: word.end()]) for word in WORD.finditer(name)][::-1]
 
     def _is_only(self, results: int) -> bool:
         return not any(at != results and self._holds_results(at) for at in _around(results))

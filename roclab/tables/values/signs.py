@@ -1,6 +1,6 @@
 """Signs such as < and >= in a column of their own, beside the results that they qualify."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,16 +15,6 @@ from roclab.tables.values.numerals import SIGNS, SYMBOLS, Sign
 
 OMOP_OPERATORS = {"4171756": "<", "4171754": "<=", "4172703": "=", "4171755": ">=", "4172704": ">"}
 _I2B2_OPERATORS = {"L": "<", "LE": "<=", "E": "=", "GE": ">=", "G": ">"}
-# Headings, as `name_key` spells them. A bare "below limit" may be about the normal range.
-BELOW_LIMIT = re.compile(
-    "(?:is)?(?:(?:below|under|lt|<)(?:l?lo[dq]|dl|(?:limitof)?(?:detect|quantificat)ion(?:limit)?)"
-    "|nondetect(?:s|ed)?|bdl$|blo?q$)(?:flag)?"
-)
-ABOVE_LIMIT = re.compile("(?:is)?(?:above|over|gt|>)u?loq(?:flag)?")
-_FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "x"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
-}
 
 
 def sign_of(cell: object) -> Sign | None:
@@ -40,14 +30,6 @@ def symbols_for_codes(texts: list[str]) -> dict[str, str]:
     return _I2B2_OPERATORS if "E" in texts else {}
 
 
-def symbols_for_flags(heading: str, texts: list[str]) -> dict[str, str]:
-    """The symbols for a column of yes and no, whose heading says which limit they are about."""
-    symbol = "<" if BELOW_LIMIT.search(heading) else ">" if ABOVE_LIMIT.search(heading) else None
-    if not symbol or not all(text.casefold() in _FLAGS for text in texts):
-        return {}
-    return {text: symbol if _FLAGS[text.casefold()] else "=" for text in texts}
-
-
 def read_signs(column: Column, present: BoolArray) -> IntArray:
     """Each row's `Sign`. Only the rows that have a result need one."""
     codes, cells = column.encode()
@@ -60,6 +42,21 @@ def read_signs(column: Column, present: BoolArray) -> IntArray:
         )
     stated: IntArray = np.array([sign or 0 for sign in signs], np.int64)[codes] * present
     return stated
+
+
+def merged_signs(columns: Sequence[Column]) -> Column:
+    """One column for several, such as a flag for each limit. Two signs in a row are no sign."""
+    labels = []
+    for column in columns:
+        codes, cells = column.encode()
+        shown = (column.label_of(cell) for cell in cells)
+        texts = [
+            SYMBOLS.get(sign, "") if (sign := sign_of(x)) is not None else str(x) for x in shown
+        ]
+        labels.append(np.array(texts, object)[codes])
+    joined = [" and ".join(dict.fromkeys(filter(None, row))) for row in zip(*labels, strict=True)]
+    name = " and ".join(column.name for column in columns)
+    return replace(columns[0], name=name, cells=joined, value_labels={})
 
 
 def with_signs(column: Column, signs: Column) -> Column:

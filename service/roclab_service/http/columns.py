@@ -12,43 +12,74 @@ import orjson
 
 from roclab.arrays import FloatArray
 from roclab.tables.column import doubles
+from roclab.tables.spelling import EXACT_INTEGERS
 
 PIECE_BYTES = 2**14  # the objects of so short a piece stay in the processor's cache
 
 
 def parse_with_arrays(text: bytes, long_lists: Sequence[slice]) -> Any:
     """The text's value, or None if it is not valid JSON. Only the whole text can tell where."""
-    marker, parts, start = secrets.token_hex(16), [], 0
-    for place, span in enumerate(long_lists):
-        parts += text[start : span.start], orjson.dumps({marker: place})
-        start = span.stop
-    unparsed = set(range(len(long_lists)))
-
-    def filled(value: Any, key: object = None, is_column: bool = False) -> Any:
-        if isinstance(value, list):
-            is_nested = unparsed and not {dict, list}.isdisjoint(map(type, value))
-            return list(map(filled, value)) if is_nested else value
-        if not isinstance(value, dict):
-            return value
-        if marker not in value:
-            return {name: filled(inner, name, key == "data") for name, inner in value.items()}
-        unparsed.remove(value[marker])
-        span = long_lists[value[marker]]
-        if is_column and _holds_decimals(text, span):
-            return np.concatenate(list(_pieces(text, span)))
-        return orjson.loads(memoryview(text)[span])
-
+    lists = _LongLists(text, long_lists)
     try:
-        body = filled(orjson.loads(b"".join([*parts, text[start:]])))
+        body = lists.filled(orjson.loads(lists.text_without()))
     except ValueError:
         return None
-    return None if unparsed else body  # a repeated key has hidden one
+    return None if lists.unparsed else body  # a repeated key has hidden one
 
 
-def _holds_decimals(text: bytes, span: slice) -> bool:
-    """Whole numbers may be ids, which a double would round. True and false are no numbers."""
-    has_point, *has_booleans = (text.find(b, span.start, span.stop) >= 0 for b in b".tf")
-    return has_point and not any(has_booleans)
+class _LongLists:
+    """Takes long lists out of a text, and puts their values into what is parsed of the rest."""
+
+    def __init__(self, text: bytes, spans: Sequence[slice]) -> None:
+        self._text, self._marker = text, secrets.token_hex(16)
+        self.unparsed = dict(enumerate(spans))
+
+    def text_without(self) -> bytes:
+        parts: list[bytes] = []
+        start = 0
+        for place, span in self.unparsed.items():
+            parts += self._text[start : span.start], orjson.dumps({self._marker: place})
+            start = span.stop
+        return b"".join([*parts, self._text[start:]])
+
+    def filled(self, value: Any, in_data: bool = False) -> Any:
+        if self._stands_in(value):
+            return self._list(self.unparsed.pop(value[self._marker]))
+        if isinstance(value, list) and self.unparsed and {dict, list} & set(map(type, value)):
+            return [self.filled(item, in_data) for item in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: self._table(inner)
+            if key == "data" and not in_data
+            else self.filled(inner, in_data)
+            for key, inner in value.items()
+        }
+
+    def _table(self, data: Any) -> Any:
+        if not (isinstance(data, dict) and all(map(self._is_list, data.values()))):
+            return self.filled(data, in_data=True)
+        return {name: self._column(cells) for name, cells in data.items()}
+
+    def _column(self, cells: Any) -> Any:
+        if not self._stands_in(cells):
+            return self.filled(cells, in_data=True)
+        span = self.unparsed.pop(cells[self._marker])
+        has_point, *has_booleans = (self._text.find(b, span.start, span.stop) >= 0 for b in b".tf")
+        if has_point and not any(has_booleans):
+            numbers = np.concatenate(list(_pieces(self._text, span)))
+            if max(np.nanmax(numbers), -np.nanmin(numbers)) < EXACT_INTEGERS:  # or ids would round
+                return numbers
+        return self._list(span)
+
+    def _list(self, span: slice) -> Any:
+        return orjson.loads(memoryview(self._text)[span])
+
+    def _is_list(self, value: Any) -> bool:
+        return isinstance(value, list) or self._stands_in(value)
+
+    def _stands_in(self, value: Any) -> bool:
+        return isinstance(value, dict) and self._marker in value
 
 
 def _pieces(text: bytes, span: slice) -> Iterator[FloatArray]:

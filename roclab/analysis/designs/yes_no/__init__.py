@@ -11,7 +11,7 @@ from roclab.analysis.designs.yes_no.reading import OTHER_RESULT
 from roclab.analysis.designs.yes_no.results import Figures
 from roclab.analysis.measures.cutoffs import rules
 from roclab.analysis.measures.cutoffs.options import Options
-from roclab.analysis.measures.cutoffs.wording import OVERALL_METHODS, measure_names
+from roclab.analysis.measures.cutoffs.wording import OVERALL_METHODS, SMALL_COUNTS, measure_names
 from roclab.analysis.options import Compare, refusal
 from roclab.analysis.parts import HOOKS, Design, Hook, Part
 from roclab.analysis.results import Concern, StudyResult
@@ -118,6 +118,8 @@ class YesNoDesign(Design):
             yield f"Likelihood ratios have Koopman’s score intervals. {OVERALL_METHODS}"
         if any(curve.cases.clusters is not None for curve in tests):
             yield "All allow for clustering by the design effect."
+        if spec.proportion_interval == "modified_wilson":
+            yield SMALL_COUNTS
         if any(curve.cutoffs[0].bootstrap for curve in tests) and spec.bootstrap:
             kind = "Bayesian" if spec.bootstrap.method == "bayesian" else "percentile"
             yield f"The {kind} bootstrap had {spec.bootstrap.replicates:,} replicates."

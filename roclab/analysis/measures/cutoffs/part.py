@@ -168,6 +168,8 @@ class CutoffsMeasure(Measure[Options, Figures]):
         yield f"Proportions have {name} intervals, and likelihood ratios Koopman’s score intervals."
         if any(curve.cases.clusters is not None for curve in result.curves):
             yield "Both allow for clustering by the design effect."
+        if spec.proportion_interval == "modified_wilson":
+            yield wording.SMALL_COUNTS
         if any(cutoff.kappa for cutoff in cutoffs):
             yield wording.OVERALL_METHODS
         if spec.prevalence:

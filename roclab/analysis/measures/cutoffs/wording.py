@@ -5,6 +5,9 @@ from roclab.analysis.results import Curve
 from roclab.analysis.spec import Spec
 from roclab.document.wording import label_text, stated_percent, typeset
 
+SMALL_COUNTS = (
+    "Score limits that rest on very few cases were moved out, after Brown, Cai and DasGupta."
+)
 OVERALL_METHODS = (
     "The diagnostic odds ratio has Woolf’s interval, widened where a cell is sparse. The intervals "
     "of kappa and F1 follow from Clopper and Pearson’s."
