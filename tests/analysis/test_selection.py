@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from benchmarks.coverage.findings import holds
 from benchmarks.coverage.populations import Population
@@ -53,3 +54,11 @@ def test_a_rule_that_calls_nobody_positive_has_no_optimism():
     assert cutoff["threshold"] is None
     expected = cutoff["optimism_corrected"]
     assert (expected["sensitivity"], expected["specificity"]) == (0, 1)
+
+
+def test_four_cases_cannot_show_that_two_predictive_values_differ():
+    a = [1] * 15 + [0] * 200
+    data = {"y": a, "a": a, "b": [1] * 19 + [0] * 196}
+    markers = [{"column": column, "positive": 1} for column in "ab"]
+    (pair,) = run(data=data, markers=markers, compare={})["comparisons"]
+    assert pair["mcnemar"][0]["ppv"]["p_value"] == pytest.approx(binomtest(0, 4).pvalue)

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom, chi2, norm, truncnorm
 from statsmodels.stats.proportion import proportion_confint
 
-from roclab.stats.accuracy.proportions import Proportion
+from roclab.stats.accuracy.proportions import Proportion, koopman
 from roclab.stats.estimates import Level
 
 
@@ -43,3 +43,13 @@ def test_a_cutoff_that_had_to_beat_no_test_has_its_tail_among_the_samples_that_d
         for each in (np.inf, lead)
     )
     assert truncnorm(z - lead, np.inf).sf(z) == pytest.approx(norm.sf(plain), rel=1e-3)
+
+
+def test_a_ratio_near_1_holds_where_it_rests_on_one_true_negative():
+    """Summed over the negatives. The positives are so many that their share is all but known."""
+    level, found, worst = Level.of(0.95), Proportion(9000, 10_000), {}
+    for method in ("wilson", "modified_wilson"):
+        alarms, rates = np.arange(13), np.linspace(0.9, 0.9995, 400)[:, None]
+        low = np.array([koopman(found, Proportion.of(k, 12, method), level)[0] for k in alarms])
+        worst[method] = (binom.pmf(alarms, 12, rates) * (low <= 0.9 / rates)).sum(1).min()
+    assert worst["wilson"] < 0.9 < 0.92 < worst["modified_wilson"]

@@ -101,9 +101,11 @@ def koopman(top: Proportion, bottom: Proportion, level: Level) -> tuple[float, f
     """Score limits of the ratio of two proportions (Koopman 1984). The upper may be infinite."""
 
     def least(above: Proportion, below: Proportion, confidence: float) -> float:
-        hits, total = above.effective
-        z = critical_value(_guard(confidence, hits, above.small_count))
-        return _koopman_lower(hits, total, *below.effective, z)
+        (x, m), (y, n) = above.effective, below.effective
+        level = _guard(confidence, x, above.small_count)
+        if (n - y) * x * m > (m - x) * y * n:  # the ratio then varies most with the other's misses
+            level = max(level, _guard(confidence, n - y, below.small_count))
+        return _koopman_lower(x, m, y, n, critical_value(level))
 
     return (
         least(top, bottom, level.lower) if top.hits else 0.0,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri_exp
 
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.stats.accuracy.ranges import Inference
@@ -78,7 +79,11 @@ def _leisenring(called_a: BoolArray, called_b: BoolArray, right: BoolArray, case
     of_a, pooled = called_a @ weights / total, (calls * right) @ weights / total
     pulls = weights * (right - pooled) * (called_a - of_a * calls)
     spread = math.sqrt(squared_length(cases.by_unit(pulls)))
-    return float(pulls.sum()) / spread if spread > 1e-12 * weights.min() else 0.0
+    if spread <= 1e-12 * weights.min():
+        return 0.0
+    # No test can show more than that every case on which the two differ favours one of them.
+    most = -ndtri_exp(-math.log(2) * cases.count(called_a != called_b))
+    return float(np.clip(pulls.sum() / spread, -most, most))
 
 
 def _contrasts(
