@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +33,14 @@ def over_http(service: Roclab, table: Any, spec: dict[str, Any]) -> tuple[float,
     """The seconds that the client waits, and those that the service computes."""
     body = upload(table, spec) if isinstance(table, bytes) else as_json(spec | {"data": table})
     send = partial(to_the_end if {"bootstrap", "compare"} & spec.keys() else quick, service.port)
-    processes, runs = service.children(recursive=True), []
+    processes, runs = service.children(recursive=True), count()
 
     def cpu_seconds() -> float:
         return sum(process.cpu_times().user for process in processes)
 
     before = cpu_seconds()
-    seconds = median_seconds(lambda: runs.append(send(body) and None), BUDGET)
-    return seconds, (cpu_seconds() - before) / len(runs)
+    seconds = median_seconds(lambda: (send(body), next(runs)), BUDGET)
+    return seconds, (cpu_seconds() - before) / next(runs)
 
 
 def saved(table: Any, folder: Path) -> Path:

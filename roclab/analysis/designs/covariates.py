@@ -92,7 +92,7 @@ class CovariatesDesign(Design):
         yield Charge(columns * table.row_count, Rate(0.3, 0.2))
         markers = sum(bool(_covariates(marker)) for marker in sample.markers)
         cutoffs = len(getattr(spec, "cutoffs", ()))
-        yield Charge(markers * table.row_count * (cutoffs + 1), Rate(0, 1.5))
+        yield Charge(markers * table.row_count * (cutoffs + 1), Rate(0, 0.6))
         yield Charge(columns, Rate(500, 0, 300))
 
     def pointer_in(self, sample: Sample) -> str:

@@ -75,7 +75,10 @@ def _pair_counts(
     if not size:
         return ahead, pairs, outlived
     starts = np.zeros(turns.max() + 3, np.int64)
-    starts[2:] = np.bincount(turns).cumsum()
+    for turn in turns:  # loops, since assigning to a slice takes seconds to compile
+        starts[turn + 2] += 1
+    for turn in range(1, len(starts)):
+        starts[turn] += starts[turn - 1]
     order = np.empty(size, np.int64)
     for row in range(size):
         order[starts[turns[row] + 1]] = row
