@@ -8,12 +8,15 @@ Ties are broken at random, afresh for each permutation, and never by the order o
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.stats.compiled import kernel
 from roclab.stats.curve.tally import Cases, Tally
 from roclab.stats.resampling.generator import Key, State, advance, start, two_below
 from roclab.stats.resampling.units import draw_together
+
+Places = NDArray[np.uint32]  # narrow, since a permutation jumps about in them and needs the cache
 
 
 def distance(a: Tally, b: Tally, *, paired: bool) -> float:
@@ -27,10 +30,10 @@ def distance(a: Tally, b: Tally, *, paired: bool) -> float:
 class PairedPermuter:
     """Swaps the two ranks of a case, or of all cases of a cluster."""
 
-    ranks_a: IntArray
-    ranks_b: IntArray
+    ranks_a: Places
+    ranks_b: Places
     positive: BoolArray
-    units: IntArray
+    units: Places
 
     @classmethod
     def of(cls, a: Cases, b: Cases) -> "PairedPermuter":
@@ -38,7 +41,8 @@ class PairedPermuter:
         units = draw_together([a, b], [a.ranks, b.ranks])[0].of_cases
         order = np.lexsort([a.positive[rows], b.ranks[rows], a.ranks[rows], units])
         rows = rows[order]
-        return cls(a.ranks[rows], b.ranks[rows], a.positive[rows], units[order])
+        places = (x.astype(np.uint32) for x in (a.ranks[rows], b.ranks[rows], units[order]))
+        return cls(next(places), next(places), a.positive[rows], next(places))
 
     def run(self, key: Key, replicates: range) -> BoolArray:
         """Whether each permutation lies at least as far apart as the data."""
@@ -77,18 +81,18 @@ def _swap(
     key: Key,
     first: int,
     count: int,
-    ranks_a: IntArray,
-    ranks_b: IntArray,
+    ranks_a: Places,
+    ranks_b: Places,
     positive: BoolArray,
-    units: IntArray,
+    units: Places,
 ) -> BoolArray:
     size = len(positive)
     as_far = np.empty(count, np.bool_)
-    swapped = np.empty(units[-1] + 1, np.int64)
-    labels = np.empty((2, size), np.int64)
+    swapped = np.empty(units[-1] + 1, np.int8)
+    labels = np.empty((2, size), np.int8)
     for r in range(count):
         state = start(key, first + r)
-        shuffled = np.empty(size, np.int64)
+        shuffled = np.empty(size, np.uint32)
         for i in range(size):
             place, _, state = two_below(state, np.uint64(i + 1))
             shuffled[i] = shuffled[place]
@@ -118,9 +122,9 @@ def _swap(
 
 
 @kernel
-def _sort_by(ranks: IntArray, cases: IntArray) -> IntArray:
+def _sort_by(ranks: Places, cases: Places) -> Places:
     """A counting sort, which keeps tied cases in the order given."""
-    next_place = np.zeros(len(ranks) + 1, np.int64)
+    next_place = np.zeros(len(ranks) + 1, np.uint32)
     for rank in ranks:
         next_place[rank + 1] += 1
     for rank in range(len(ranks)):
