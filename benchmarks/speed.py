@@ -42,6 +42,7 @@ from benchmarks.peers import Plumber, in_r
 from benchmarks.timing import (
     call,
     duration,
+    in_turns,
     median_seconds,
     print_table,
     quick,
@@ -63,8 +64,9 @@ RANGE = {"partial_auc": {"specificity": [0.8, 1]}}
 class Race:
     work: str
     peer: str
-    peer_seconds: float
+    theirs: Callable[[], float]  # seconds
     ours: Callable[[int], float]  # seconds, on the service at that port
+    rounds: int = 3
 
 
 def job(data: dict[str, Any], markers: int = 1, **keys: Any) -> Callable[[int], float]:
@@ -86,21 +88,26 @@ def jobs(folder: Path) -> Iterator[Race]:
     ):
         for rows in sizes:
             data = study(rows)
-            seconds = in_r(name, data, folder)
-            yield Race(f"Job, {rows:,} rows", peer, seconds, job(data, **BOOTSTRAP))
+            theirs, ours = partial(in_r, name, data, folder), job(data, **BOOTSTRAP)
+            is_slow = rows > (200 if name == "band" else 10_000)
+            yield Race(f"Job, {rows:,} rows", peer, theirs, ours, 1 if is_slow else 3)
 
     studies = [{"id": str(k), **spec(data=study(200, seed=k), **BOOTSTRAP)} for k in range(1000)]
-    body, loop = as_json({"studies": studies}), 1000 * in_r("band", study(200), folder)
+    body = as_json({"studies": studies})
     yield Race(
-        "Batch, 1,000 jobs of 200 rows", "pROC `ci.se`, one study's time × 1,000", loop,
+        "Batch, 1,000 jobs of 200 rows",
+        "pROC `ci.se`, one study's time × 1,000",
+        lambda: 1000 * in_r("band", study(200), folder),
         lambda port: median_seconds(partial(to_the_end, port, body, "/v1/batches")),
-    )  # fmt: skip
+        rounds=1,
+    )
     data = study(100_000, 10)
     yield Race(
         "All pairs of 10 markers, 100,000 rows",
         "pROC `roc.test`",
-        in_r("all_pairs", data, folder),
+        partial(in_r, "all_pairs", data, folder),
         job(data, 10, compare={}),
+        rounds=1,
     )
 
 
@@ -108,7 +115,7 @@ def quick_analyses(folder: Path) -> Iterator[Race]:
     yield Race(
         "Quick, 1,000,000 rows",
         "pROC, in process",
-        in_r("quick", study(1_000_000), folder),
+        partial(in_r, "quick", study(1_000_000), folder),
         analysis(1_000_000),
     )
     with Plumber(folder) as plumber:
@@ -118,14 +125,13 @@ def quick_analyses(folder: Path) -> Iterator[Race]:
             *((f"Quick, {rows:,} rows", rows, median_seconds) for rows in (10**4, 10**5, 10**6)),
         ):
             # plumber gets new connections, since it stalls for 40 ms on one that is kept open.
-            race = partial(Race, peer="pROC behind plumber")
+            rounds = 5 if rows == 200 else 3 if rows < 10**6 else 1
+            race = partial(Race, peer="pROC behind plumber", rounds=rounds)
             anew, kept = analysis(rows, timer), analysis(rows, timer, quick_on_kept_connection)
-            theirs = anew(plumber.port)
-            yield race(work, peer_seconds=theirs, ours=anew)
+            theirs = partial(anew, plumber.port)
+            yield race(work, theirs=theirs, ours=anew)
             if rows == 200:
-                yield race(
-                    "The same, with our connection kept open", peer_seconds=theirs, ours=kept
-                )
+                yield race("The same, with our connection kept open", theirs=theirs, ours=kept)
 
 
 def resampled_methods(folder: Path) -> Iterator[Race]:
@@ -160,21 +166,27 @@ def resampled_methods(folder: Path) -> Iterator[Race]:
             {"compare": {"method": "venkatraman"}},
         ),
     ):
-        seconds, label = in_r(name, data, folder, replicates), f"{work}, {len(data['y']):,} rows"
+        label = f"{work}, {len(data['y']):,} rows"
         yield Race(
             label,
             f"{peer}, scaled from {replicates} replicates",
-            seconds,
+            partial(in_r, name, data, folder, replicates),
             job(data, markers, **keys),
+            rounds=1,
         )
 
 
 def race_rows(folder: Path, ports: list[int]) -> Iterator[list[str]]:
     for races in (jobs, quick_analyses, resampled_methods):
         for race in races(folder):
-            times = [race.ours(port) for port in ports]
-            ours = [duration(t) + _ratio(race.peer_seconds / t) for t in times]
-            yield [race.work, race.peer, duration(race.peer_seconds), *ours]
+            ours = (partial(race.ours, port) for port in ports)
+            yield _raced(race.work, race.peer, [race.theirs, *ours], race.rounds)
+
+
+def _raced(work: str, peer: str, timers: list[Callable[[], float]], rounds: int = 3) -> list[str]:
+    """The peer's timer comes first."""
+    theirs, *ours = in_turns(timers, rounds)
+    return [work, peer, duration(theirs), *(duration(t) + _ratio(theirs / t) for t in ours)]
 
 
 def closed_form_rows(folder: Path) -> Iterator[list[str]]:
@@ -222,23 +234,25 @@ def closed_form_rows(folder: Path) -> Iterator[list[str]]:
 def library_rows(folder: Path) -> Iterator[list[str]]:
     """The library beside its fastest peers, all in one process with the data in memory."""
 
-    def row(work: str, peer: str, theirs: float, ours: Callable[[], object]) -> list[str]:
-        seconds = median_seconds(ours)
-        return [work, peer, duration(theirs), duration(seconds) + _ratio(theirs / seconds)]
+    def row(
+        work: str, peer: str, theirs: Callable[[], float], ours: Callable[[], object]
+    ) -> list[str]:
+        return _raced(work, peer, [theirs, partial(median_seconds, ours)])
 
     y, scores = study(1_000_000).values()
     yield row(
         "`roclab.roc`, 1,000,000 rows",
         "rapidstats' AUC alone",
-        median_seconds(partial(rapidstats.metrics.roc_auc, y, scores)),
+        partial(median_seconds, partial(rapidstats.metrics.roc_auc, y, scores)),
         partial(roclab.roc, y, scores, positive=1, direction="higher"),
     )
     wide = study(200, 20_000)
     positive, matrix = wide["y"] == 1, np.array([*wide.values()][1:])
+    classes = matrix[:, positive], matrix[:, ~positive]
     yield row(
         "Screen, 20,000 markers of 200 rows",
         "SciPy's `mannwhitneyu`",
-        median_seconds(partial(mannwhitneyu, matrix[:, positive], matrix[:, ~positive], axis=1)),
+        partial(median_seconds, partial(mannwhitneyu, *classes, axis=1)),
         partial(roclab.analyze, wide, spec(0, screen={"direction": "higher"})),
     )
     followed = follow_up(20_000)
@@ -246,7 +260,7 @@ def library_rows(folder: Path) -> Iterator[list[str]]:
     yield row(
         "Three horizons, 20,000 rows",
         "riskRegression's `Score`",
-        in_r("horizons", followed, folder),
+        partial(in_r, "horizons", followed, folder),
         partial(roclab.analyze, followed, timed),
     )
 
@@ -263,15 +277,14 @@ def clinical_rows(folder: Path, port: int) -> Iterator[list[str]]:
         assert call(release.port, "/openapi.json")["info"]["version"] == "0.1.0"
         for name, write in (("FHIR NDJSON", as_fhir), ("FHIR Bundle", as_bundle), ("HL7", as_hl7)):
             body = upload(write(study(20_000)), spec())
-            theirs, ours = (
-                median_seconds(partial(quick, p, body), 4) for p in (release.port, port)
-            )
-            times = duration(theirs), duration(ours) + _ratio(theirs / ours)
-            yield [f"{name}, 20,000 patients", "roclab 0.1", *times]
+            timers = [
+                partial(median_seconds, partial(quick, p, body)) for p in (release.port, port)
+            ]
+            yield _raced(f"{name}, 20,000 patients", "roclab 0.1", timers)
 
 
 def floor_rows(ports: list[int]) -> Iterator[list[str]]:
-    """What some of the work above would take even if the statistics were free."""
+    """What some of the work above would take with next to no statistics, and some of its parts."""
 
     def row(work: str, ours: Callable[[int], float]) -> list[str]:
         return [work, *(duration(ours(port)) for port in ports)]
@@ -282,7 +295,6 @@ def floor_rows(ports: list[int]) -> Iterator[list[str]]:
     least, tiny = {"bootstrap": {"replicates": 2, "band": False}, "cutoffs": []}, study(4)
     batch = as_json({"studies": [{"id": str(k), **spec(data=tiny, **least)} for k in range(1000)]})
     yield row("A request that does nothing", lambda p: median_seconds(partial(call, p, "/healthz")))
-    yield row("Quick, 4 rows", analysis(4))
     yield row("Job, 4 rows, 2 replicates of the AUC alone", job(tiny, **least))
     yield row(
         "Batch of 1,000 such jobs",

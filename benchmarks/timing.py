@@ -5,7 +5,7 @@ import math
 import statistics
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
@@ -69,6 +69,12 @@ def median_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:])
+
+
+def in_turns(timers: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """Each timer's median over rounds in which all take turns, so that all meet the same noise."""
+    times = [[timer() for timer in timers] for _ in range(rounds)]
+    return list(map(statistics.median, zip(*times, strict=True)))
 
 
 def seconds_each(work: Callable[[], object], callers: int = 4, each: int = 300) -> float:

@@ -14,7 +14,7 @@ CONTAINER_BYTES = 96
 
 QUOTE, BACKSLASH, COMMA, OPEN, CLOSE = b'"\\,{}'
 BLOCK = 256
-LONG_LIST = 2**16  # bytes
+LONG_LIST = 2**18  # bytes; a shorter one is parsed more quickly with the rest
 
 
 class Outline(NamedTuple):
