@@ -53,7 +53,14 @@ def stack(sheets: Sequence[Sheet], filenames: Sequence[str], pointer: str) -> Sh
         np.asarray(sheet.rows, np.int64) + place * PER_FILE for place, sheet in enumerate(sheets, 1)
     ]
     set_aside = tuple(SetAside(reason, count, column) for (reason, column), count in counts.items())
-    return replace(first, fetch=fetch, peek=None, rows=np.concatenate(rows), set_aside=set_aside)
+    return replace(
+        first,
+        fetch=fetch,
+        peek=None,
+        unconverted=None,
+        rows=np.concatenate(rows),
+        set_aside=set_aside,
+    )
 
 
 def _positions(sheet: Sheet, first: Sheet, pair: str, pointer: str) -> list[int]:

@@ -1,5 +1,7 @@
 """Screens, against SciPy and against the same markers analysed one by one."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy.stats import false_discovery_control, mannwhitneyu
@@ -119,3 +121,14 @@ def test_groups_may_be_the_combinations_of_two_columns():
     data = DATA | {"sex": ["f", "m"] * 30}
     result = run(data=data, screen=SCREEN, group=["site", "sex"])
     assert (len(result["screens"]), len(result["screen"])) == (4, 4 * len(GENES))
+
+
+def test_a_screen_of_several_json_files_uses_them_all(tmp_path):
+    rng, paths = np.random.default_rng(3), [tmp_path / "a.json", tmp_path / "b.json"]
+    whole = {"y": [0, 1] * 20, "g": rng.normal(size=40).tolist(), "h": rng.normal(size=40).tolist()}
+    for path, rows in zip(paths, (slice(20), slice(20, None)), strict=True):
+        path.write_text(json.dumps({name: cells[rows] for name, cells in whole.items()}))
+    spec = {"outcome": {"column": "y", "positive": 1}, "screen": {"direction": "higher"}}
+    split, joined = (roclab.analyze(table, spec).to_dict()["screen"] for table in (paths, whole))
+    assert split == joined
+    assert split[0]["positive"] == 20
