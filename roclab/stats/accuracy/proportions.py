@@ -1,7 +1,7 @@
 """Intervals for a proportion and for a ratio of two. All survive zero cells."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -42,9 +42,6 @@ class Proportion:
     @property
     def effective(self) -> tuple[float, float]:
         return self.hits / self.design_effect, self.total / self.design_effect
-
-    def complement(self) -> "Proportion":
-        return replace(self, hits=self.total - self.hits)
 
     def limits(self, level: Level, method: ProportionMethod = "wilson") -> tuple[float, float]:
         if not self.total:

@@ -10,11 +10,7 @@ from roclab.tables.sheet import Sheet
 from roclab.tables.spelling import name_key
 from roclab.tables.values.absence import USUAL_ABSENCES
 from roclab.tables.values.limit_flags import CLUE
-from roclab.tables.values.signs import (
-    OMOP_OPERATORS,
-    sign_of,
-    symbols_for_codes,
-)
+from roclab.tables.values.signs import OMOP_OPERATORS, sign_of, symbols_for_codes
 from roclab.tables.values.statuses import CORRECTED, FINAL, status_of
 from roclab.tables.values.units import is_surely_unit, unit_key
 

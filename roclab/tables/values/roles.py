@@ -198,6 +198,7 @@ class RoleFinder:
         symbols = (flag and flag.symbols(texts)) or symbols_for_codes(texts)
         return replace(column, value_labels=symbols) if symbols else column
 
+    @remembered
     def _flag(self, position: int) -> LimitFlag | None:
         return LimitFlag.of(self._sheet.names[position])
 
