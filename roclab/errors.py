@@ -1,7 +1,6 @@
 """Faults in what a caller sent, worded for the caller."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated
@@ -61,12 +60,13 @@ class FaultCollector:
     def add(self, code: str, fault: Fault) -> None:
         self._errors.append(InputError(code, fault))
 
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
+    def __enter__(self) -> None:
+        """Collect the InputError that ends the block, if one does."""
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, InputError):
             self._errors.append(error)
+        return isinstance(error, InputError)
 
     def raise_any(self) -> None:
         if self._errors:

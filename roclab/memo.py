@@ -12,9 +12,9 @@ def remembered(function: Function) -> Function:
 
     @wraps(function)
     def recall(owner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        key = function, *arguments, *keywords.items()
-        if key not in owner.memo:
-            owner.memo[key] = function(owner, *arguments, **keywords)
-        return owner.memo[key]
+        key = (function, *arguments, *keywords.items()) if arguments or keywords else function
+        if key not in (memo := owner.memo):
+            memo[key] = function(owner, *arguments, **keywords)
+        return memo[key]
 
     return cast(Function, recall)

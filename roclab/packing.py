@@ -13,7 +13,7 @@ def pack_arrays(arrays: Sequence[np.ndarray]) -> bytes:
     """The length of a JSON list of types and shapes, that list, and each array's bytes."""
     header = orjson.dumps([(array.dtype.str, array.shape) for array in arrays])
     parts: list[bytes | memoryview] = [len(header).to_bytes(ALIGNMENT, "little")]
-    for part in [memoryview(header), *(np.ravel(array).view(np.uint8).data for array in arrays)]:
+    for part in [memoryview(header), *(array.ravel().view(np.uint8).data for array in arrays)]:
         parts += part, bytes(-len(part) % ALIGNMENT)
     return b"".join(parts)
 

@@ -12,7 +12,6 @@ def require_affordable(study: Study, limits: Limits) -> None:
         largest = max((curve.summary.analyzed for curve in study.curves), default=0)
         limits.require("rows", largest, pointer="/count")
     if study.spec.needs_job:
-        tasks = work.tasks(study)
-        kept = sum(task.steps * task.kept for task in tasks)
+        total, kept = work.size(study)
         limits.require("cells", kept, pointer="/bootstrap/replicates")
-        limits.require("work", sum(task.steps * task.cost for task in tasks), pointer="/bootstrap")
+        limits.require("work", total, pointer="/bootstrap")

@@ -16,7 +16,7 @@ import orjson
 from roclab.analysis.cohort.groups import read_groups
 from roclab.analysis.models.fitting import MOST_TERMS
 from roclab.analysis.rates import CurveShape, Rate
-from roclab.analysis.registry import COMPARISONS, MEASURES, designs_of
+from roclab.analysis.registry import COMPARISONS, MEASURES, designs_of, with_hook
 from roclab.analysis.spec import Marker, Model, Sample, Spec
 from roclab.errors import InputError
 from roclab.limits import Limits
@@ -105,7 +105,11 @@ def estimate(spec: Spec, tables: Sequence[Table], limits: Limits) -> Cost:
                 terms = sum(max(len(categories) - 1, 1) for categories in predictors)
                 shape = shape._replace(terms=1 + min(terms, MOST_TERMS))
                 _add_models(cost, shape, predictors)
-            for charge in (charge for measure in MEASURES for charge in measure.cost(shape, spec)):
+            for charge in (
+                charge
+                for measure in with_hook(MEASURES, "cost")
+                for charge in measure.cost(shape, spec)
+            ):
                 if charge.rate.kind == "point":
                     points[charge.rate] += charge.amount
                 else:

@@ -5,7 +5,6 @@ its warnings, its tables and its sentences. Every hook does nothing unless the p
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
@@ -41,8 +40,7 @@ HOOKS: tuple[Hook, ...] = get_args(Hook)
 STEP_COST = 1200  # what a step costs however few its cases, in the units of `Task.cost`
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
+class Task(NamedTuple):
     """Steps of a job that any process can do, in any split, with one result.
 
     `start` prepares the work, and gives a function from a range of steps to arrays. The arrays of
@@ -60,7 +58,7 @@ class Statistic(NamedTuple):
 
     of: Callable[[Curves], FloatArray]  # figures × replicates
     size: int = 1  # how many figures
-    cuts: Sequence[Cut] = ()  # where it reads 2×2 tables
+    cuts: Callable[[], Iterable[Cut]] = tuple  # where it reads 2×2 tables
     whole: bool = False  # keep every replicate in order, not only those that can become a limit
     half_cases: bool = True
 

@@ -13,11 +13,12 @@ from roclab.analysis.budget import require_affordable
 from roclab.analysis.cohort.classes import label_not_found
 from roclab.analysis.cohort.cohort import Cohort, Selection
 from roclab.analysis.cohort.source import CohortSource, unique
-from roclab.analysis.registry import MEASURES, PARTS, designs_of
+from roclab.analysis.registry import MEASURES, PARTS, designs_of, with_hook
 from roclab.analysis.results import Concern, Intake
 from roclab.analysis.spec import Marker, Sample, Spec
 from roclab.analysis.study import CurveData, Kept, Study
 from roclab.errors import Fault, FaultCollector, InputError
+from roclab.frozen import amended
 from roclab.limits import Limits
 from roclab.stats.curve.tally import Cases
 from roclab.tables import Table
@@ -53,7 +54,7 @@ def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
     inputs, kept = zip(*((sample.intake, sample.kept) for sample in samples), strict=True)
     digest = _digest(curves, [*kept, *(curve.kept for curve in curves)])
     study = Study(_without_data(spec), curves, inputs, tuple(warnings), digest, seed, kept)
-    for part in PARTS:
+    for part in with_hook(PARTS, "check_study"):
         part.check_study(study, limits)
     require_affordable(study, limits)
     return study
@@ -61,14 +62,14 @@ def prepare(spec: Spec, tables: Sequence[Table], limits: Limits) -> Study:
 
 def select_cases(spec: Spec, tables: Sequence[Table], limits: Limits) -> list[SampleCases]:
     """Each sample's cases, even if no curve can be estimated from them."""
-    for part in PARTS:
+    for part in with_hook(PARTS, "check_spec"):
         part.check_spec(spec)
     faults, builder = FaultCollector(), _Builder(limits)
     for (pointer, sample), table in zip(spec.sources(), tables, strict=True):
         name = None
         if spec.samples and sample.name:
             name = unique(sample.name, [other.intake.sample for other in builder.samples])
-        with faults.collecting(), locating(table.filenames):
+        with faults, locating(table.filenames):
             designs = designs_of(sample, spec, pointer)
             builder.add(CohortSource(table, sample, spec, name, pointer, limits, designs))
     faults.raise_any()
@@ -89,7 +90,7 @@ class _Builder:
         self._require(table.row_count * tests, tests, f"{pointer}/markers")
         design = source.designs[0]
         groups: list[Selection] = []
-        with source.faults.collecting():
+        with source.faults:
             classify = partial(design.classify, source)
             cohort = Cohort.of(table, source.sample, pointer, self._limits, classify)
             for each in source.designs:
@@ -100,7 +101,7 @@ class _Builder:
         curves = []
         for curve, selection in design.curves(source, groups):
             self._require(0 if curve.terms is None else curve.terms.size, 1, curve.pointer)
-            with source.faults.collecting():
+            with source.faults:
                 curves.append((self._checked(curve, source.spec), selection))
         source.faults.raise_any()
         total = ungrouped + sum(group.total for group in groups)
@@ -119,7 +120,7 @@ class _Builder:
             reason = Concern(reason.code, message, curves=(name,))
             return replace(curve, name=name, not_estimable=reason)
         curve = curve if name == curve.name else replace(curve, name=name)
-        for measure in MEASURES:
+        for measure in with_hook(MEASURES, "check"):
             measure.check(curve, spec)
         return curve
 
@@ -155,7 +156,7 @@ def _without_data(spec: Spec) -> Spec:
         return {"data": None, "long": long}
 
     samples = tuple(replace(sample, **emptied(sample)) for sample in spec.samples)
-    return replace(spec, samples=samples, **emptied(spec))
+    return amended(spec, samples=samples, **emptied(spec))
 
 
 def _digest(curves: Sequence[CurveData], kept: Sequence[Kept]) -> str:

@@ -9,10 +9,11 @@ from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from roclab.analysis.options import refusal
-from roclab.analysis.parts import Comparison, Design, Measure, Part
+from roclab.analysis.parts import Comparison, CurvePart, Design, Measure, Part
 from roclab.analysis.spec import Sample, Spec
 
 Document = TypeVar("Document")
+AnyPart = TypeVar("AnyPart", bound=Part)
 
 
 def _parts(folder: str, *names: str) -> tuple[Any, ...]:
@@ -63,6 +64,13 @@ COMPARISONS: tuple[Comparison[Any], ...] = _parts(
     "mcnemar",
 )
 PARTS: tuple[Part, ...] = (*DESIGNS, *MEASURES, *COMPARISONS)
+
+
+@cache
+def with_hook(parts: tuple[AnyPart, ...], hook: str) -> tuple[AnyPart, ...]:
+    """The parts that override a hook. Asking all the others too would slow a small study."""
+    blank = {vars(kind).get(hook) for kind in (Part, CurvePart, Design, Measure, Comparison)}
+    return tuple(part for part in parts if getattr(type(part), hook) not in blank)
 
 
 def designs_of(sample: Sample, spec: Spec, pointer: str) -> list[Design]:

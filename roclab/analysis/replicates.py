@@ -7,11 +7,11 @@ import numpy as np
 from roclab.analysis.parts import STEP_COST, Arrays, Runner, Statistic, Task
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
-from roclab.arrays import FloatArray
+from roclab.arrays import FloatArray, joined
 from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.resampling.bootstrap import Replicates, Resampler
 from roclab.stats.resampling.generator import stream_key
-from roclab.stats.resampling.limits import Replicated, least, tail_size
+from roclab.stats.resampling.limits import Replicated, tail_size, tails
 from roclab.stats.resampling.units import draw_together
 
 MOST_BLOCKS = 1200  # about what pooling leaves of any curve
@@ -46,7 +46,7 @@ def _runner(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Statistic])
     assert spec.bootstrap
     method, key = spec.bootstrap.method, stream_key(seed)
     keep = tail_size(spec.bootstrap.replicates, spec.confidence)
-    cuts = [cut for statistic in wanted for cut in statistic.cuts]
+    cuts = [cut for statistic in wanted for cut in statistic.cuts()]
     units = unflattered = None
     if data.cross_fitted and method == "bayesian":
         # A model does better on its own rows than it will do again.
@@ -61,27 +61,18 @@ def _runner(data: CurveData, spec: Spec, seed: int, wanted: Sequence[Statistic])
             yield drawn._replace(worst=unflattered.draw(key, batch).worst) if unflattered else drawn
 
     def run(replicates: range) -> Arrays:
-        shapes = ((2, statistic.size, len(replicates)) for statistic in wanted)
-        values, done = [np.empty(shape) for shape in shapes], 0
-        for drawn in batches(replicates):
-            batch = slice(done, done := done + len(drawn.drawn.tp))
-            for statistic, (lesser, greater) in zip(wanted, values, strict=True):
-                _fill(statistic, drawn, lesser[:, batch], greater[:, batch])
+        found = ([_extremes(own, drawn) for own in wanted] for drawn in batches(replicates))
         outputs: list[np.ndarray] = []
-        for statistic, (lesser, greater) in zip(wanted, values, strict=True):
-            undefined = np.count_nonzero(np.isnan(lesser), axis=1, keepdims=True)
-            if not statistic.whole:
-                lesser, greater = least(lesser, keep), -least(np.negative(greater, greater), keep)
-            outputs += lesser, greater, undefined
+        for statistic, by_batch in zip(wanted, zip(*found, strict=True), strict=True):
+            worst, best = map(joined, zip(*by_batch, strict=True))
+            outputs += tails(worst, best, len(replicates) if statistic.whole else keep)
         return outputs
 
     return run
 
 
-def _fill(statistic: Statistic, drawn: Replicates, lesser: FloatArray, greater: FloatArray) -> None:
+def _extremes(statistic: Statistic, drawn: Replicates) -> tuple[FloatArray, FloatArray]:
     if drawn.worst is drawn.best or not statistic.half_cases:
-        lesser[:] = greater[:] = statistic.of(drawn.drawn)
-    else:
-        worst, best = statistic.of(drawn.worst), statistic.of(drawn.best)
-        np.minimum(worst, best, out=lesser)
-        np.maximum(worst, best, out=greater)
+        found = np.atleast_2d(statistic.of(drawn.drawn))
+        return found, found.copy()
+    return np.atleast_2d(statistic.of(drawn.worst)), np.atleast_2d(statistic.of(drawn.best))

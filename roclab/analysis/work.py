@@ -1,17 +1,19 @@
 """A job's work in pieces that any process can do, in any order, with one result."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import accumulate, islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from roclab.analysis import figures
-from roclab.analysis.parts import Runner, Task
+from roclab.analysis.parts import Arrays, Runner
 from roclab.analysis.results import StudyResult
 from roclab.analysis.study import Study
+from roclab.arrays import joined
 from roclab.garbage import collection_paused
 from roclab.packing import pack_arrays, unpack_arrays
 
@@ -21,31 +23,35 @@ SHORT_TASK_SECONDS = 0.001
 PIECE_SECONDS = 0.25  # keeps progress, cancelling and other callers' turns prompt
 
 
-@dataclass
 class _Plan:
     """The tasks laid end to end by cost, and cut into equal pieces."""
 
-    tasks: dict[Task, figures.Owner]
-    total: int
-    pieces: int
-    ready: dict[Task, Runner] = field(default_factory=dict)  # the last one, for the next piece
+    def __init__(self, study: Study) -> None:
+        self.tasks = [(owner, task) for owner, task in figures.tasks(study) if task.steps]
+        self.starts = [0, *accumulate(task.steps * task.cost for _, task in self.tasks)]
+        self.total = self.starts[-1]
+        seconds = self.total * SECONDS_PER_UNIT
+        pieces = 1 if seconds < WORTH_SHARING else 2 * math.ceil(seconds / PIECE_SECONDS / 2)
+        self.pieces = min(pieces, max(sum(task.steps for _, task in self.tasks), 1))
+        self.ready: dict[int, Runner] = {}  # the last task's, for the next piece
 
-    def shares(self, piece: int) -> Iterator[tuple[Task, range]]:
+    def shares(self, piece: int) -> Iterator[tuple[int, range]]:
+        """The places of the piece's tasks, each with those of its steps that begin in the piece."""
         start, stop = (self.total * edge // self.pieces for edge in (piece, piece + 1))
-        for task in self.tasks:
-            first, last = (min(max(-(-edge // task.cost), 0), task.steps) for edge in (start, stop))
-            if first < last:
-                yield task, range(first, last)
-            start, stop = start - task.steps * task.cost, stop - task.steps * task.cost
-            if stop <= 0:
-                return
+        for place in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, stop)):
+            task, begins = self.tasks[place][1], self.starts[place]
+            first, last = -((begins - start) // task.cost), -((begins - stop) // task.cost)
+            if steps := range(max(first, 0), min(last, task.steps)):
+                yield place, steps
 
 
 _plans: WeakKeyDictionary[Study, _Plan] = WeakKeyDictionary()  # so no task may refer to its study
 
 
-def tasks(study: Study) -> list[Task]:
-    return list(_plan(study).tasks)
+def size(study: Study) -> tuple[int, int]:
+    """The work in the units of `Task.cost`, and how many numbers it leaves behind."""
+    plan = _plan(study)
+    return plan.total, sum(task.steps * task.kept for _, task in plan.tasks)
 
 
 def piece_count(study: Study) -> int:
@@ -60,9 +66,9 @@ def suits_threads(study: Study) -> bool:
 
 def run_piece(study: Study, index: int) -> bytes:
     plan, outputs = _plan(study), []
-    for task, steps in plan.shares(index):
-        runner = plan.ready.get(task) or task.start()
-        plan.ready = {task: runner}
+    for place, steps in plan.shares(index):
+        runner = plan.ready.get(place) or plan.tasks[place][1].start()
+        plan.ready = {place: runner}
         outputs.append(runner(steps))
     return pack_arrays(
         [np.array([len(arrays) for arrays in outputs]), *(a for arrays in outputs for a in arrays)]
@@ -73,26 +79,19 @@ def run_piece(study: Study, index: int) -> bytes:
 def finish(study: Study, outputs: Sequence[bytes]) -> StudyResult:
     """The whole result, from every piece's output in order."""
     plan = _plan(study)
-    shares: dict[Task, list[list[np.ndarray]]] = defaultdict(list)
+    shares: list[list[Arrays]] = [[] for _ in plan.tasks]
     for index, output in enumerate(outputs):
         arrays = iter(unpack_arrays(output))
-        for (task, _), count in zip(plan.shares(index), next(arrays), strict=True):
-            shares[task].append([next(arrays) for _ in range(count)])
+        for (place, _), count in zip(plan.shares(index), next(arrays).tolist(), strict=True):
+            shares[place].append(list(islice(arrays, count)))
     found: figures.Outputs = defaultdict(list)
-    for task, owner in plan.tasks.items():
-        found[owner].append([_joined(same) for same in zip(*shares.pop(task), strict=True)])
+    for (owner, _), own in zip(plan.tasks, shares, strict=True):
+        found[owner].append(list(map(joined, zip(*own, strict=True))) if own[1:] else own[0])
     return figures.result(study, found)
-
-
-def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=-1)
 
 
 def _plan(study: Study) -> _Plan:
     if study not in _plans:
-        found = {task: owner for owner, task in figures.tasks(study) if task.steps}
-        total = sum(task.steps * task.cost for task in found)
-        seconds = total * SECONDS_PER_UNIT
-        pieces = 1 if seconds < WORTH_SHARING else 2 * math.ceil(seconds / PIECE_SECONDS / 2)
-        _plans[study] = _Plan(found, total, min(pieces, max(sum(task.steps for task in found), 1)))
+        with collection_paused():
+            _plans[study] = _Plan(study)
     return _plans[study]

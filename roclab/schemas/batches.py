@@ -55,7 +55,7 @@ def split_batch(body: Any, limits: Limits) -> tuple[dict[str, Any], dict[str, di
         if not isinstance(study, dict) or "id" not in study:
             faults.add("invalid_spec", Fault('Must be an object with an "id".', pointer))
             continue
-        with faults.collecting():
+        with faults:
             study_id = load(_Named, {"id": study["id"]}, pointer).id
             if study_id in studies:
                 message = f'An earlier study has the id "{study_id}" too. Give each its own.'

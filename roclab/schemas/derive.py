@@ -30,6 +30,7 @@ Document = TypeVar("Document")
 
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 ARRAY_ITEMS: dict[Any, type] = {FloatArray: float, IntArray: int, BoolArray: bool}
+BLANK_TYPES: dict[type, type] = {NoneType: NoneType, bool: bool, tuple: list}
 UNKNOWN_KEY = "Unknown key."
 API_NAMES = {"StudyResult": "Result"}  # in Python that name is the library's
 
@@ -39,6 +40,7 @@ class DocumentSchema(Schema):
 
     document: ClassVar[type]
     required: ClassVar[set[str]]
+    blank: ClassVar[dict[str, type]]  # the keys whose default is null, false or [], with its type
 
     def load(self, data: Any, **options: Any) -> Any:
         """A partial load visits only the keys that are given, and names no fault."""
@@ -47,7 +49,14 @@ class DocumentSchema(Schema):
         known = self.fields
         if not (isinstance(data, dict) and self.required <= data.keys() <= known.keys()):
             raise ValidationError("Its keys are not those of the document.")
-        return self.build({k: known[k].deserialize(v, partial=True) for k, v in data.items()})
+        blank = self.blank  # a stored spec spells out each key, though most are blank
+        return self.build(
+            {
+                key: known[key].deserialize(value, partial=True)
+                for key, value in data.items()
+                if key not in blank or type(value) is not blank[key] or value
+            }
+        )
 
     @post_load
     def build(self, values: dict[str, Any], **_: Any) -> Any:
@@ -89,6 +98,11 @@ def schema_for(kind: type) -> type[Schema]:
         field.name: _field(hints[field.name], field) for field in dataclasses.fields(kind)
     }
     members["required"] = {name for name, member in members.items() if member.required}
+    members["blank"] = {
+        field.name: BLANK_TYPES[type(field.default)]
+        for field in dataclasses.fields(kind)
+        if type(field.default) in BLANK_TYPES and not field.default
+    }
     members["__doc__"] = inspect.getdoc(kind)
     members["error_messages"] = {"unknown": UNKNOWN_KEY, "type": "Must be an object."}
     members["Meta"] = type("Meta", (), {"register": False, "description": inspect.getdoc(kind)})

@@ -7,6 +7,7 @@ so the code can change without a change of format.
 """
 
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,8 @@ def pack_study(study: Study) -> bytes:
     def rows(cases: Cases | None) -> Json | None:
         if not cases:
             return None
-        stored: Json = {name: place(getattr(cases, name)) for name in CASE_ARRAYS}
+        names = [name for name in CASE_ARRAYS if name != "rows" or not _has_first_rows(cases)]
+        stored: Json = {name: place(getattr(cases, name)) for name in names}
         if nuisance := cases.nuisance:
             own = {field.name: getattr(nuisance, field.name) for field in fields(nuisance)}
             stored["nuisance"] = {"kind": nuisance.kind} | kept(own)
@@ -89,10 +91,14 @@ def unpack_study(packed: bytes) -> Study:
     spec = load(Spec, document["spec"])
     tests = {at: test for p, s in spec.sources() for at, test in s.tests_by_pointer(p).items()}
 
+    first_rows = cache(np.arange)  # curves share them
+
     def cases(stored: Json | None) -> Any:
         if not stored:
             return None
         own: Json = {k: arrays[stored[k]] for k in CASE_ARRAYS if stored.get(k) is not None}
+        if "rows" not in own:
+            own["rows"] = first_rows(len(own["scores"]))
         if nuisance := stored.get("nuisance"):
             own["nuisance"] = Nuisance.kinds[nuisance["kind"]](**kept(nuisance))
         return Cases(**own)
@@ -130,6 +136,11 @@ def unpack_study(packed: bytes) -> Study:
         document["seed"],
         tuple(map(kept, document.get("kept", [None] * len(document["inputs"])))),
     )
+
+
+def _has_first_rows(cases: Cases) -> bool:
+    """Whether their rows are 0, 1, 2 and so on, which need no storing."""
+    return np.array_equal(cases.rows, np.arange(len(cases.rows)))
 
 
 def _warning(concern: Concern) -> Json:

@@ -39,6 +39,7 @@ class Level(NamedTuple):
     upper: float
 
     @classmethod
+    @lru_cache(maxsize=256)
     def of(cls, confidence: float, *, optimistic: bool = False, lead: float = math.inf) -> "Level":
         """An estimate is optimistic if it was the best of many, as at a cutoff chosen for it.
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from roclab.stats.accuracy.ranges import Inference, sides
+from roclab.stats.comparisons.crossing import curves_cross
 from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
 from roclab.stats.curve.adjustment import adjusted
 from roclab.stats.curve.auc import estimate_auc
@@ -21,6 +22,7 @@ from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import exponentials
 from roclab.stats.resampling.generator import stream_key
+from roclab.stats.resampling.limits import Replicated, tails
 from roclab.stats.resampling.units import draw
 
 
@@ -31,6 +33,7 @@ def warm_up() -> None:
     plausible_points(cases, YOUDEN, confidence=0.95)
     screen(cases.scores[None], cases.positive, ~cases.positive, confidence=0.95)
     sides(cases, 1, Inference())
+    curves_cross(cases, cases, confidence=0.95)
     distance(tally, tally, paired=True)
     follow_up = Censoring(rows=cases.rows, time_ranks=cases.rows, endings=cases.rows % 2)
     estimate_auc(follow_up.weigh(cases), confidence=0.95)
@@ -42,6 +45,9 @@ def warm_up() -> None:
     Resampler.of(cases, "percentile").draw(key, range(2))
     curves = Resampler.of(cases, "bayesian").draw(key, range(2)).best
     curves.area(0.5, 1.0)
+    curves.specificity_at(BAND_FRACTIONS[:1])
+    lesser, greater, _ = tails(np.zeros((1, 2)), np.zeros((1, 2)), 2)
+    Replicated(lesser, greater, np.zeros(1, np.int64), 2, True).limits(np.zeros(1), 0.95)
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
     weighted = replace(cases, case_weights=np.ones(4))

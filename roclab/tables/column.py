@@ -227,7 +227,7 @@ def _encode_list(cells: list[Any]) -> Encoded:
     if cells and isinstance(cells[0], int):
         with suppress(TypeError, ValueError):  # 0 and 1, the commonest labels, need no hashing
             small = np.frombuffer(bytearray(cells), np.uint8).astype(np.int64)
-            found = np.flatnonzero(np.bincount(small)).tolist()
+            found = np.bincount(small).nonzero()[0].tolist()
             if found[-1] == len(found) - 1:
                 is_boolean = isinstance(cells[0], bool) and len(found) <= 2
                 return Encoded(small, list(map(bool, found)) if is_boolean else found)
@@ -248,7 +248,7 @@ def _split_list(cells: list[Any]) -> tuple[FloatArray, IntArray]:
     with suppress(struct.error, OverflowError):
         numbers = doubles(cells)
         # struct takes true and false for 1 and 0.
-        suspects = np.flatnonzero((numbers == 0) | (numbers == 1))
+        suspects = ((numbers == 0) | (numbers == 1)).nonzero()[0]
         suspected = take(cells, suspects) if len(suspects) * 4 < len(cells) else cells
         if bool not in set(map(type, suspected)):
             return numbers, NO_ROWS

@@ -100,7 +100,7 @@ def test_a_table_of_counts_equals_its_expanded_rows(name):
 def test_neither_the_split_of_the_work_nor_storing_the_study_changes_anything(name, monkeypatch):
     whole = study_of(**EXAMPLES[name])
     outputs = [work.run_piece(whole, index) for index in range(work.piece_count(whole))]
-    tasks = work.tasks(whole)
+    tasks = [task for _, task in figures.tasks(whole) if task.steps]
     seconds = sum(task.steps * task.cost for task in tasks) * work.SECONDS_PER_UNIT
     monkeypatch.setattr(work, "PIECE_SECONDS", seconds / 13 or 1)
     monkeypatch.setattr(work, "WORTH_SHARING", 0 if tasks else 1)

@@ -12,7 +12,7 @@ from roclab.stats.curve.threshold import plausible_points
 from roclab.stats.resampling.bootstrap import Resampler
 from roclab.stats.resampling.dirichlet import GammaWeights
 from roclab.stats.resampling.generator import advance, stream_key
-from roclab.stats.resampling.limits import Replicated, least, tail_size
+from roclab.stats.resampling.limits import Replicated, tail_size, tails
 from roclab.stats.resampling.units import draw, draw_together
 from tests.analysis.running import curve_of, higher
 from tests.stats import brute_force
@@ -169,7 +169,9 @@ def test_limits_are_numpys_quantiles_even_from_each_parts_extremes(total, confid
     replicates = np.random.default_rng(total).normal(size=(3, total))
     wanted = np.quantile(replicates, [(1 - confidence) / 2, (1 + confidence) / 2], axis=1)
     parts, keep = np.array_split(replicates, 3, axis=1), tail_size(total, confidence)
-    lesser, greater = (np.hstack([sign * least(sign * p, keep) for p in parts]) for sign in (1, -1))
+    lesser, greater, _ = map(
+        np.hstack, zip(*(tails(p.copy(), p.copy(), keep) for p in parts), strict=True)
+    )
     found = Replicated(lesser, greater, np.zeros(3, int), total, False).limits(0, confidence)
     assert np.array(found) == pytest.approx(wanted)
 

@@ -135,8 +135,9 @@ def _sides(
     if both := first & second:
         message = f"{quoted(labels.names[min(both)])} is named on both sides. Leave it out of one."
         raise InputError("invalid_spec", Fault(message, pointer, column))
-    by_code = np.full(len(labels.names) + 1, OTHER, np.int8)
-    by_code[list(first)], by_code[list(second)], by_code[-1] = FIRST, SECOND, MISSING
+    named_sides = dict.fromkeys(first, FIRST) | dict.fromkeys(second, SECOND)
+    sides = [named_sides.get(code, OTHER) for code in range(len(labels.names))]
+    by_code = np.array([*sides, MISSING], np.int8)
     warnings = tuple(
         label_not_found(column, label)
         for wanted in named

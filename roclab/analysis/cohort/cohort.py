@@ -46,18 +46,18 @@ class Cohort:
     ) -> "Cohort":
         faults = FaultCollector()
         groups = counts = clusters = parts = None
-        with faults.collecting():
+        with faults:
             outcomes = classify()
-        with faults.collecting():
+        with faults:
             if sample.group_columns:
                 groups = read_groups(table, sample, f"{pointer}/group", limits)
-        with faults.collecting():
+        with faults:
             if sample.count is not None:
                 counts = table.counts(sample.count, pointer=f"{pointer}/count")
-        with faults.collecting():
+        with faults:
             if sample.cluster is not None:
                 clusters = table.identifiers(sample.cluster, pointer=f"{pointer}/cluster").codes
-        with faults.collecting():
+        with faults:
             if sample.split:
                 parts = split_sides(table, sample.split, f"{pointer}/split")
         faults.raise_any()

@@ -67,7 +67,7 @@ class CohortSource:
         for pointer, test in self.sample.tests_by_pointer(self.pointer).items():
             taken.append(unique(test.names[0], taken))
             own = {"test": test, "pointer": pointer, "marker": taken[-1], "sample": self.name}
-            with self.faults.collecting():
+            with self.faults:
                 if isinstance(test, Marker):
                     each = self._marker(test, pointer, groups, own)
                 else:

@@ -1,7 +1,7 @@
 """Whether two curves cross, so that neither is the better one throughout."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from roclab.analysis.comparisons.difference import about_pair
@@ -10,6 +10,7 @@ from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
 from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
+from roclab.frozen import amended
 from roclab.stats.comparisons.crossing import curves_cross
 
 
@@ -30,7 +31,7 @@ class CrossingComparison(Comparison[Figures]):
         yield single_step(50 * STEP_COST + 4 * pair.size, test)
 
     def finish(self, found: Figures, pair: Pair, spec: Spec, outputs: Sequence[Arrays]) -> Figures:
-        return replace(found, curves_cross=bool(outputs[0][0].item()))
+        return amended(found, curves_cross=bool(outputs[0][0].item()))
 
     def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         message = "Where curves cross, which is better depends on the specificity that is needed."

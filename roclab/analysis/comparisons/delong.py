@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from roclab.analysis.comparisons.difference import Options, fitting_variance, layouts, tested
@@ -10,6 +9,7 @@ from roclab.analysis.comparisons.pairs import Pair
 from roclab.analysis.comparisons.results import PairResult
 from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Task, single_step
 from roclab.analysis.results import StudyResult
+from roclab.frozen import amended
 from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
     auc_variance,
@@ -41,7 +41,7 @@ class DeLongComparison(Comparison[PairResult]):
         variance, df, unseen = outputs[0][0].tolist()
         if (lead := found.difference.estimate) is None or math.isnan(variance):
             return found
-        found, se = replace(found, df=finite(df)), math.sqrt(variance)
+        found, se = amended(found, df=finite(df)), math.sqrt(variance)
         reach = critical_value(spec.confidence, found.df) * se
         # A limit that excludes 0 stays, so that the interval agrees with the test.
         wider = math.hypot(reach, unseen)

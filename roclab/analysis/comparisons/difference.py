@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from roclab.analysis.study import CurveData, Study
 from roclab.arrays import FloatArray
 from roclab.document import cells, wording
 from roclab.document.blocks import Cell, Content, Draft, Figure, Row
+from roclab.frozen import amended
 from roclab.limits import Limits
 from roclab.stats.comparisons.holm import holm
 from roclab.stats.curve.geometry import Curves, area, as_fractions
@@ -89,9 +90,9 @@ def tested(found: PairResult, se: float, low: float, high: float) -> PairResult:
     lead = found.difference.estimate
     assert lead is not None
     if lead and not se:
-        return replace(found, difference=Difference(lead, se))
+        return amended(found, difference=Difference(lead, se))
     statistic = lead / se if se else 0.0
-    return replace(
+    return amended(
         found,
         difference=Difference(lead, se, (max(low, -1.0), min(high, 1.0))),
         statistic=statistic,
@@ -148,7 +149,7 @@ class DifferenceComparison(Comparison[PairResult]):
         self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]
     ) -> PairResult:
         n, auc_a, auc_b, value_a, value_b = outputs[0][0].tolist()
-        return replace(
+        return amended(
             found,
             n=int(n),
             cross_fitted=pair.cross_fitted,
@@ -163,7 +164,7 @@ class DifferenceComparison(Comparison[PairResult]):
         if not (pairs := result.comparisons):
             return result
         adjusted = zip(pairs, holm([found.p_value for found in pairs]), strict=True)
-        return replace(result, comparisons=tuple(replace(f, p_adjusted=p) for f, p in adjusted))
+        return amended(result, comparisons=tuple(amended(f, p_adjusted=p) for f, p in adjusted))
 
     def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         for found in result.comparisons:

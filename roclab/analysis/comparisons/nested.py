@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from roclab.analysis.comparisons.difference import about_pair
@@ -13,6 +12,7 @@ from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
+from roclab.frozen import amended
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import chi_square_p_value, finite
 from roclab.stats.models.nested import nested_test
@@ -36,7 +36,7 @@ class NestedComparison(Comparison[PairResult]):
         self, found: PairResult, pair: Pair, spec: Spec, outputs: Sequence[Arrays]
     ) -> PairResult:
         by_score, statistic, df = outputs[0][0].tolist()
-        return replace(
+        return amended(
             found,
             method="score" if by_score else "likelihood_ratio",
             alternative="two_sided",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -16,6 +16,7 @@ from roclab.analysis.study import Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
 from roclab.document.wording import counted, label_text
+from roclab.frozen import amended
 from roclab.stats.clusters import effective_units
 from roclab.stats.comparisons.holm import holm
 from roclab.stats.estimates import critical_value, p_value
@@ -71,7 +72,7 @@ class NonInferiorityComparison(Comparison[Figures]):
         se = math.sqrt(se**2 + outputs[0][0].item())
         lower = max(lead - critical_value(spec.confidence, found.df) * se, -1.0)
         p = p_value((lead + margin) / se, "greater", found.df)
-        return replace(
+        return amended(
             found, non_inferiority=NonInferiority(margin, p, None, lower > -margin, lower)
         )
 
@@ -81,10 +82,10 @@ class NonInferiorityComparison(Comparison[Figures]):
         tests = [found.non_inferiority for found in self.pairs_of(result)]
         adjusted = holm([test.p_value if test else None for test in tests])
         pairs = (
-            replace(found, non_inferiority=test and replace(test, p_adjusted=p))
+            amended(found, non_inferiority=test and amended(test, p_adjusted=p))
             for found, test, p in zip(self.pairs_of(result), tests, adjusted, strict=True)
         )
-        return replace(result, comparisons=tuple(pairs))
+        return amended(result, comparisons=tuple(pairs))
 
     def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
         if test := found.non_inferiority:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import Annotated
@@ -20,6 +20,7 @@ from roclab.analysis.study import CurveData, Study
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft
 from roclab.document.wording import significant
+from roclab.frozen import amended
 from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
     chi_square_of_equality,
@@ -79,7 +80,7 @@ class OmnibusComparison(Comparison[PairResult]):
                 uncertain = finite(variance_df)
                 test = Omnibus(test.curves, test.n, statistic, int(df), p, uncertain)
             tests.append(test)
-        return replace(result, omnibus=tuple(tests))
+        return amended(result, omnibus=tuple(tests))
 
     def study_warnings(self, result: Figures) -> Iterator[Concern]:
         message = (

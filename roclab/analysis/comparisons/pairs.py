@@ -10,7 +10,7 @@ from roclab.analysis.options import refusal
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.limits import Limits
-from roclab.stats.curve.influence import has_variance
+from roclab.stats.curve.influence import independent_units
 from roclab.stats.curve.tally import Cases, shared_rows
 from roclab.stats.follow_up.censoring import Censoring
 from roclab.tables import Label
@@ -39,7 +39,7 @@ class Pair(NamedTuple):
     def nesting(self) -> "Pair | None":
         """The smaller and the larger, if one is a model fitted here on the other's predictors."""
         for small, large in (self, self[::-1]):
-            if self.paired and large.terms is not None and _is_within(small, large):
+            if large.terms is not None and self.paired and _is_within(small, large):
                 return Pair(small, large)
         return None
 
@@ -67,23 +67,30 @@ class Pair(NamedTuple):
         return a, b
 
     def is_estimable(self) -> bool:
-        if self.a.not_estimable or self.b.not_estimable:
-            return False
-        return all(cases.positive.any() and not cases.positive.all() for cases in self.cases())
+        return self._fewest_units() > 0
 
     def is_testable(self) -> bool:
-        return self.is_estimable() and all(map(has_variance, self.cases()))
+        return self._fewest_units() > 1
+
+    def _fewest_units(self) -> int:
+        if self.a.not_estimable or self.b.not_estimable:
+            return 0
+        a, b = self.cases()
+        return min(independent_units(a) + independent_units(b))
 
     def outline(self, spec: Spec) -> dict[str, Any]:
         """The keys of the pair's entry that belong to no comparison."""
-        assert spec.compare
-        asked = {key: getattr(spec.compare, key) for key in ("method", "measure", "alternative")}
+        asked = spec.compare
+        assert asked
         design = "paired" if self.paired else "unpaired"
-        return asked | {"a": self.a.name, "b": self.b.name, "design": design, "n": 0}
+        keys = {"method": asked.method, "measure": asked.measure, "alternative": asked.alternative}
+        return keys | {"a": self.a.name, "b": self.b.name, "design": design, "n": 0}
 
 
 def on_shared_rows(curves: Sequence[Cases]) -> list[Cases]:
     """The cases that are complete for all curves, with censoring estimated from those alone."""
+    if all(cases.rows is curves[0].rows and cases.nuisance is None for cases in curves):
+        return list(curves)
     rows = shared_rows(*curves)
     complete = [cases.within(rows) for cases in curves]
     follow_ups = [cases.nuisance for cases in curves if isinstance(cases.nuisance, Censoring)]

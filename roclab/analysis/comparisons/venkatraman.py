@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from roclab.analysis.parts import STEP_COST, Arrays, Comparison, Runner, Task, s
 from roclab.analysis.results import Concern, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import Study
+from roclab.frozen import amended
 from roclab.limits import Limits
 from roclab.stats.comparisons.venkatraman import PairedPermuter, UnpairedPermuter, distance
 from roclab.stats.resampling.generator import stream_key
@@ -50,7 +50,7 @@ class VenkatramanComparison(Comparison[PairResult]):
             return found
         # The data count as one more permutation, so that the p-value is never 0.
         p = (int(as_far.sum(axis=1).max()) + 1) / (as_far.shape[1] + 1)
-        return replace(found, statistic=statistic.item(), p_value=p)
+        return amended(found, statistic=statistic.item(), p_value=p)
 
     def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         spec = result.spec

@@ -22,6 +22,7 @@ from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
 from roclab.document.wording import series, six_digits
 from roclab.errors import Fault, InputError
+from roclab.frozen import amended
 from roclab.stats.curve.adjustment import adjusted
 from roclab.stats.models.logistic import CollinearError
 from roclab.tables import Scale, Table
@@ -104,7 +105,7 @@ class CovariatesDesign(Design):
     ) -> Iterator[tuple[CurveData, Selection]]:
         for pointer, in_groups in groupby(source.scored(groups), lambda s: s.details["pointer"]):
             each = list(in_groups)
-            with source.faults.collecting():
+            with source.faults:
                 if covariates := _covariates(each[0].details["test"]):
                     model = Model(name="", predictors=covariates)
                     read = read_predictors(source.table, source.sample, model, pointer, "adjust")
@@ -120,7 +121,7 @@ class CovariatesDesign(Design):
                 terms, coefficients = tuple(kept["terms"]), tuple(kept["coefficients"])
                 found = Adjustment(_covariates(data.test), terms, coefficients, kept["fitted_in"])
                 curves[place] = replace(curves[place], adjustment=found)
-        return replace(result, curves=tuple(curves))
+        return amended(result, curves=tuple(curves))
 
     def study_warnings(self, result: StudyResult[Figures]) -> Iterator[Concern]:
         for curve in result.curves:

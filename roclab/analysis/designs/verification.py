@@ -22,6 +22,7 @@ from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
 from roclab.document.wording import label_text, series
 from roclab.errors import Fault, InputError
+from roclab.frozen import amended
 from roclab.stats.curve.verification import VerifiedShares
 from roclab.tables import Label, Labels, Table
 
@@ -132,7 +133,7 @@ class VerificationDesign(weights.WeightingDesign):
     def conclude(self, result: Figures, study: Study, outputs: Sequence[Arrays]) -> Any:
         kept = (stratum for own in study.kept for stratum in own.get("verification", ()))
         strata = (Stratum(**each | {"labels": tuple(each["labels"])}) for each in kept)
-        return replace(result, verification=tuple(strata))
+        return amended(result, verification=tuple(strata))
 
     def study_warnings(self, result: Figures) -> Iterator[Concern]:
         for stratum in result.verification:

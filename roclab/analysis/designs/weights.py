@@ -19,6 +19,7 @@ from roclab.arrays import BoolArray, FloatArray
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
 from roclab.errors import Fault, InputError
+from roclab.frozen import amended
 from roclab.stats.clusters import effective_sizes
 from roclab.tables import Reading, Table
 
@@ -110,7 +111,7 @@ class SamplingWeightsDesign(WeightingDesign):
             else curve
             for curve, data in zip(result.curves, study.curves, strict=True)
         )
-        return replace(result, curves=tuple(curves))
+        return amended(result, curves=tuple(curves))
 
     def study_warnings(self, result: StudyResult[Figures]) -> Iterator[Concern]:
         for curve in result.curves:

@@ -1,7 +1,7 @@
 """The area under the ROC curve."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -14,6 +14,7 @@ from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Figure, Row
 from roclab.document.wording import decimals, with_interval
+from roclab.frozen import amended
 from roclab.stats.curve.auc import Auc, estimate_auc
 from roclab.stats.estimates import chi_square_p_value, finite
 from roclab.stats.models.nested import overall_test
@@ -66,14 +67,14 @@ class AucMeasure(Measure[Spec, Figures]):
         auc, derivation = data.judged(of_cases), None
         if data.terms is not None and auc.p_value is not None:
             _, statistic, df = overall_test(data.terms, data.cases)
-            auc = replace(auc, p_value=finite(chi_square_p_value(statistic, df)), test="model")
+            auc = amended(auc, p_value=finite(chi_square_p_value(statistic, df)), test="model")
         if part := data.derivation:
             positive, own = part.count(part.positive), of_cases(part)
             # A model's own cases show how it did there, and nothing of how it will do.
             own = Auc(own.estimate, own.se, wald_ci=own.wald_ci) if data.model else own
             derivation = Derivation(positive, part.size - positive, own)
         if spec.bootstrap and not data.has_variance:
-            auc = replace(auc, bootstrap=BootstrapInterval(None))
+            auc = amended(auc, bootstrap=BootstrapInterval(None))
         return {"auc": auc, "derivation": derivation}
 
     def statistics(self, data: CurveData, spec: Spec) -> Sequence[Statistic]:
@@ -84,7 +85,7 @@ class AucMeasure(Measure[Spec, Figures]):
     ) -> Figures:
         assert curve.auc
         (found,) = replicated[0].intervals(np.array([curve.auc.estimate]), spec.confidence)
-        return replace(curve, auc=replace(curve.auc, bootstrap=found))
+        return amended(curve, auc=amended(curve.auc, bootstrap=found))
 
     def warnings(self, curve: Figures, data: CurveData, spec: Spec) -> Iterator[Concern]:
         assert curve.auc

@@ -1,7 +1,7 @@
 """The confidence band of the curve."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -12,6 +12,7 @@ from roclab.analysis.results import Concern, Curve, StudyResult
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
+from roclab.frozen import amended
 from roclab.stats.clusters import effective_units
 from roclab.stats.curve.geometry import BAND_FRACTIONS, BAND_SPECIFICITIES
 from roclab.stats.resampling.limits import Replicated
@@ -69,12 +70,12 @@ class BandMeasure(Measure[Spec, Figures]):
             low, high = simultaneous_limits(
                 data.cases.tally, replicated[0], units, confidence=spec.confidence
             )
-            band = replace(
+            band = amended(
                 band,
                 simultaneous_lower=np.minimum(low, lower),
                 simultaneous_upper=np.maximum(high, upper),
             )
-        return replace(curve, band=band)
+        return amended(curve, band=band)
 
     def warnings(self, curve: Figures, data: CurveData, spec: Spec) -> Iterator[Concern]:
         if spec.bootstrap and spec.bootstrap.method == "percentile":

@@ -5,7 +5,7 @@ Vickers and Elkin, Medical Decision Making 2006;26:565.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -128,7 +128,7 @@ def _net_benefit(cases: Cases, threshold: float, spec: Spec) -> tuple[float, flo
     else:  # shares of all cases, so that the prevalence varies too
         size = treated.of_all.total
         effect = max(share.design_effect for share in (*shares, treated.of_all))
-        shares = [replace(share, total=size, design_effect=effect) for share in shares]
+        shares = [share._replace(total=size, design_effect=effect) for share in shares]
         weights, (true, false) = (1.0, odds), (share.hits for share in shares)
         correlation = -math.sqrt(true * false / ((size - true) * (size - false)))
     (gain, least_gain, most_gain), (harm, least_harm, most_harm) = (

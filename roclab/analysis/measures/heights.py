@@ -1,7 +1,7 @@
 """The sensitivity at stated specificities, and the reverse."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -18,6 +18,7 @@ from roclab.arrays import FloatArray, IntArray
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
 from roclab.document.wording import percent, stated_percent
+from roclab.frozen import amended
 from roclab.stats.curve.geometry import Curves, as_fractions
 from roclab.stats.resampling.limits import BootstrapInterval, Replicated
 
@@ -77,10 +78,10 @@ class HeightsMeasure(Measure[Options, Figures]):
             points = getattr(curve, key)
             intervals = values.intervals(np.array([p.estimate for p in points]), spec.confidence)
             found[key] = tuple(
-                replace(point, bootstrap=limits)
+                amended(point, bootstrap=limits)
                 for point, limits in zip(points, intervals, strict=True)
             )
-        return replace(curve, **found)
+        return amended(curve, **found)
 
     def tables(self, result: StudyResult[Figures]) -> Content:
         yield Draft(

@@ -1,7 +1,6 @@
 """A logistic model's coefficients, and how much its own cases flatter it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from roclab.document.wording import (
     series,
     significant,
 )
+from roclab.frozen import amended
 from roclab.stats.curve.geometry import area
 from roclab.stats.models.refit import Optimism
 from roclab.stats.resampling.generator import stream_key
@@ -55,9 +55,9 @@ class ModelMeasure(Measure[Options, Figures]):
             return curve
         of_auc, tally = float(optimism[0].mean()), data.cases.tally
         corrected = CorrectedAuc(area(tally.tp, tally.fp) - of_auc, of_auc, fitted)
-        return replace(
+        return amended(
             curve,
-            model=replace(curve.model, optimism_corrected_auc=corrected),
+            model=amended(curve.model, optimism_corrected_auc=corrected),
             cutoffs=resampled.corrected(curve.cutoffs, data, spec, optimism[1:]),
         )
 

@@ -1,7 +1,7 @@
 """The area under part of the curve."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Draft, Row
 from roclab.document.wording import significant, stated_percent
+from roclab.frozen import amended
 from roclab.stats.curve.partial_auc import Span, standardize
 from roclab.stats.estimates import Interval
 from roclab.stats.resampling.limits import Replicated
@@ -97,8 +98,8 @@ class PartialAucMeasure(Measure[Options, Figures]):
         limits = replicated[0].limits(np.array([curve.partial_auc.estimate]), spec.confidence)
         ci = tuple(limit.item() for limit in limits)
         standardized = tuple(standardize(limit, spec.partial_auc.span) for limit in ci)
-        found = replace(curve.partial_auc, ci=ci, standardized_ci=standardized)
-        return replace(curve, partial_auc=found)
+        found = amended(curve.partial_auc, ci=ci, standardized_ci=standardized)
+        return amended(curve, partial_auc=found)
 
     def warnings(self, curve: Figures, data: CurveData, spec: Options) -> Iterator[Concern]:
         if curve.partial_auc and curve.partial_auc.standardized is None:

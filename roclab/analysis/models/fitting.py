@@ -72,7 +72,7 @@ def read_predictors(
     readings: dict[str, Reading] = {name_key(marker.column): marker for marker in sample.markers}
     faults, predictors = FaultCollector(), []
     for index, column in enumerate(model.predictors):
-        with faults.collecting():
+        with faults:
             reading = readings.get(name_key(column), Reading(column=column))
             predictors.append(_read(table, model, column, reading, f"{pointer}/{key}/{index}"))
     faults.raise_any()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 from roclab.stats.accuracy.proportions import Proportion, ProportionMethod, clopper_pearson
 from roclab.stats.accuracy.table import TwoByTwo
@@ -21,7 +20,7 @@ def overall_estimates(
     tp, fp, tn, fn = table
     right = Proportion.of(tp + tn, tp + tn + fp + fn, method, is_binomial=not effect)
     if effect:
-        right = replace(right, design_effect=effect(TwoByTwo(1, 0, 1, 0)))
+        right = right._replace(design_effect=effect(TwoByTwo(1, 0, 1, 0)))
     # F1 rises with the share of true positives among all but the true negatives.
     share = tp / (tp + fp + fn)
     residuals = TwoByTwo(1 - share, -share, 0, -share)

@@ -1,8 +1,7 @@
 """Intervals for a proportion and for a ratio of two. All survive zero cells."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import betaincinv, gammaincinv
@@ -20,8 +19,7 @@ LEAST_GUARDED = 10  # cases; among fewer, no count is rare, and a limit stays th
 SMALL_COUNT, SMALL_UNSURE_COUNT = 4, 10  # the counts below which a limit is guarded
 
 
-@dataclass(frozen=True)
-class Proportion:
+class Proportion(NamedTuple):
     """So many out of so many. Clusters and weights count for less, by their design effect."""
 
     hits: float

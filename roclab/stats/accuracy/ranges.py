@@ -1,9 +1,8 @@
 """The accuracy of a cutoff, and interval likelihood ratios, with their confidence intervals."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -48,8 +47,7 @@ class Accuracy:
     f1: Annotated[Estimate | None, "The harmonic mean of sensitivity and the sample's PPV."] = None
 
 
-@dataclass(frozen=True)
-class ScoreRange:
+class ScoreRange(NamedTuple):
     """The cases whose scores lie between two points of the curve."""
 
     of_positives: Proportion
@@ -105,18 +103,18 @@ def score_range(
         lead: As for `Level.of`.
     """
     tally = cases.tally
-    positives, negatives = (passed[stop] - passed[start] for passed in (tally.tp, tally.fp))
-    positives, negatives = positives.item(), negatives.item()
-    share = partial(
-        Proportion.of,
-        method=inference.proportion_method,
-        is_binomial=cases.is_simple and not chosen,
-    )
+    ill, well = tally.positives, tally.negatives
+    positives = tally.tp.item(stop) - tally.tp.item(start)
+    negatives = tally.fp.item(stop) - tally.fp.item(start)
+    both, is_binomial = positives + negatives, cases.is_simple and not chosen
     shares = [
-        share(positives, tally.positives),
-        share(negatives, tally.negatives),
-        share(positives + negatives, tally.positives + tally.negatives),
-        share(positives, positives + negatives),
+        Proportion.of(hits, total, inference.proportion_method, is_binomial=is_binomial)
+        for hits, total in (
+            (positives, ill),
+            (negatives, well),
+            (both, ill + well),
+            (positives, both),
+        )
     ]
     top, bottom = shares[:2]
     if not cases.is_simple:
@@ -128,9 +126,9 @@ def score_range(
             ),
             design_effect(cases, positive.astype(float), inside, confidence=inference.confidence),
         ]
-        shares = [replace(s, design_effect=e) for s, e in zip(shares, effects, strict=True)]
+        shares = [s._replace(design_effect=e) for s, e in zip(shares, effects, strict=True)]
         extra = covariance_effect(cases, inside)
-        top, bottom = (replace(s, design_effect=s.design_effect * extra) for s in shares[:2])
+        top, bottom = (s._replace(design_effect=s.design_effect * extra) for s in shares[:2])
     level = Level(
         Level.of(inference.confidence, optimistic=chosen and start == 0, lead=lead).lower,
         Level.of(

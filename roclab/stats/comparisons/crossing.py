@@ -1,10 +1,13 @@
 """A test that two curves cross: that each is the better one somewhere."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from roclab.arrays import FloatArray
 from roclab.memo import remembered
 from roclab.stats.clusters import effective_sizes
+from roclab.stats.compiled import kernel
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import critical_value
 
@@ -19,14 +22,42 @@ def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
     across the diagonal then has a variance of at most 1, and near ½ but for their very ends. That
     slack nearly pays for looking along the whole curve.
     """
-    sizes = [effective_sizes(c, confidence=confidence) for c in (a, b)]
-    size = 2 / (1 / np.array(sizes)).sum(axis=0)[:, None]  # the harmonic mean for each class
-    # Anscombe's 3/8 keeps the variance steady near a rate of 0 or 1.
-    shares = (np.array([_rates(a), _rates(b)]) * size + 3 / 8) / (size + 3 / 4)
-    (height, across), (other_height, other_across) = np.arcsin(np.sqrt(shares)) * np.sqrt(2 * size)
-    along, other_along = height + across, other_height + other_across
-    lead = height - np.interp(along, other_along, other_height)
-    return bool(min(lead.max(), -lead.min()) > critical_value(confidence) + ALLOWANCE)
+    own, others = (
+        effective_sizes(a, confidence=confidence),
+        effective_sizes(b, confidence=confidence),
+    )
+    if own == others:
+        ours, theirs = _on_own_axes(a, own), _on_own_axes(b, own)
+    else:
+        sizes = [2 / (1 / x + 1 / y) for x, y in zip(own, others, strict=True)]  # harmonic means
+        ours, theirs = _on_axes(a, sizes), _on_axes(b, sizes)
+    return _least_lead(ours, theirs) > critical_value(confidence) + ALLOWANCE
+
+
+def _on_axes(cases: Cases, sizes: Sequence[float]) -> FloatArray:
+    """The rates on arcsine axes. Anscombe's 3/8 keeps their variance steady near 0 and 1."""
+    size = np.array(sizes)[:, None]
+    return np.asarray(
+        np.arcsin(np.sqrt((_rates(cases) * size + 3 / 8) / (size + 3 / 4))) * np.sqrt(2 * size)
+    )
+
+
+_on_own_axes = remembered(_on_axes)
+
+
+@kernel
+def _least_lead(a: FloatArray, b: FloatArray) -> float:
+    """The lesser of the two curves' greatest leads, each taken across the diagonal."""
+    most, least, k, last = -np.inf, np.inf, 0, b.shape[1] - 1
+    for i in range(a.shape[1]):
+        along = a[0, i] + a[1, i]
+        while k < last - 1 and b[0, k + 1] + b[1, k + 1] <= along:
+            k += 1
+        start, stop = b[0, k] + b[1, k], b[0, k + 1] + b[1, k + 1]
+        share = min(max((along - start) / (stop - start), 0.0), 1.0)
+        lead = a[0, i] - b[0, k] - share * (b[0, k + 1] - b[0, k])
+        most, least = max(most, lead), min(least, lead)
+    return min(most, -least)
 
 
 @remembered  # a curve is in many pairs

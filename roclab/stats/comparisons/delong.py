@@ -64,6 +64,7 @@ def _by_unit(curves: Sequence[Cases]) -> "csr_array[np.float64, tuple[int, int]]
     return csr_array((np.concatenate(vectors), np.concatenate(places), starts))
 
 
+@remembered
 def auc_variance(cases: Cases) -> float:
     return variance(cases, auc_influence(cases.tally))
 
@@ -89,10 +90,11 @@ def _variance_units(cases: Cases) -> list[float]:
 
 def class_df(curves: Sequence[Cases]) -> float:
     """Welch's degrees of freedom for a variance that the two classes of these curves make up."""
-    sizes = np.array([_variance_units(cases) for cases in curves], float)
-    return float((1 / sizes).sum() ** 2 / (1 / sizes**2 / (sizes - 1)).sum())
+    sizes = [size for cases in curves for size in _variance_units(cases)]
+    return sum(1 / n for n in sizes) ** 2 / sum(1 / n**2 / (n - 1) for n in sizes)
 
 
+@remembered
 def is_lopsided(cases: Cases) -> bool:
     """Whether a few cases, of one class or of great weight, make up nearly all the variance."""
     few, many = sorted(_variance_units(cases))
@@ -105,13 +107,16 @@ def unseen_reach(curves: Sequence[Cases]) -> float:
     Such a sample has mostly missed the few cases that its curves get wrong, and DeLong's variance
     has missed them too. Under ten cases a class the interval stays the textbook's.
     """
-    reach = 0.0
-    for cases in curves:
-        sizes, auc = effective_units(cases), area(cases.tally.tp, cases.tally.fp)
-        is_textbook = min(independent_units(cases)) < LEAST_GUARDED
-        if not is_textbook and min(sizes) * min(auc, 1 - auc) < FEW_MISORDERED - 1e-9:
-            reach = max(reach, sum(0.5 / (size + 1) for size in sizes))
-    return reach
+    return max(map(_unseen_reach, curves))
+
+
+@remembered
+def _unseen_reach(cases: Cases) -> float:
+    sizes, auc = effective_units(cases), area(cases.tally.tp, cases.tally.fp)
+    is_textbook = min(independent_units(cases)) < LEAST_GUARDED
+    if is_textbook or min(sizes) * min(auc, 1 - auc) >= FEW_MISORDERED - 1e-9:
+        return 0.0
+    return sum(0.5 / (size + 1) for size in sizes)
 
 
 def hotelling_p_value(statistic: float, df: float, variance_df: float) -> float:

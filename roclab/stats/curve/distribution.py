@@ -15,4 +15,4 @@ def percentile_places(cumulative: WeightArray, *, descending: bool) -> IntArray:
         reach = size * np.clip(PERCENTS / 100 - ROUNDING, ROUNDING, None)
         return np.asarray(np.searchsorted(cumulative, size - reach if descending else reach) - 1)
     nth = np.maximum((PERCENTS * size + 99) // 100, 1)
-    return np.asarray(np.searchsorted(cumulative, size + 1 - nth if descending else nth) - 1)
+    return np.asarray(cumulative.searchsorted(size + 1 - nth if descending else nth) - 1)

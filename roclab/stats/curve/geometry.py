@@ -16,6 +16,7 @@ from roclab.stats.curve.tally import Cut, Tally
 
 BAND_SPECIFICITIES = np.arange(101) / 100
 BAND_FRACTIONS = np.array([(hundredths, 100) for hundredths in range(101)])
+TILE = 256  # weightings that are read off together, so that they stay in the cache
 ONE = np.uint64(1)  # with unsigned places, kernels need not check for negative ones
 
 
@@ -53,29 +54,37 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, tp: WeightArray, fp: WeightArray, edges: IntArray) -> "Shape":
         tp, fp = np.asarray(tp, float), np.asarray(fp, float)
-        areas = np.empty(len(tp))
-        starts = np.empty(int(fp[-1]) + 1 if len(edges) < len(tp) else 0, np.uint32)
-        _fill_areas_and_starts(tp, fp, areas, starts)
-        width, height = np.diff(fp[edges]), np.diff(tp[edges])
-        inside = np.diff(areas[edges]) - width * tp[edges[:-1]]
-        is_sloped = width * height > 0
-        filled = np.divide(inside, width * height, np.zeros_like(inside), where=is_sloped)
-        return cls(tp, fp, areas, edges, filled, starts, bool(is_sloped.any()))
+        areas, filled = np.empty(len(tp)), np.zeros(len(edges) - 1)
+        starts = np.zeros(int(fp[-1]) + 1 if len(edges) < len(tp) else 0, np.uint32)
+        has_slopes = _fill_shape(tp, fp, areas, edges, filled, starts)
+        return cls(tp, fp, areas, edges, filled, starts, has_slopes)
 
 
 @kernel
-def _fill_areas_and_starts(
-    tp: FloatArray, fp: FloatArray, areas: FloatArray, starts: NDArray[np.uint32]
-) -> None:
+def _fill_shape(
+    tp: FloatArray,
+    fp: FloatArray,
+    areas: FloatArray,
+    edges: IntArray,
+    filled: FloatArray,
+    starts: NDArray[np.uint32],
+) -> bool:
     areas[0] = under = 0.0
     for k in range(1, len(tp)):
         areas[k] = under = under + (fp[k] - fp[k - 1]) * (tp[k] + tp[k - 1]) / 2
     if len(starts):
-        starts[:] = 0
         for k in range(len(fp)):
             starts[np.uint32(np.int32(fp[k]))] = k
         for count in range(1, len(starts)):
             starts[count] = max(starts[count], starts[count - 1])
+    has_slopes = False
+    for block in range(len(filled)):
+        first, end = edges[block], edges[block + 1]
+        width, height = fp[end] - fp[first], tp[end] - tp[first]
+        if width * height > 0:
+            filled[block] = (areas[end] - areas[first] - width * tp[first]) / (width * height)
+            has_slopes = True
+    return has_slopes
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,34 +120,35 @@ class Curves:
     @classmethod
     def of(cls, tally: Tally) -> "Curves":
         """The data's own curve alone."""
-        points = np.flatnonzero(tally.corners())
+        points = tally.corners().nonzero()[0]
         shape = Shape.of(tally.tp[points], tally.fp[points], np.arange(len(points)))
         return cls.weighted(Blocks(tally, points, shape), shape.tp[None], shape.fp[None])
 
     @classmethod
     def weighted(cls, blocks: Blocks, tp: FloatArray, fp: FloatArray) -> "Curves":
         under, totals = _whole_areas(tp, fp, blocks.shape.filled), np.array([tp[:, -1], fp[:, -1]])
-        return cls(blocks, tp, fp, under, np.zeros_like(totals), totals)
+        return cls(blocks, tp, fp, under, np.zeros(totals.shape), totals)
 
     def with_extremes(self, weights: FloatArray, *, favourable: bool) -> "Curves":
         """With this much more of each class, at the end of the scale that helps or that hurts."""
-        ahead = weights * [[favourable], [not favourable]]
-        return replace(self, ahead=ahead, totals=self.totals + weights)
+        ahead = weights.copy()
+        ahead[int(favourable)] = 0
+        return Curves(self.blocks, self.tp, self.fp, self.under, ahead, self.totals + weights)
 
     def sensitivity_at(self, specificities: IntArray) -> FloatArray:
         """The top of the step where a curve hits a specificity exactly, else the line to the next.
 
         The specificities are fractions.
         """
-        return _heights(*self._arrays, specificities, self.blocks.tally.rounding)
+        return self._heights_at(*self._arrays, specificities)
 
     def specificity_at(self, sensitivities: IntArray) -> FloatArray:
-        return _heights(*self._mirrored(), sensitivities, self.blocks.tally.rounding)
+        return self._heights_at(*self._mirrored, sensitivities)
 
     def area(self, low: float = 0.0, high: float = 1.0, of_sensitivity: bool = False) -> FloatArray:
         """The area between two specificities, or between two sensitivities."""
         if (low, high) != (0, 1):
-            return _areas(*(self._mirrored() if of_sensitivity else self._arrays), low, high)
+            return _areas(*(self._mirrored if of_sensitivity else self._arrays), low, high)
         (lead, before), (positives, negatives) = self.ahead, self.totals
         behind = (negatives - before - self.fp[:, -1]) * self.tp[:, -1]
         return np.asarray(
@@ -147,18 +157,35 @@ class Curves:
 
     def edge_of(self, cut: Cut) -> int:
         """The cut must fall on an edge of the blocks."""
-        return int(np.searchsorted(self.blocks.points, self.blocks.tally.point_of(cut)))
+        return int(self.blocks.points.searchsorted(self.blocks.tally.point_of(cut)))
 
     def table_at(self, edges: IntArray | int) -> TwoByTwo:
         """At one edge, or at edges whose last axis runs over the weightings."""
-        each = np.arange(len(self.tp))
-        tp, fp = self.ahead[0] + self.tp[each, edges], self.ahead[1] + self.fp[each, edges]
+        places = np.arange(0, self.tp.size, self.tp.shape[1]) + edges
+        tp, fp = self.ahead[0] + self.tp.take(places), self.ahead[1] + self.fp.take(places)
         return TwoByTwo(tp, fp, self.totals[1] - fp, self.totals[0] - tp)
+
+    def _heights_at(
+        self,
+        shape: Shape,
+        tp: FloatArray,
+        fp: FloatArray,
+        ahead: FloatArray,
+        totals: FloatArray,
+        specificities: IntArray,
+    ) -> FloatArray:
+        negatives = totals[1] * (1 + self.blocks.tally.rounding)
+        if specificities is BAND_FRACTIONS:
+            blocks = _blocks_at_hundredths(fp, ahead[1], negatives)
+        else:
+            blocks = _blocks_at(fp, ahead[1], negatives, specificities)
+        return _heights(shape, tp, fp, ahead, totals[0], negatives, specificities, blocks)
 
     @property
     def _arrays(self) -> tuple[Shape, FloatArray, FloatArray, FloatArray, FloatArray]:
         return self.blocks.shape, self.tp, self.fp, self.ahead, self.totals
 
+    @cached_property
     def _mirrored(self) -> tuple[Shape, FloatArray, FloatArray, FloatArray, FloatArray]:
         """With the classes' roles swapped, so that sensitivity and specificity swap too."""
         tn, fn = (passed[:, -1:] - passed[:, ::-1] for passed in (self.fp, self.tp))
@@ -167,72 +194,87 @@ class Curves:
 
 
 @kernel
+def _reach(false_alarms: float, out_of: float, negatives: float, before: float) -> float:
+    """Where along `fp` a specificity lies. Divided last, so that a whole number is hit exactly."""
+    return false_alarms * negatives / out_of - before
+
+
+@kernel
+def _blocks_at(
+    fp: FloatArray, before: FloatArray, negatives: FloatArray, specificities: IntArray
+) -> NDArray[np.uint32]:
+    """Specificities × weightings: the last block that starts within reach."""
+    blocks = np.empty((len(specificities), len(fp)), np.uint32)
+    for r in range(len(fp)):
+        for i in range(len(specificities)):
+            cleared, out_of = specificities[i, 0], specificities[i, 1]
+            reach = _reach(out_of - cleared, out_of, negatives[r], before[r])
+            blocks[i, r] = max(count_below(fp[r], reach, True) - 1, 0)
+    return blocks
+
+
+@kernel
+def _blocks_at_hundredths(
+    fp: FloatArray, before: FloatArray, negatives: FloatArray
+) -> NDArray[np.uint32]:
+    """The same for the band, without a search: each block is filed under its hundredth."""
+    blocks, places = np.zeros((102, len(fp)), np.uint32), np.empty(fp.shape[1], np.uint32)
+    for r in range(len(fp)):
+        false, start, total = fp[r], before[r], negatives[r]
+        for k in range(len(places)):
+            places[k] = np.int32(101 - np.ceil((false[k] + start) * 100 / total))
+        for k in range(len(places)):
+            blocks[places[k], r] = k
+    for place in range(100, 0, -1):
+        own, stricter = blocks[place], blocks[place + 1]
+        for r in range(len(fp)):
+            own[r] = max(own[r], stricter[r])
+    return blocks[1:]  # rounding may have filed the last block below a specificity of 0
+
+
+@kernel
 def _heights(
     shape: Shape,
     tp: FloatArray,
     fp: FloatArray,
     ahead: FloatArray,
-    totals: FloatArray,
+    positives: FloatArray,
+    negatives: FloatArray,
     specificities: IntArray,
-    rounding: float,
+    blocks: NDArray[np.uint32],
 ) -> FloatArray:
-    # This is most of a bootstrap's time, so it is done in short loops with hardly a branch, and
-    # tables stand in for searches.
-    count, last = len(specificities), np.uint64(tp.shape[1] - 1)
-    found, reach, along = np.empty((count, len(tp))), np.empty(count), np.empty(count)
-    blocks, heights = np.empty(count, np.uint64), np.empty(count)
-    block_at = _blocks_by_hundredth(fp, ahead[1], totals[1])
-    out_of, false_alarms, hundredths = np.empty(count), np.empty(count), np.empty(count, np.uint64)
-    for i, (numerator, denominator) in enumerate(specificities):
-        out_of[i], false_alarms[i] = denominator, denominator - numerator
-        hundredths[i] = 100 * (denominator - numerator) // denominator
-    for r in range(len(tp)):
-        true, false, negatives, before = tp[r], fp[r], totals[1, r], ahead[1, r]
-        stretched = negatives * (1 + rounding)
-        for i in range(count):
-            # Divided last, so that a whole number of false positives is hit exactly.
-            reach[i] = false_alarms[i] * stretched / out_of[i] - before
-        for i in range(count):
-            block = np.uint64(block_at[hundredths[i], r])
-            while false[min(block + ONE, last)] <= reach[i] and block < last:
-                block += ONE
-            blocks[i], heights[i] = block, true[block]
-        if shape.has_slopes:
-            for i in range(count):
-                along[i] = _share(reach[i], false[blocks[i]], false[min(blocks[i] + ONE, last)])
-            if len(shape.starts):
-                _follow_inner_shapes(shape, blocks, along)
-            for i in range(count):
-                heights[i] += along[i] * (true[min(blocks[i] + ONE, last)] - heights[i])
-        lead, positives = ahead[0, r], totals[0, r]
-        for i in range(count):
-            height = (lead + heights[i]) / positives if reach[i] >= 0 else 0.0
-            heights[i] = height if false_alarms[i] < out_of[i] else 1.0
-        for i in range(count):
-            found[i, r] = heights[i]
+    # This is much of a bootstrap's time, so it is done in short loops without a branch.
+    found, last = np.empty(blocks.shape), np.uint64(tp.shape[1] - 1)
+    reach, along = np.empty(TILE), np.empty(TILE)
+    for first in range(0, len(tp), TILE):
+        tile = slice(first, first + TILE)
+        true, false, lead, before = tp[tile], fp[tile], ahead[0, tile], ahead[1, tile]
+        ill, well = positives[tile], negatives[tile]
+        for i in range(len(specificities)):
+            heights, block, out_of = found[i, tile], blocks[i, tile], float(specificities[i, 1])
+            false_alarms, each = out_of - specificities[i, 0], range(len(heights))
+            for r in each:
+                reach[r] = _reach(false_alarms, out_of, well[r], before[r])
+            if shape.has_slopes:
+                for r in each:
+                    end = min(block[r] + ONE, last)
+                    along[r] = _share(reach[r], false[r, block[r]], false[r, end])
+                if len(shape.starts):
+                    _follow_inner_shapes(shape, block, along)
+                for r in each:
+                    low, high = true[r, block[r]], true[r, min(block[r] + ONE, last)]
+                    heights[r] = low + along[r] * (high - low)
+            else:
+                for r in each:
+                    heights[r] = true[r, block[r]]
+            for r in each:
+                height = (lead[r] + heights[r]) / ill[r] if reach[r] >= 0 else 0.0
+                heights[r] = height if false_alarms < out_of else 1.0
     return found
 
 
 @kernel
-def _blocks_by_hundredth(
-    fp: FloatArray, before: FloatArray, negatives: FloatArray
-) -> NDArray[np.uint32]:
-    """Hundredths × weightings: the last block that starts before so much of the negative weight."""
-    blocks, places = np.zeros((102, len(fp)), np.uint32), np.empty(fp.shape[1], np.uint32)
-    for r in range(len(fp)):
-        scale, start = (100 + 1e-9) / negatives[r], before[r]
-        for k in range(len(places)):
-            places[k] = np.int32((fp[r, k] + start) * scale) + 1
-        for k in range(len(places)):
-            blocks[places[k], r] = k
-    for j in range(100):
-        for r in range(len(fp)):
-            blocks[j + 1, r] = max(blocks[j + 1, r], blocks[j, r])
-    return blocks
-
-
-@kernel
-def _follow_inner_shapes(shape: Shape, blocks: NDArray[np.uint64], shares: FloatArray) -> None:
+def _follow_inner_shapes(shape: Shape, blocks: NDArray[np.uint32], shares: FloatArray) -> None:
     """Turn shares of the blocks' widths into the curve's shares of their heights there."""
     tp, fp, edges = shape.tp, shape.fp, shape.edges.view(np.uint64)
     last_edge, last_point = np.uint64(len(edges) - 1), np.uint64(len(fp) - 1)

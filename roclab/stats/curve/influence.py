@@ -59,7 +59,8 @@ def _fill_placements(
 def independent_units(cases: Cases) -> tuple[int, int, int]:
     """How many independent units hold a positive case, a negative case, and any case."""
     if cases.subjects is None:
-        return int(cases.counted.positives), int(cases.counted.negatives), cases.size
+        positive = cases.count(cases.positive)
+        return positive, cases.size - positive, cases.size
     positive, negative, either = (
         int(np.count_nonzero(np.bincount(clusters)))
         for clusters in (

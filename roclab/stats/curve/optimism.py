@@ -11,7 +11,9 @@ from roclab.stats.curve.tally import Cases, Tally
 FEW_STEPS = 10
 
 
-def optimism_at(curves: Curves, chosen: IntArray, own: IntArray) -> tuple[FloatArray, FloatArray]:
+def optimism_at(
+    curves: Curves, chosen: IntArray, own: IntArray | int
+) -> tuple[FloatArray, FloatArray]:
     """Harrell's optimism of the sensitivity and specificity, in each replicate.
 
     That is what a replicate gains over the data at the edge that it has `chosen`. Its gain at the
@@ -19,7 +21,7 @@ def optimism_at(curves: Curves, chosen: IntArray, own: IntArray) -> tuple[FloatA
     """
     tally = curves.blocks.tally
 
-    def gains(edges: IntArray) -> tuple[FloatArray, FloatArray]:
+    def gains(edges: IntArray | int) -> tuple[FloatArray, FloatArray]:
         table, points = curves.table_at(edges), curves.blocks.points[edges]
         return (
             table.tp / curves.totals[0] - tally.tp[points] / tally.positives,

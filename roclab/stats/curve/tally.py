@@ -40,11 +40,11 @@ class Tally:
 
     @property
     def positives(self) -> float:
-        return cast(float, self.tp[-1].item())
+        return cast(float, self.tp.item(-1))
 
     @property
     def negatives(self) -> float:
-        return cast(float, self.fp[-1].item())
+        return cast(float, self.fp.item(-1))
 
     @property
     def positives_by_score(self) -> WeightArray:
@@ -60,7 +60,7 @@ class Tally:
         return ROUNDING if self.tp.dtype.kind == "f" else 0.0
 
     def point_of(self, cut: Cut) -> int:
-        below = np.searchsorted(self.scores[::-1], cut.score, "left" if cut.inclusive else "right")
+        below = self.scores[::-1].searchsorted(cut.score, "left" if cut.inclusive else "right")
         return len(self.scores) - int(below)
 
     def cut_at(self, point: int) -> Cut:

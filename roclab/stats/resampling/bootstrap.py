@@ -14,7 +14,13 @@ from roclab.stats.curve.adjustment import CovariateFit
 from roclab.stats.curve.geometry import Blocks, Curves
 from roclab.stats.curve.tally import Cases, Cut
 from roclab.stats.resampling import pooling
-from roclab.stats.resampling.dirichlet import UNIT, GammaWeights, draw_unit_weights, exponentials
+from roclab.stats.resampling.dirichlet import (
+    UNIT,
+    GammaWeights,
+    draw_unit_weights,
+    exponentials,
+    half_cases,
+)
 from roclab.stats.resampling.generator import Key, substream
 from roclab.stats.resampling.refitting import RefittedWeights
 from roclab.stats.resampling.units import Units, draw, draw_together
@@ -97,8 +103,8 @@ class Resampler:
             weights = GammaWeights.of(*(np.diff(x[blocks.points]) for x in (tally.tp, tally.fp)))
         else:
             weights = _unit_weights(cases, blocks, units, table)
-        half_cases = GammaWeights.of(np.array([0.5]), np.array([0.5])) if bayesian else None
-        return cls(blocks, weights, half_cases, half_case_weights(cases)[..., None])
+        halves = half_cases() if bayesian else None
+        return cls(blocks, weights, halves, half_case_weights(cases)[..., None])
 
     def batches(self, replicates: range) -> Iterator[range]:
         size = max(VALUES_AT_ONCE // len(self.blocks.points), 1)
@@ -110,7 +116,7 @@ class Resampler:
         if self.half_cases is None:
             return Replicates(drawn, drawn, drawn)
         totals = self.half_cases.running_totals(substream(key, 1 + stream), replicates)
-        halves = np.stack([total[:, -1] for total in totals]) * self.case_sizes
+        halves = np.array([total[:, -1] for total in totals]) * self.case_sizes
         worst, best = (drawn.with_extremes(halves[k], favourable=bool(k)) for k in range(2))
         return Replicates(drawn, worst, best)
 

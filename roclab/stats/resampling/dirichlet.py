@@ -34,17 +34,30 @@ class GammaWeights(NamedTuple):
     @classmethod
     def of(cls, positives: WeightArray, negatives: WeightArray) -> "GammaWeights":
         """For blocks with these numbers of cases, each a whole number or one half."""
-        shapes = np.column_stack([positives, negatives]).astype(float)
-        rows = np.searchsorted(TABULATED, shapes)
-        large, root = rows == len(TABULATED), np.cbrt(shapes)
-        shapes = np.maximum(shapes, 0.5)
-        centres = np.where(large, root * (1 - 1 / (9 * shapes)), 0)
-        spreads = np.where(large, root / (3 * np.sqrt(shapes)), root > 0)
-        return cls(_cube_roots(), (rows * SLICES).astype(np.uint64), centres, spreads)
+        return cls(_cube_roots(), *_parameters(np.array([positives, negatives], float).T.copy()))
 
     def running_totals(self, key: Key, replicates: range) -> tuple[FloatArray, FloatArray]:
         """Replicates × edges: the positive and the negative weight up to each edge."""
         return _running_totals(key, replicates.start, len(replicates), *self)
+
+
+@kernel
+def _parameters(shapes: FloatArray) -> tuple[NDArray[np.uint64], FloatArray, FloatArray]:
+    rows = np.empty(shapes.shape, np.uint64)
+    centres, spreads = np.empty(shapes.shape), np.empty(shapes.shape)
+    for k in range(len(shapes)):
+        for side in range(2):
+            shape, root = shapes[k, side], shapes[k, side] ** (1 / 3)
+            is_large = shape > TABULATED[-1]
+            rows[k, side] = (len(TABULATED) if is_large else int(shape)) * SLICES
+            centres[k, side] = root * (1 - 1 / (9 * shape)) if is_large else 0
+            spreads[k, side] = root / (3 * np.sqrt(shape)) if is_large else shape > 0
+    return rows, centres, spreads
+
+
+@cache
+def half_cases() -> GammaWeights:
+    return GammaWeights.of(np.array([0.5]), np.array([0.5]))
 
 
 @cache

@@ -3,6 +3,7 @@
 A replicate depends only on the key and its own number, so no split of the work changes a result.
 """
 
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ State: TypeAlias = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 LOW_HALF, HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
 
 
+@lru_cache(maxsize=64)  # every curve of a study asks for the same
 def stream_key(seed: int, stream: int = 0) -> Key:
     return np.random.SeedSequence([seed, stream]).generate_state(3, np.uint64).astype(np.uint64)
 

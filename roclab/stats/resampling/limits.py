@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from roclab.arrays import FloatArray, IntArray
+from roclab.stats.compiled import kernel
 from roclab.stats.estimates import Interval, interval
 
 ConfidenceLevels: TypeAlias = FloatArray | float  # for all figures, or for each
@@ -40,8 +41,8 @@ class Replicated:
         """Each figure's limits, given the two-sided confidence at which to take one or each."""
         upper = lower if upper is None else upper
         defined = self.total - self.undefined
-        low = _quantiles(self.lesser, (defined - 1) * (1 - lower) / 2)
-        high = 0 - _quantiles(-self.greater, (defined - 1) * (1 - upper) / 2)
+        low = _quantiles(self.lesser, defined, lower)
+        high = 0 - _quantiles(-self.greater, defined, upper)
         if self.hold_estimates:
             return np.fmin(low, estimates), np.fmax(high, estimates)
         return low, high
@@ -59,20 +60,48 @@ def tail_size(total: int, confidence: float) -> int:
     return min(math.floor((total - 1) * (1 - confidence) / 2) + 2, total)
 
 
-def least(values: FloatArray, count: int) -> FloatArray:
-    """Of each row, the least values in no particular order. NaN counts as the greatest.
+def tails(
+    worst: FloatArray, best: FloatArray, count: int
+) -> tuple[FloatArray, FloatArray, IntArray]:
+    """Of each figure: so many lesser and greater values, and how many replicates leave it NaN.
 
-    The rows are reordered in place.
+    The values are in no particular order, unless all are asked for. Both arrays are overwritten.
     """
-    if values.shape[1] > count:
-        values.partition(count - 1)
-    return values[:, :count]
+    undefined = _order(worst, best)
+    if worst.shape[1] > count:
+        worst.partition(count - 1)  # NaN goes last, which is why the greater values are negated
+        best.partition(count - 1)
+    return worst[:, :count], -best[:, :count], undefined
 
 
-def _quantiles(values: FloatArray, positions: FloatArray) -> FloatArray:
-    ordered, rows = np.sort(values), np.arange(len(values))
-    weights, places = np.modf(np.maximum(positions, 0))
-    outer = ordered[rows, places.astype(int)]
-    inner = ordered[rows, places.astype(int) + (weights > 0)]
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.where(np.isinf(outer), outer, outer + weights * (inner - outer)))
+@kernel
+def _order(worst: FloatArray, best: FloatArray) -> IntArray:
+    """Put each lesser value in `worst`, and each greater one, negated, in `best`."""
+    undefined = np.empty((len(worst), 1), np.int64)
+    for figure in range(len(worst)):
+        lesser, greater, count = worst[figure], best[figure], 0
+        for r in range(len(lesser)):
+            a, b = lesser[r], greater[r]
+            is_undefined = np.isnan(a) | np.isnan(b)
+            lesser[r] = np.nan if is_undefined else min(a, b)
+            greater[r] = np.nan if is_undefined else -max(a, b)
+            count += is_undefined
+        undefined[figure, 0] = count
+    return undefined
+
+
+def _quantiles(values: FloatArray, defined: IntArray, confidence: ConfidenceLevels) -> FloatArray:
+    return _interpolate(np.sort(values), (defined - 1) * (1 - confidence) / 2)
+
+
+@kernel
+def _interpolate(ordered: FloatArray, positions: FloatArray) -> FloatArray:
+    found = np.empty(len(ordered))
+    for figure, position in enumerate(positions):
+        place = int(max(position, 0))
+        outer, weight = ordered[figure, place], position - place
+        is_between = weight > 0 and not np.isinf(outer)
+        found[figure] = (
+            outer + weight * (ordered[figure, place + 1] - outer) if is_between else outer
+        )
+    return found

@@ -16,19 +16,21 @@ from roclab.stats.curve.tally import Cut, Tally
 # The most that a block may span on the logit scale of either class. A figure then loses less than
 # a quarter of this share of its variance, which moves a 95% limit by under 0.005 standard errors.
 SPAN = 0.02
-UNPOOLED_UP_TO = 400  # points; with fewer, following the inner shapes costs more than it saves
+LEAST_SAVED = 300  # points; with fewer, following the inner shapes costs more than pooling saves
 
 
 def blocks_of(tally: Tally, kept: BoolArray, cuts: Iterable[Cut], span: float) -> Blocks:
     """Blocks between some of the kept points, with an edge at each cut. A span of 0 pools none."""
     asked = np.array([tally.point_of(cut) for cut in cuts], np.int64)
     kept[asked] = True
-    points = np.flatnonzero(kept)
+    points = kept.nonzero()[0]
     tp, fp = tally.tp[points].astype(float), tally.fp[points].astype(float)
-    pools = span and len(points) > UNPOOLED_UP_TO
-    is_edge = _edges(tp, fp, span) if pools else np.ones(len(points), bool)
-    is_edge[np.searchsorted(points, asked)] = True
-    edges = np.flatnonzero(is_edge)
+    edges = np.arange(len(points))
+    if span and len(points) > LEAST_SAVED:
+        is_edge = _edges(tp, fp, span)
+        if len(points) - np.count_nonzero(is_edge) >= LEAST_SAVED:
+            is_edge[points.searchsorted(asked)] = True
+            edges = np.flatnonzero(is_edge)
     return Blocks(tally, points[edges], Shape.of(tp, fp, edges))
 
 

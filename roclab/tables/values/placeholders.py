@@ -23,7 +23,7 @@ _FAR_OUT = 3
 
 def nines_rows(values: FloatArray) -> IntArray:
     """The rows whose value is all nines, from 999 up or from -99 down."""
-    large = np.flatnonzero((values >= 999) | (values <= -99))
+    large = ((values >= 999) | (values <= -99)).nonzero()[0]
     if not len(large):
         return NO_ROWS
     found = values[large]

@@ -62,6 +62,8 @@ class RoleFinder:
             return None
         if stated is not None:
             return self._decoded(self._sheet.position(stated, pointer), pointer)
+        if not self._suspects():
+            return None
         found = self._candidates(role)
         namesakes = found.get(results, [])
         own = [one for one in namesakes if one.is_headed or role == "unit"]

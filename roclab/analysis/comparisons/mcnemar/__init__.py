@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -28,6 +27,7 @@ from roclab.analysis.results import StudyResult
 from roclab.analysis.study import CurveData
 from roclab.arrays import FloatArray
 from roclab.document.blocks import Content
+from roclab.frozen import amended
 from roclab.stats.comparisons.mcnemar import Discordance, discordance, mcnemar
 from roclab.stats.comparisons.tables import (
     PAIRED,
@@ -57,15 +57,10 @@ class McNemarComparison(Comparison[Figures]):
         yield Charge(max(count, has_yes_no), Rate(0, 80, 1600), 2)
 
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        # The rule of an adjusted marker is not settled: these cases chose its coefficients.
-        if not any(c.not_estimable or isinstance(c.cases.nuisance, CovariateFit) for c in pair):
-            steps = min(
-                sum(bool(curve.derivation or own.fixed) for own in rules.of_curve(curve, spec))
-                for curve in pair
-            )
+        if steps := _settled_rules(pair.a, spec):
             cost = 200 * STEP_COST + pair.size * (15 if pair.a.cases.is_simple else 80)
-            if steps:
-                yield Task(steps, cost, partial(_figures, pair, spec), CONTRAST_NUMBERS + 8)
+            steps = min(steps, _settled_rules(pair.b, spec))
+            yield Task(steps, cost, partial(_figures, pair, spec), CONTRAST_NUMBERS + 8)
 
     def finish(
         self, found: Figures, pair: Pair, spec: Options, outputs: Sequence[Arrays]
@@ -78,13 +73,13 @@ class McNemarComparison(Comparison[Figures]):
                 tests = (test(Discordance(*own)) for own in counts.reshape(2, -1).tolist())
                 own = _measures(PAIRED, contrasts, found.alternative)
                 paired = CutoffComparison(a.text, b.text, next(tests), next(tests), **own)
-                found = replace(found, mcnemar=(*found.mcnemar, paired))
+                found = amended(found, mcnemar=(*found.mcnemar, paired))
             else:
                 own = _measures(UNPAIRED, contrasts, found.alternative)
                 unpaired = UnpairedCutoffs(a.text, b.text, **own)
-                found = replace(found, unpaired_cutoffs=(*found.unpaired_cutoffs, unpaired))
+                found = amended(found, unpaired_cutoffs=(*found.unpaired_cutoffs, unpaired))
         if (margin := margin_of(spec.compare)) and all(rules.is_yes_no(c.test) for c in pair):
-            found = replace(found, non_inferiority=_non_inferiority(found, margin, spec.confidence))
+            found = amended(found, non_inferiority=_non_inferiority(found, margin, spec.confidence))
         return found
 
     def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
@@ -103,6 +98,13 @@ class McNemarComparison(Comparison[Figures]):
 def _settled(curve: CurveData, spec: Options) -> list[PlacedRule]:
     """The first of these is compared with the other curve's first, and so on."""
     return [rule for rule in rules.placed(curve, spec) if rule.origin != "data"]
+
+
+def _settled_rules(curve: CurveData, spec: Options) -> int:
+    """How many rules these cases did not choose. They did choose an adjusted marker's terms."""
+    if curve.not_estimable or isinstance(curve.cases.nuisance, CovariateFit):
+        return 0
+    return sum([bool(curve.derivation or own.fixed) for own in rules.of_curve(curve, spec)])
 
 
 def _figures(pair: Pair, spec: Options) -> Runner:

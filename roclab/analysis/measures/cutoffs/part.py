@@ -1,7 +1,7 @@
 """The measure that gives a curve's cutoffs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from roclab.analysis.study import CurveData
 from roclab.document import cells
 from roclab.document.blocks import Content, Row
 from roclab.document.wording import MOST_LISTED, percent, six_digits, stated_percent
+from roclab.frozen import amended
 from roclab.stats.accuracy.proportions import PROPORTION_NAMES
 from roclab.stats.accuracy.ranges import Accuracy, accuracy, sides
 from roclab.stats.curve.tally import Cases
@@ -85,7 +86,7 @@ class CutoffsMeasure(Measure[Options, Figures]):
         self, curve: Figures, data: CurveData, spec: Options, replicated: Sequence[Replicated]
     ) -> Figures:
         cutoffs = resampled.with_bootstrap(curve.cutoffs, data, spec, replicated)
-        return replace(curve, cutoffs=cutoffs)
+        return amended(curve, cutoffs=cutoffs)
 
     def warnings(self, curve: Figures, data: CurveData, spec: Options) -> Iterator[Concern]:
         for cutoff in curve.cutoffs:
