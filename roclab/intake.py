@@ -42,7 +42,7 @@ def tables_from(
     faults = FaultCollector()
     tables = []
     for prefix, sample in spec.sources():
-        with faults.collecting():
+        with faults:
             tables.append(sources.table(sample, sample.columns(), pointer + prefix))
     faults.raise_any()
     if not pointer:  # the studies of a batch share its files

@@ -48,6 +48,8 @@ def configure(level: str) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
+    # No line tells its source or its thread, so logging need not find them out.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     for chatty in (
         "celery",
         "kombu",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
 from roclab.errors import InputError
 from roclab.logs import request_id
@@ -16,6 +16,7 @@ from roclab_service.http.context import Service, current, request_state
 from roclab_service.http.metrics import RequestMetrics
 from roclab_service.options import HttpOptions
 from roclab_service.process.renderer import Renderers
+from roclab_service.process.sockets import ClientSocket
 from roclab_service.routes import (
     analyses,
     batches,
@@ -61,6 +62,7 @@ def create_app(settings: Settings, options: HttpOptions) -> Flask:
     app.after_request(observation.end)
     app.after_request(audit.record_answer)
     app.after_request(_add_safe_headers)
+    app.after_request(_send_in_one_piece)
     openapi.register(app, BLUEPRINTS)
     app.register_error_handler(Exception, problems.answer_error)
     metrics = RequestMetrics(
@@ -91,7 +93,16 @@ def warm_up(app: Flask) -> None:
 
 
 def _add_safe_headers(response: Response) -> Response:
+    own = {name for name, _ in response.headers}
     for name, value in SAFE_HEADERS.items():
-        if name not in response.headers:
+        if name not in own:
             response.headers.add(name, value)
+    return response
+
+
+def _send_in_one_piece(response: Response) -> Response:
+    environ = request.environ
+    if isinstance(client := environ.get("gunicorn.socket"), ClientSocket):
+        has_body = response.status_code in (200, 202) and environ["REQUEST_METHOD"] != "HEAD"
+        client.body_follows = has_body and response.is_sequence and any(response.response)
     return response

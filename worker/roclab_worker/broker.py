@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES
@@ -13,7 +14,7 @@ from roclab.settings import Settings
 
 log = logging.getLogger(__name__)
 
-WORK = "roclab.work"
+WORK, QUEUE = "roclab.work", "wake-ups"
 
 TRANSPORT_ALIASES["pipe"] = "roclab_worker.pipe_transport:Transport"
 
@@ -24,7 +25,7 @@ def create_app(settings: Settings) -> Celery:
     app.conf.update(
         broker_read_url=url,  # unlike broker_url, not overridden by another app's CELERY_BROKER_URL
         broker_write_url=url,
-        task_default_queue="wake-ups",
+        task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,
@@ -41,8 +42,11 @@ def create_app(settings: Settings) -> Celery:
 def wake(app: Celery, count: int) -> None:
     """Send wake-up calls. One that is lost only delays the work, since the sweeper calls again."""
     try:
-        for _ in range(count):
-            app.send_task(WORK, ignore_result=True)
+        with app.producer_pool.acquire(block=True) as producer:
+            for _ in range(count):
+                # Celery's protocol 2, which `send_task` would take as long again to fill in.
+                headers = {"lang": "py", "task": WORK, "id": str(uuid4())}
+                producer.publish([[], {}, {}], routing_key=QUEUE, headers=headers)
     except Exception:  # the job is stored by now, so its submission must not fail
         log.warning("the broker is unavailable", exc_info=True)
 

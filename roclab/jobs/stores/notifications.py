@@ -13,12 +13,15 @@ from pathlib import Path
 
 def publish(folder: Path, announcements: Sequence[str]) -> None:
     """Tell every listener. One that has fallen far behind misses out, and must look for itself."""
-    for pipe in folder.glob("*.pipe"):
+    names = []
+    with suppress(OSError):  # nobody has listened yet
+        names = os.listdir(folder)
+    for pipe in (f"{folder}/{name}" for name in names if name.endswith(".pipe")):
         try:
             descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
         except OSError as error:
             if error.errno == errno.ENXIO:  # its listener has died
-                pipe.unlink(missing_ok=True)
+                Path(pipe).unlink(missing_ok=True)
             continue
         with suppress(OSError):
             for announcement in announcements:

@@ -56,6 +56,7 @@ SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
+FAILURES = OSError, sqlite3.DatabaseError, SetupError
 SET_SCORE = "REPLACE INTO members VALUES (?, ?, ?)"
 REMOVE_MEMBER = "DELETE FROM members WHERE name = ? AND member = ?"
 
@@ -64,7 +65,11 @@ class SqliteStore:
     """A process that has used this store must not fork, as SQLite's locks do not survive that."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._listeners, self._ballast = (
+            folder,
+            folder / "listeners",
+            folder / "ballast",
+        )
         self._threads = threading.local()
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -87,20 +92,21 @@ class SqliteStore:
         if not write(partial(_apply, change)):
             return False
         if change.announcements:
-            notifications.publish(self._folder / "listeners", change.announcements)
+            notifications.publish(self._listeners, change.announcements)
         if change.erases:
             with suppress(StoreUnavailableError):  # the mark stays, for the sweeper
                 self.scrub()
         return True
 
     def announcements(self) -> Iterator[str]:
-        with self._translating_errors():
-            yield from notifications.subscribe(self._folder / "listeners")
+        try:
+            yield from notifications.subscribe(self._listeners)
+        except FAILURES as error:
+            raise _translated(error) from error
 
     def space(self) -> Space:
         [(free_pages,)] = self._query("PRAGMA freelist_count")
-        with self._translating_errors():
-            disk = shutil.disk_usage(self._folder)
+        disk = self._run(lambda _: shutil.disk_usage(self._folder))
         # Free pages are of use only while the disk has room for the write-ahead log.
         reusable = free_pages * PAGE_BYTES if disk.free > RESERVE_BYTES / 4 else 0
         return Space(disk.free + reusable, disk.total, RESERVE_BYTES)
@@ -118,9 +124,9 @@ class SqliteStore:
 
     def require_durable(self) -> None:
         """SQLite is always durable, so this only makes sure that an erasure would find room."""
-        ballast = self._folder / "ballast"
+        ballast = self._ballast
         with suppress(OSError):
-            if shutil.disk_usage(self._folder).free > 2 * BALLAST_BYTES:
+            if not ballast.exists() and shutil.disk_usage(self._folder).free > 2 * BALLAST_BYTES:
                 ballast.touch(mode=0o600, exist_ok=False)
                 ballast.write_bytes(os.urandom(BALLAST_BYTES))  # zeros could be compressed
 
@@ -128,7 +134,7 @@ class SqliteStore:
         try:
             with suppress(FileNotFoundError):
                 if shutil.disk_usage(self._folder).free < STEP_BYTES:  # opening needs a little
-                    (self._folder / "ballast").unlink()
+                    self._ballast.unlink()
             _wait_for_lock(self._connect, seconds=10).close()
         except (OSError, sqlite3.Error) as error:
             raise SetupError(f"The store in {self._folder} cannot be opened: {error}") from None
@@ -142,7 +148,7 @@ class SqliteStore:
         try:
             return self._write(action)
         except StoreFullError:
-            (self._folder / "ballast").unlink(missing_ok=True)
+            self._ballast.unlink(missing_ok=True)
             self._write(_empty_log)
             return self._write(action)
 
@@ -154,20 +160,12 @@ class SqliteStore:
         return self._run(locked)
 
     def _run(self, action: Action[Outcome]) -> Outcome:
-        with self._translating_errors():
+        try:
             if not hasattr(self._threads, "database"):
                 self._threads.database = _wait_for_lock(self._connect)
-            return _wait_for_lock(lambda: action(self._threads.database))
-
-    @contextmanager
-    def _translating_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.DatabaseError, SetupError) as error:
-            if _code(error) == sqlite3.SQLITE_FULL:
-                raise logged(StoreFullError(), error) from error
-            failure = StoreUnavailableError("The job store is locked or failing.")
-            raise logged(failure, error) from error
+            return _wait_for_lock(partial(action, self._threads.database))
+        except FAILURES as error:
+            raise _translated(error) from error
 
     def _connect(self) -> sqlite3.Connection:
         path = self._folder / "jobs.sqlite3"
@@ -199,7 +197,7 @@ def _write_lock(folder: Path) -> Iterator[None]:
     with ExitStack() as files:
         locks = []
         for name in ("next-writer.lock", "writer.lock"):
-            locks.append(os.open(folder / name, os.O_RDWR | os.O_CREAT, 0o600))
+            locks.append(os.open(f"{folder}/{name}", os.O_RDWR | os.O_CREAT, 0o600))
             files.callback(os.close, locks[-1])
             _wait_for_lock(partial(fcntl.flock, locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB))
         fcntl.flock(locks[0], fcntl.LOCK_UN)
@@ -219,6 +217,12 @@ def _wait_for_lock(action: Callable[[], Outcome], seconds: float = STORE_TIMEOUT
             if (waited := time.monotonic() - started) > seconds:
                 raise TimeoutError("another process holds a lock on the database") from error
             time.sleep(min(0.0001 + waited / 4, 0.002))
+
+
+def _translated(error: Exception) -> StoreUnavailableError:
+    if _code(error) == sqlite3.SQLITE_FULL:
+        return logged(StoreFullError(), error)
+    return logged(StoreUnavailableError("The job store is locked or failing."), error)
 
 
 def _code(error: Exception) -> int:

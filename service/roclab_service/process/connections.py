@@ -45,9 +45,14 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
         if not conn.initialized:
             conn.sock = ClientSocket(conn.sock, options.min_bytes_per_second)
             conn.init()
-        if _headers_have_arrived(conn):
+        received = _whole_headers(conn)
+        if received is not None:
             self._forget(conn)
+        if received:
             super().enqueue_req(conn)
+        elif received is not None:  # the client has hung up, which needs no thread
+            self.nr_conns -= 1
+            conn.close()
         elif conn not in self._incomplete:
             self._incomplete[conn] = time.monotonic() + options.socket_timeout
             self.poller.register(conn.sock, selectors.EVENT_READ, lambda _: self.enqueue_req(conn))
@@ -103,22 +108,22 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
             self.poller.unregister(conn.sock)
 
 
-def _headers_have_arrived(conn: Any) -> bool:
-    """Read what has come, and tell whether the parser can now finish or fail without waiting."""
+def _whole_headers(conn: Any) -> bytes | None:
+    """Read what has come, and give it if the parser can now finish or fail without waiting."""
     unreader = conn.parser.unreader
-    received = unreader.take_buffered()
+    received: bytes = unreader.take_buffered()
     try:
         while not END_OF_HEADERS.search(received) and len(received) < MOST_HEADER_BYTES:
             if not (piece := conn.sock.recv(MOST_HEADER_BYTES)):
                 break
             received += piece
     except SlowClientError:
-        return False
+        return None
     except OSError:
         pass
     finally:
         unreader.unread(received)
-    return True
+    return received
 
 
 def _send_problem(client: ClientSocket, problem: Problem) -> None:

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+MORE = getattr(socket, "MSG_MORE", 0)  # Linux alone has it
+
 # Every wait holds a thread, so only a few clients without a key may be waited for at once.
 _keyless_waits = threading.BoundedSemaphore(64)
 
@@ -34,6 +36,7 @@ class ClientSocket(socket.socket):
         """Start a new allowance, for a client that has yet to show its key."""
         self._left, self._most = seconds, seconds if earning else 0
         self.has_key = False
+        self.body_follows = False  # the next write then waits for it, so the client wakes only once
 
     def setblocking(self, flag: bool) -> None:
         """Do nothing, since this class does all the waiting itself."""
@@ -47,9 +50,10 @@ class ClientSocket(socket.socket):
         return data
 
     def sendall(self, data: Any, flags: int = 0) -> None:
-        unsent = memoryview(data)
+        unsent, flags = memoryview(data), MORE if self.body_follows else 0
+        self.body_follows = False
         while unsent:
-            sent = self._when_ready(select.POLLOUT, self.send, unsent)
+            sent = self._when_ready(select.POLLOUT, self.send, unsent, flags)
             self._earn(sent)
             unsent = unsent[sent:]
 
@@ -57,10 +61,10 @@ class ClientSocket(socket.socket):
         if self._left < self._most:
             self._left = min(self._left + size / self._least_rate, self._most)
 
-    def _when_ready(self, event: int, transfer: Callable[[Any], Any], argument: object) -> Any:
+    def _when_ready(self, event: int, transfer: Callable[..., Any], *arguments: object) -> Any:
         while True:
             try:
-                return transfer(argument)
+                return transfer(*arguments)
             except BlockingIOError:
                 self._wait(event)
 
