@@ -2,10 +2,16 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from itertools import chain, filterfalse
 from operator import attrgetter, ne
 
 from roclab.limits import Limits
-from roclab.tables.formats.clinical.identifiers import Id, Registry, with_authorities
+from roclab.tables.formats.clinical.identifiers import (
+    Id,
+    Registry,
+    have_one_issuer,
+    with_authorities,
+)
 from roclab.tables.formats.clinical.records import FINAL, Action, ResultRecord, no_result
 from roclab.tables.formats.clinical.result_sheet import result_sheet
 from roclab.tables.formats.clinical.revisions import REVISING, Revisions
@@ -35,17 +41,26 @@ class Collector:
         """Give each record the patient and the encounter that its identifiers lead to."""
         patients = self._resolve("subject", self.patients, self.record_numbers.keys())
         self._resolve("encounter", self.encounters, ())
+        numbered = [patients.get(patient, patient) for patient in self.record_numbers]
         self.record_numbers = {
-            patients[patient]: number
-            for patient, number in self.record_numbers.items()
-            if patients[patient].value == patient.value  # and not merged into another
+            resolved: number
+            for resolved, (patient, number) in zip(
+                numbered, self.record_numbers.items(), strict=True
+            )
+            if resolved.value == patient.value  # not merged
         }
         if self._is_fhir:  # a subject that is named only by a record number
-            self.record_numbers |= {one: one for one in patients.values() if not one.is_resource_id}
+            subjects = filter(None, map(attrgetter("subject"), self.records))
+            by_number = filterfalse(attrgetter("is_resource_id"), chain(subjects, numbered))
+            self.record_numbers |= {one: one for one in by_number}
 
     def _resolve(self, field: str, registry: Registry, others: Iterable[Id]) -> dict[Id, Id]:
+        """Gives what each identifier leads to. It may leave out those that stay as they are."""
         ids = list(map(attrgetter(field), self.records))
-        resolved = registry.resolve({*filter(None, ids), *others})
+        named = [*filter(None, ids), *others]
+        if registry.is_empty and have_one_issuer(named):
+            return {}
+        resolved = registry.resolve(set(named))
         if registry.problems or any(map(ne, resolved, resolved.values())):
             for record, one in zip(self.records, ids, strict=True):
                 setattr(record, field, resolved.get(one))

@@ -164,17 +164,14 @@ class _ResourceReader:
         """`container` is the Observation itself, or the resource that contains it."""
         self._count += 1
         own, server = self._results.result(observation), url and server_of(url)
-        status = _STATUSES.get(str(observation.get("status")))
-        meta = container.get("meta")
-        meta = meta if type(meta) is dict else {}
+        code, meta = observation.get("status"), container.get("meta")
+        status = FINAL if code == "final" else _STATUSES.get(str(code))
         issued = observation.get("issued") or container.get("issued")
-        version = (
-            meta.get("lastUpdated"),
-            meta.get("versionId"),
-            issued,
-            status is RETRACTED,
-            server,
-        )
+        version: tuple[object, ...] = None, None, issued, status is RETRACTED, server
+        if type(meta) is dict:
+            version = meta.get("lastUpdated"), meta.get("versionId"), *version[2:]
+        else:
+            meta = {}
         record = ResultRecord(
             self.file, row, self._count, None, version, FINAL, None, None, None, (own,)
         )
@@ -193,7 +190,7 @@ class _ResourceReader:
                 if own[4]:
                     record.mark_unreadable(own[4])
             if status is not FINAL or "tag" in meta or "security" in meta:
-                self._read_status(record, observation.get("status"), meta)
+                self._read_status(record, code, meta)
             if not _UNCOMMON.isdisjoint(observation):
                 self._read_links(record, observation, url, container)
         except InvalidResourceError as error:

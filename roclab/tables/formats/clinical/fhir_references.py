@@ -13,7 +13,7 @@ from roclab.tables.formats.clinical.fhir_elements import (
     each,
     get,
 )
-from roclab.tables.formats.clinical.identifiers import Id
+from roclab.tables.formats.clinical.identifiers import Id, new_id
 
 _USUAL = re.compile(r"(?:Patient|Encounter)/([\w.-]+)")  # much quicker than the general forms
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+)(?:/_history/[^/]*)?/?", re.DOTALL)
@@ -83,7 +83,7 @@ def record_number(resource: Element) -> Id | None:
 
 def _address(reference: str, server: str) -> Id:
     if usual := _USUAL.fullmatch(reference):
-        return Id(usual[1], server, True)
+        return new_id((usual[1], server, True))
     if search := _CONDITIONAL.fullmatch(reference):
         parameters = parse_qs(search[3].replace("+", "%2B"))
         if "identifier" in parameters:

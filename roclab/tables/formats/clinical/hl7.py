@@ -1,10 +1,11 @@
 """The results in HL7 v2 ORU and OUL messages, and the cancellations and merges that act on them."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from roclab.garbage import collection_paused
 from roclab.limits import Limits
@@ -68,7 +69,8 @@ def read_hl7_files(files: Sequence[tuple[str, str]], limits: Limits, pointer: st
     return reader.sheet()
 
 
-class _Message(NamedTuple):
+@dataclass(slots=True)
+class _Message:
     file: str
     fields: Fields
     kind: str  # MSH-9
@@ -99,10 +101,8 @@ class _MessageReader:
             line, text = segments[0]
             if not HEADER.match(text):
                 raise file.error("invalid_hl7", "MSH-1 and MSH-2 do not give the delimiters.", line)
-            msh = [
-                *text.split(text[3], 30),
-                *ABSENT,
-            ]  # MSH-n is at n - 1, since MSH-1 is the separator
+            msh = text.split(text[3], 30)  # MSH-n is at n - 1, since MSH-1 is the separator
+            msh += ABSENT
             fields = self._fields(text[3] + msh[1], msh[17])
             message = _Message(file.name, fields, msh[8], msh[6], split_orders(segments, text[3]))
             if fields.code(msh[10]) in ("T", "D"):

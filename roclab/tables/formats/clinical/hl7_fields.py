@@ -1,9 +1,9 @@
 """The data types of HL7 v2: identifiers, codes, times, units and values."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
-from roclab.tables.formats.clinical.identifiers import Id
+from roclab.tables.formats.clinical.identifiers import Id, new_id
 from roclab.tables.formats.clinical.records import Concept, ObservedValue, concept
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)")
@@ -47,6 +47,7 @@ class Fields:
         self.off_scale = cache(self._off_scale)
         self.identifier = cache(self._identifier)
         self.time = cache(self._time)
+        self.zone = lru_cache(1)(self._zone)
         self._authority = cache(self._read_authority)
 
     def components(self, text: str) -> list[str]:
@@ -63,7 +64,7 @@ class Fields:
         number, _, rest = text.partition(self._component)
         return ("", "") if number == '""' else (number.strip(), rest.partition(self._component)[0])
 
-    def zone(self, text: str) -> str:
+    def _zone(self, text: str) -> str:
         """The zone of MSH-7, which holds for every time in its message that has none."""
         zone = text.partition(self._component)[0].strip()[-5:]
         return zone if zone.startswith(("+", "-")) else ""
@@ -115,6 +116,8 @@ class Fields:
 
     def _identifier(self, text: str) -> Id | None:
         """The medical record number if one is marked so, or else the first identifier."""
+        if text.isalnum():
+            return new_id((text, "", False))
         chosen = None
         for repetition in text.split(self._repetition):
             parts = self.components(repetition)
@@ -122,7 +125,9 @@ class Fields:
                 chosen = parts
                 break
             chosen = chosen or (parts if parts[0] else None)
-        return Id(chosen[0], self._authority(chosen[3] or chosen[5])) if chosen else None
+        return (
+            new_id((chosen[0], self._authority(chosen[3] or chosen[5]), False)) if chosen else None
+        )
 
     def _time(self, text: str, zone: str) -> str | None:
         """A time, or the start or else the end of a range."""

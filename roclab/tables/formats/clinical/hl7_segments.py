@@ -57,7 +57,10 @@ class Hl7File:
         starts: set[str] = set()  # of the segments seen so far, which need no second look
         for number, line in enumerate(lines, 1):
             text = line.strip(_PADDING)
-            if continued or text[:4] not in starts:
+            if not continued and text.startswith("MSH|"):  # the usual boundary
+                yield segments
+                segments = []
+            elif continued or text[:4] not in starts:
                 if text.startswith("ADD") and _SEGMENT.match(text):  # a long segment goes on
                     continued.append(text[4:])
                     continue

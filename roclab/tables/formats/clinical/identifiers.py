@@ -1,7 +1,9 @@
 """Identifiers of patients and encounters, and which of them name the same one."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from roclab.tables.spelling import quoted
@@ -17,6 +19,14 @@ class Id(NamedTuple):
     is_resource_id: bool = False  # FHIR's Patient/7 need not be the patient with record number 7
 
 
+new_id: Callable[[tuple[str, str, bool]], Id] = partial(tuple.__new__, Id)  # thrice as quick
+
+
+def have_one_issuer(ids: Collection[Id]) -> bool:
+    """Whether their values alone tell them apart, as is usual."""
+    return all(len(set(map(itemgetter(part), ids))) <= 1 for part in (1, 2))
+
+
 class Registry:
     """Links from identifiers to those that replace them, after a merge or as another address."""
 
@@ -27,9 +37,13 @@ class Registry:
     def link(self, old: Id, new: Id) -> None:
         self._links.append((old, new))
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._links or self.problems)
+
     def resolve(self, ids: Collection[Id]) -> dict[Id, Id]:
         """The identifier that stands for each of these. `problems` gains those left in doubt."""
-        if not (self._links or self.problems):
+        if self.is_empty:
             return with_authorities(ids)
         full = with_authorities({*ids, *self.problems, *(one for x in self._links for one in x)})
         problems = {full[one]: problem for one, problem in self.problems.items()}

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from roclab.tables.formats.clinical.coded_results import label_coded_results
-from roclab.tables.formats.clinical.identifiers import Id, id_texts
+from roclab.tables.formats.clinical.identifiers import Id, have_one_issuer, id_texts
 from roclab.tables.formats.clinical.records import ResultRecord, no_result
 from roclab.tables.sheet import SetAside, Sheet
 
@@ -62,8 +63,11 @@ def _id_columns(name: str, ids: list[Any], others: Iterable[Id] = ()) -> dict[st
     """`others` have no results, but may share a value with one who has."""
     if not any(ids):
         return {name: ids}
-    texts = id_texts({*filter(None, ids), *others})
-    columns = {name: list(map(texts.get, ids))}
-    if any(one.authority for one in texts):
+    named = [*filter(None, ids), *others]
+    if have_one_issuer(named):
+        columns = {name: [one and one.value for one in ids]}
+    else:
+        columns = {name: list(map(id_texts(set(named)).get, ids))}
+    if any(map(attrgetter("authority"), named)):
         columns[f"{name}_authority"] = [(one and one.authority) or None for one in ids]
     return columns
