@@ -9,6 +9,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from roclab.jobs import failures, metrics
 from roclab.jobs.attachments import Staged, attach, detach, size_of
@@ -42,6 +43,10 @@ class Claim:
 
     job: JobRecord
     lease: Lease
+
+
+# A piece's job as it now stands, unless the piece was not wanted, and the worker's next claim.
+HandedIn: TypeAlias = tuple[JobRecord | None, Claim | None]
 
 
 def claim_next(store: Store) -> Claim | None:
@@ -84,14 +89,17 @@ def complete(
     stage: Callable[[JobRecord], Staged],
     seconds: Callable[[], float],
     settings: Settings,
-) -> JobRecord | None:
-    """Hand in a piece, and return the job as it now stands, or None if the piece was not wanted.
+    *,
+    goes_on: bool = False,
+) -> HandedIn:
+    """Hand in a piece.
 
     `stage` gives the piece's output or, if this was the job's last piece, the whole result.
+    While no other key waits, a worker that `goes_on` keeps its place, which saves a commit.
     """
     job, lease = _held(transaction, claim)
     if not (job and lease):
-        return None
+        return None, None
     job.leases.remove(lease)
     job.done += 1
     value = stage(job)
@@ -105,7 +113,12 @@ def complete(
         attach(transaction, job, output_name(lease.piece), value)
         job.stored_bytes += size_of(value)
         save(transaction, job)
-    return job
+    if goes_on and owner_totals(transaction.store, READY_JOBS).keys() == {job.owner}:
+        job_id = _next_in_line(transaction, job.owner)
+        following = load(transaction, JobRecord, job_id) if job_id else None
+        if following and following.has_piece_ready:
+            return job, _lease_piece(transaction, following)
+    return job, None
 
 
 @atomic
@@ -168,8 +181,7 @@ def _pieces_held(store: Store) -> Counter[str]:
 @atomic
 def _claim_for(transaction: Transaction, owner: str) -> Claim | None:
     index, store = owned(READY, owner), transaction.store
-    while ready := store.scan(index, limit=1 + CANDIDATES_PER_CONFLICT * transaction.conflicts):
-        job_id, _ = random.choice(ready)
+    while job_id := _next_in_line(transaction, owner):
         job = load(transaction, JobRecord, job_id)
         if job and job.has_piece_ready:
             return _lease_piece(transaction, job)
@@ -178,6 +190,12 @@ def _claim_for(transaction: Transaction, owner: str) -> Claim | None:
         transaction.change = Change()
         transaction.conflicts += 1
     return None
+
+
+def _next_in_line(transaction: Transaction, owner: str) -> str | None:
+    limit = 1 + CANDIDATES_PER_CONFLICT * transaction.conflicts
+    ready = transaction.store.scan(owned(READY, owner), limit=limit)
+    return random.choice(ready)[0] if ready else None
 
 
 def _lease_piece(transaction: Transaction, job: JobRecord) -> Claim:

@@ -15,7 +15,7 @@ from roclab.errors import InputError
 from roclab.jobs import attachments, failures, leases, room
 from roclab.jobs.attachments import Staged, Staging
 from roclab.jobs.errors import MissingDataError, StoreFullError, StoreUnavailableError
-from roclab.jobs.leases import Claim
+from roclab.jobs.leases import Claim, HandedIn
 from roclab.jobs.lifecycle import close_batches
 from roclab.jobs.records import JobRecord, output_name
 from roclab.jobs.stores.base import RETRY_SECONDS, Store, retry
@@ -53,28 +53,35 @@ class Worker:
         """Run pieces until there are none, or the process is told to stop."""
         studies = RecentStudies(self._store)
         with suppress(StoreUnavailableError):  # the sweeper calls again once the store is back
-            while not self._is_stopping() and self.run_next_piece(studies):
-                pass
+            try:
+                while not self._is_stopping() and self.run_next_piece(studies, goes_on=True):
+                    pass
+            finally:
+                claim, self.claim = self.claim, None
+                if claim:
+                    leases.hand_back(self._store, claim)
 
-    def run_next_piece(self, studies: RecentStudies) -> bool:
+    def run_next_piece(self, studies: RecentStudies, *, goes_on: bool = False) -> bool:
+        """A worker that `goes_on` may be left holding its next claim."""
         self._cpu_at_start = time.process_time()
-        claim = self.claim = leases.claim_next(self._store)
+        claim = self.claim = self.claim or leases.claim_next(self._store)
         if claim is None:
             return False
         logs.request_id.set(claim.job.request_id)
+        following = None
         try:
-            job = self._run(claim, studies)
+            job, following = self._run(claim, studies, goes_on)
             if job is None or job.status.ended:
                 studies.forget(claim.job)
             if job and job.status.ended:
                 log_ending(job)
-                if job.batch:
+                if job.batch and not (following and following.job.batch == job.batch):
                     close_batches(self._store)
         except (SystemExit, KeyboardInterrupt):
             leases.hand_back(self._store, claim)
             raise
         finally:
-            self.claim = None
+            self.claim = following
             logs.request_id.set(None)
         return True
 
@@ -98,9 +105,9 @@ class Worker:
     def _seconds(self) -> float:
         return time.process_time() - self._cpu_at_start
 
-    def _run(self, claim: Claim, studies: RecentStudies) -> JobRecord | None:
+    def _run(self, claim: Claim, studies: RecentStudies, goes_on: bool) -> HandedIn:
         try:
-            return self._compute(claim, self._retry(partial(studies.get, claim.job)))
+            return self._compute(claim, self._retry(partial(studies.get, claim.job)), goes_on)
         except (StoreFullError, NoRoomForOutputError):
             problem = failures.STORE_FULL
         except StoreUnavailableError:
@@ -114,17 +121,17 @@ class Worker:
         except Exception:
             log.exception("a piece raised an error", extra={"job": claim.job.id})
             problem = failures.INTERNAL
-        return self._retry(partial(leases.fail, self._store, claim, problem))
+        return self._retry(partial(leases.fail, self._store, claim, problem)), None
 
-    def _compute(self, claim: Claim, study: Study) -> JobRecord | None:
+    def _compute(self, claim: Claim, study: Study, goes_on: bool) -> HandedIn:
         store, piece, pieces = self._store, claim.lease.piece, piece_count(study)
         if (claim.job.release, claim.job.pieces) != (__version__, pieces):
             self._retry(partial(leases.start_over, store, claim, __version__, pieces))
-            return None
+            return None, None
         output, result = run_piece(study, piece), b""
         require_room = partial(self._require_room, claim.job.owner)
 
-        def hand_in() -> JobRecord | None:
+        def hand_in() -> HandedIn:
             staged: dict[bool, Staged] = {}  # kept, as the commit may have to be tried again
 
             def stage(job: JobRecord) -> Staged:
@@ -140,7 +147,14 @@ class Worker:
                 return staged[is_last]
 
             with Staging(store, require_room) as staging:
-                return leases.complete(store, claim, stage, self._seconds, self._settings)
+                return leases.complete(
+                    store,
+                    claim,
+                    stage,
+                    self._seconds,
+                    self._settings,
+                    goes_on=goes_on and not self._is_stopping(),
+                )
 
         return self._retry(hand_in)
 

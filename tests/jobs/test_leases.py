@@ -39,6 +39,31 @@ def test_a_stream_of_small_jobs_does_not_starve_a_large_one(bench):
     assert served.count(huge.id) >= 4
 
 
+def test_handing_in_claims_the_next_piece_only_while_no_other_key_waits(bench):
+    def hand_in(claim):
+        done = bench.store, claim, lambda _: b"{}", float, bench.settings
+        return leases.complete(*done, goes_on=True)[1]
+
+    jobs = [bench.submit() for _ in range(3)]
+    following = hand_in(bench.claim())
+    assert following.job.id == jobs[1].id
+    assert [bench.latest(job).status for job in jobs] == ["succeeded", "running", "queued"]
+    bench.submit(owner="other")
+    assert hand_in(following) is None
+    assert bench.store.count(LEASES) == 0
+
+
+def test_a_worker_that_stops_gives_back_the_piece_that_it_has_just_claimed(bench, monkeypatch):
+    ended = []
+    monkeypatch.setattr(worker, "log_ending", ended.append)
+    first, second = bench.submit(), bench.submit()
+    worker.Worker(bench.store, bench.settings, lambda: bool(ended)).work()
+    assert [job.id for job in ended] == [first.id]
+    assert bench.store.count(LEASES) == 0
+    assert bench.claim().job.id == second.id
+    assert bench.jobs.metrics().retries == 0
+
+
 def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
     bench = Bench(store)
     job = bench.submit(LARGE)
@@ -47,7 +72,7 @@ def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
     successor = bench.claim()
     assert successor.lease.piece == stalled.lease.piece
     assert not leases.renew(store, stalled, 0, bench.settings)
-    assert leases.complete(store, stalled, lambda _: b"stale", float, bench.settings) is None
+    assert not any(leases.complete(store, stalled, lambda _: b"stale", float, bench.settings))
     leases.hand_back(store, successor)
     undisturbed = bench.submit(LARGE)
     bench.worker.work()
