@@ -3,14 +3,18 @@
 import ctypes
 import gc
 import platform
+import threading
 
 import pyarrow
 
 KEPT_BYTES = 512 * 2**20  # of address space: the parser reserves far more than it touches
 LARGE_BYTES = 128 * 2**20
+PAUSE_SECONDS = 1
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_timer: threading.Timer | None = None
+_timer_lock = threading.Lock()
 
 
 def reuse_freed_memory(kept_bytes: int = KEPT_BYTES) -> None:
@@ -32,9 +36,24 @@ def tune_garbage_collection() -> None:
 
 
 def release_unused(used_bytes: float) -> None:
-    """Give memory back after a large request. A traceback's cycle may still hold its data."""
+    """Give memory back after a large request. A traceback's cycle may still hold its data.
+
+    A moderate amount waits for a pause, since the next such request would have to fetch it again.
+    """
+    global _timer
     gc.collect()
-    if used_bytes > LARGE_BYTES:
-        pyarrow.default_memory_pool().release_unused()
-        if _glibc:
-            _glibc.malloc_trim(0)
+    if used_bytes > KEPT_BYTES:
+        _give_back()
+    elif used_bytes > LARGE_BYTES:
+        with _timer_lock:
+            if _timer:
+                _timer.cancel()
+            _timer = threading.Timer(PAUSE_SECONDS, _give_back)
+            _timer.daemon = True
+            _timer.start()
+
+
+def _give_back() -> None:
+    pyarrow.default_memory_pool().release_unused()
+    if _glibc:
+        _glibc.malloc_trim(0)

@@ -33,7 +33,7 @@ def inline_data(table: Any, pointer: str) -> Any:
         index = [(name, table.index.get_level_values(name)) for name in named]
         return _columns([*_pandas_columns(table), *index], pointer)
     if isinstance(table, Mapping):
-        if not any(map(is_column, table.values())) or {"resourceType", "data"} & _keys(table):
+        if not any(map(is_column, table.values())) or _is_document(table):
             return _nested(table)
         _require_one_index(table, pointer)
         return _columns(table.items(), pointer)
@@ -71,10 +71,11 @@ def _pandas_columns(frame: Any) -> Iterable[tuple[Any, Any]]:
     return zip(frame.columns, (next(doubles if one else others) for one in is_double), strict=True)
 
 
-def _keys(table: Mapping[Any, Any]) -> set[str]:
-    """The keys that mark a FHIR resource or one of pandas' JSON layouts, and not a column."""
-    is_layout = "schema" in table or "columns" in table
-    return {key for key in table if key != "data" or is_layout}
+def _is_document(table: Mapping[Any, Any]) -> bool:
+    """Whether its keys mark a FHIR resource or one of pandas' JSON layouts, and not columns."""
+    return "resourceType" in table or (
+        "data" in table and ("schema" in table or "columns" in table)
+    )
 
 
 def _is_pandas(value: object, kind: str) -> bool:

@@ -1,4 +1,4 @@
-"""Long columns of decimals, which are parsed apart from the rest of a body."""
+"""Long columns of decimals or digits, which are parsed apart from the rest of a body."""
 
 import json
 
@@ -61,6 +61,58 @@ def test_a_study_has_one_result_however_its_columns_are_parsed(guarded):
     )
     assert as_arrays.json()["curves"][0]["cases"]["excluded"] == 320
     assert as_arrays.json() == plain.json()
+
+
+@pytest.mark.parametrize("fault", ["", ",", "1 2", "01", "-", "x"])
+def test_a_fault_among_digits_is_left_to_the_plain_parse(fault):
+    cells = ["1"] * LONG_LIST
+    for place in (0, 7, len(cells)):
+        column = ",".join([*cells[:place], fault, *cells[place:]])
+        assert parsed(f'{{"data": {{"a": [{column}]}}}}'.encode()) is None
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("odd", [0, 9, 10, -1, None, True])
+def test_digits_have_the_values_that_a_plain_parse_gives(odd, indent):
+    digits = [*np.random.default_rng(1).integers(10, size=LONG_LIST).tolist(), odd]
+    column = parsed(json.dumps({"data": {"a": digits}}, indent=indent).encode())["data"]["a"]
+    assert isinstance(column, list) == (repr(odd) not in ("0", "9"))
+    assert repr(column if isinstance(column, list) else column.to_pylist()) == repr(digits)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"group": "d", "count": "e"},
+        {"cluster": "d", "where": [{"column": "e", "in": [1, 2, 3]}]},
+        {"weight": "e", "split": {"column": "d", "derivation": [0, 1], "validation": 2}},
+        {"markers": [{"column": "d", "direction": "lower", "levels": list(range(10))}]},
+        {"markers": [{"column": "y", "positive": 1}], "missing": [9], "group": "d"},
+        {"models": [{"name": "m", "predictors": ["d", "e", "m1"], "categorical": ["e"]}]},
+        {"markers": [], "screen": {"direction": "higher"}},
+    ],
+)
+def test_arrays_serve_in_any_role_in_jobs_batches_and_datasets(service, keys):
+    rng, rows = np.random.default_rng(1), LONG_LIST // 2 + 1
+    data = study(rows) | {"d": rng.integers(10, size=rows), "e": rng.integers(1, 4, size=rows)}
+    own = spec(points="none") | keys
+
+    def post(path, body, **headers):
+        headers |= {"Content-Type": "application/json"}
+        answer = service.client.post(path, content=as_json(body).content, headers=headers)
+        return answer.raise_for_status().json()
+
+    def figures(result):
+        return result | {"provenance": result["provenance"]["input_sha256"]}
+
+    plain = figures(post("/v1/analyses", own | {"data": data}, **{"Idempotency-Key": "1"}))
+    dataset = post("/v1/datasets", {"data": data})["id"]
+    batch = post("/v1/batches", {"studies": [{"id": "a", "data": data, **own}]})
+    of_batch = {"links": {"self": f"/v1/jobs/{batch['items'][0]['job']}"}}
+    assert figures(post("/v1/analyses", own | {"dataset": dataset})) == plain
+    for job in (post("/v1/jobs", own | {"data": data}), of_batch):
+        assert figures(service.finished(job)["result"]) == plain
 
 
 def test_a_preview_shows_the_first_numbers_of_arrays_and_of_parquet(guarded):

@@ -109,7 +109,7 @@ def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
 
 
 def _is_column(cells: object) -> bool:
-    return isinstance(cells, (list, pa.Array)) or is_doubles(cells)
+    return is_doubles(cells) or isinstance(cells, (list, pa.Array))
 
 
 def _from_rows(data: list[Any], limits: Limits, pointer: str) -> Sheet:

@@ -1,4 +1,4 @@
-"""Parses a body whose `data` has long columns of decimals, and gives those columns as arrays.
+"""Parses a body whose `data` has long columns of decimals or digits, and gives those as arrays.
 
 A Python object for each of a million results would take most of a request's time and memory.
 """
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+import pyarrow as pa
 
 from roclab.arrays import FloatArray
 from roclab.tables.column import doubles
@@ -70,6 +71,8 @@ class _LongLists:
             numbers = np.concatenate(list(_pieces(self._text, span)))
             if max(np.nanmax(numbers), -np.nanmin(numbers)) < EXACT_INTEGERS:  # or ids would round
                 return numbers
+        if not has_point and (digits := _digits(self._text[span])) is not None:
+            return digits
         return self._list(span)
 
     def _list(self, span: slice) -> Any:
@@ -80,6 +83,15 @@ class _LongLists:
 
     def _stands_in(self, value: Any) -> bool:
         return isinstance(value, dict) and self._marker in value
+
+
+def _digits(text: bytes) -> Any:
+    """A list's values if each is one digit, as outcomes and grades are, and else None."""
+    inner = text[1:-1].translate(None, b" \t\r\n")
+    digits = inner[::2]
+    if digits.isdigit() and inner[1::2] == b"," * (len(digits) - 1):
+        return pa.array(np.frombuffer(digits, np.uint8) - ord("0"))
+    return None
 
 
 def _pieces(text: bytes, span: slice) -> Iterator[FloatArray]:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from roclab.analysis.cost import Cost, estimate
 from roclab.analysis.figures import analyse
@@ -202,4 +203,6 @@ def _without_data(node: dict[str, Any]) -> Iterator[Any]:
 def _inline_memory(data: Any) -> int:
     """The memory to read a table that is given as JSON columns or rows, or as a FHIR Bundle."""
     parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
-    return 64 * sum(len(part) for part in parts if isinstance(part, dict | list | np.ndarray))
+    return 64 * sum(
+        len(part) for part in parts if isinstance(part, dict | list | np.ndarray | pa.Array)
+    )
