@@ -23,6 +23,7 @@ def unpack_arrays(packed: bytes) -> list[np.ndarray]:
     arrays = []
     for dtype, shape in orjson.loads(packed[ALIGNMENT:offset]):
         offset += -offset % ALIGNMENT
-        arrays.append(np.frombuffer(packed, dtype, math.prod(shape), offset).reshape(shape))
-        offset += arrays[-1].nbytes
+        array = np.frombuffer(packed, dtype, math.prod(shape), offset)
+        arrays.append(array if len(shape) == 1 else array.reshape(shape))
+        offset += array.nbytes
     return arrays

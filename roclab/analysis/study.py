@@ -132,6 +132,7 @@ class Study:
     digest: str
     seed: int | None
     kept: tuple[Kept, ...] = ()  # for each sample
+    memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def estimable_curves(self) -> list[CurveData]:

@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from roclab.analysis.results import StudyResult
 from roclab.analysis.study import Study
 from roclab.arrays import joined
 from roclab.garbage import collection_paused
+from roclab.memo import remembered
 from roclab.packing import pack_arrays, unpack_arrays
 
 SECONDS_PER_UNIT = 1.5e-9  # roughly; it only sets the size of pieces
@@ -40,12 +40,10 @@ class _Plan:
         start, stop = (self.total * edge // self.pieces for edge in (piece, piece + 1))
         for place in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, stop)):
             task, begins = self.tasks[place][1], self.starts[place]
-            first, last = -((begins - start) // task.cost), -((begins - stop) // task.cost)
-            if steps := range(max(first, 0), min(last, task.steps)):
-                yield place, steps
-
-
-_plans: WeakKeyDictionary[Study, _Plan] = WeakKeyDictionary()  # so no task may refer to its study
+            first = -((begins - start) // task.cost) if begins < start else 0
+            last = -((begins - stop) // task.cost) if self.starts[place + 1] > stop else task.steps
+            if first < last:
+                yield place, range(first, last)
 
 
 def size(study: Study) -> tuple[int, int]:
@@ -90,8 +88,7 @@ def finish(study: Study, outputs: Sequence[bytes]) -> StudyResult:
     return figures.result(study, found)
 
 
+@remembered  # so no task may refer to its study
+@collection_paused()
 def _plan(study: Study) -> _Plan:
-    if study not in _plans:
-        with collection_paused():
-            _plans[study] = _Plan(study)
-    return _plans[study]
+    return _Plan(study)

@@ -27,4 +27,6 @@ def kernel(function: Function) -> Function:
     # Numba watches only a kernel's own file, not those of the kernels that it calls. It names a
     # cache after the function, so with the digest in that name no cache outlives any kernel's edit.
     function.__qualname__ += f"_{_DIGEST}"
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    # A call that is not inlined counts references to each of its arrays, in every replicate.
+    compiled = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+    return cast(Function, compiled(function))

@@ -46,7 +46,7 @@ def warm_up() -> None:
     curves = Resampler.of(cases, "bayesian").draw(key, range(2)).best
     curves.area(0.5, 1.0)
     curves.specificity_at(BAND_FRACTIONS[:1])
-    lesser, greater, _ = tails(np.zeros((1, 2)), np.zeros((1, 2)), 2)
+    lesser, greater, _ = tails(np.zeros((1, 99)), np.zeros((1, 99)), 2)
     Replicated(lesser, greater, np.zeros(1, np.int64), 2, True).limits(np.zeros(1), 0.95)
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)

@@ -31,7 +31,7 @@ class CrossingComparison(Comparison[Figures]):
         yield single_step(50 * STEP_COST + 4 * pair.size, test)
 
     def finish(self, found: Figures, pair: Pair, spec: Spec, outputs: Sequence[Arrays]) -> Figures:
-        return amended(found, curves_cross=bool(outputs[0][0].item()))
+        return amended(found, curves_cross=True) if outputs[0][0].item() else found
 
     def study_warnings(self, result: StudyResult) -> Iterator[Concern]:
         message = "Where curves cross, which is better depends on the specificity that is needed."

@@ -19,8 +19,9 @@ from roclab.document import cells, wording
 from roclab.document.blocks import Cell, Content, Draft, Figure, Row
 from roclab.frozen import amended
 from roclab.limits import Limits
+from roclab.stats.comparisons.delong import auc_of
 from roclab.stats.comparisons.holm import holm
-from roclab.stats.curve.geometry import Curves, area, as_fractions
+from roclab.stats.curve.geometry import Curves, as_fractions
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import finite, p_value
 
@@ -67,10 +68,9 @@ def compared_measure(spec: Options) -> Callable[[Curves], FloatArray]:
 
 def value_of(cases: Cases, spec: Options) -> float:
     """The measure that is compared."""
-    tally = cases.tally
     if spec.compare and spec.compare.measure == "auc":
-        return area(tally.tp, tally.fp)
-    return float(compared_measure(spec)(Curves.of(tally))[0])
+        return auc_of(cases)
+    return float(compared_measure(spec)(Curves.of(cases.tally))[0])
 
 
 def fitting_variance(curve: CurveData, spec: Options) -> float:
@@ -264,8 +264,7 @@ def _values(pair: Pair, spec: Options) -> list[float]:
     n = a.size if pair.paired else a.size + b.size
     if not pair.is_estimable():
         return [n, *[math.nan] * 4]
-    aucs = (area(cases.tally.tp, cases.tally.fp) for cases in (a, b))
-    return [n, *aucs, value_of(a, spec), value_of(b, spec)]
+    return [n, auc_of(a), auc_of(b), value_of(a, spec), value_of(b, spec)]
 
 
 def _verdict(found: PairResult, result: StudyResult) -> tuple[str, str, str]:

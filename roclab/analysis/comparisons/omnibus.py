@@ -23,13 +23,13 @@ from roclab.document.wording import significant
 from roclab.frozen import amended
 from roclab.stats.clusters import subject_df
 from roclab.stats.comparisons.delong import (
+    auc_of,
     chi_square_of_equality,
     class_df,
     covariance_matrix,
     hotelling_p_value,
     is_lopsided,
 )
-from roclab.stats.curve.geometry import area
 from roclab.stats.curve.influence import has_variance
 from roclab.stats.curve.tally import Cases
 from roclab.stats.estimates import finite
@@ -135,7 +135,7 @@ def _test(family: Sequence[CurveData], spec: Options) -> tuple[float, float, flo
     nested = any(Pair(*two).nesting for two in combinations(family, 2))
     if nested or not all(len(cases.rows) and has_variance(cases) for cases, _ in members):
         return n, math.nan, math.nan, math.nan
-    aucs = np.array([area(cases.tally.tp, cases.tally.fp) for cases, _ in members])
+    aucs = np.array([auc_of(cases) for cases, _ in members])
     blocks = (covariance_matrix([cases for cases, _ in block]) for block in dependent.values())
     covariance = block_diag(*blocks) + np.diag([fitting for _, fitting in members])
     statistic, df = chi_square_of_equality(aucs, covariance) or (math.nan, math.nan)

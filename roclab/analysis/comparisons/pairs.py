@@ -10,6 +10,7 @@ from roclab.analysis.options import refusal
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
 from roclab.limits import Limits
+from roclab.memo import remembered
 from roclab.stats.curve.influence import independent_units
 from roclab.stats.curve.tally import Cases, shared_rows
 from roclab.stats.follow_up.censoring import Censoring
@@ -38,6 +39,8 @@ class Pair(NamedTuple):
     @property
     def nesting(self) -> "Pair | None":
         """The smaller and the larger, if one is a model fitted here on the other's predictors."""
+        if self.a.terms is None and self.b.terms is None:
+            return None
         for small, large in (self, self[::-1]):
             if large.terms is not None and self.paired and _is_within(small, large):
                 return Pair(small, large)
@@ -56,7 +59,10 @@ class Pair(NamedTuple):
         """The cases that are compared. They are kept while several comparisons ask for them."""
         other, cases = self.a.memo.get(Pair, (None, None))
         if other != self.b.name:
-            cases = self.shared(*((self.cross_fitted and c.cross_fitted) or c.cases for c in self))
+            cases = self.a.cases, self.b.cases
+            if self.cross_fitted:
+                cases = self.a.cross_fitted or cases[0], self.b.cross_fitted or cases[1]
+            cases = self.shared(*cases)
             self.a.memo[Pair] = self.b.name, cases
         return cases  # type: ignore[no-any-return]
 
@@ -140,6 +146,7 @@ def name_of_test(curve: CurveData) -> dict[str, Any]:
     return {"name": name, "marker": curve.marker, "group": curve.group, "sample": curve.sample}
 
 
+@remembered
 def pairs(study: Study) -> list[Pair]:
     """In the curves' order. With a reference, it is b, and only its pairs are made."""
     compare = study.spec.compare

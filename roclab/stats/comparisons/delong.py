@@ -25,6 +25,11 @@ from roclab.stats.estimates import LEAST_P, chi_square_p_value
 FEW_MISORDERED = 2  # cases' worth in the smaller class
 
 
+@remembered  # a curve is in many pairs
+def auc_of(cases: Cases) -> float:
+    return area(cases.tally.tp, cases.tally.fp)
+
+
 def difference_variance(a: Cases, b: Cases) -> float:
     """For curves on the same rows, or on clusters of one table."""
     if _are_aligned([a, b]):
@@ -44,7 +49,7 @@ def _are_aligned(curves: Sequence[Cases]) -> bool:
     return all(cases.clusters is None and cases.nuisance is None for cases in curves)
 
 
-@remembered  # a curve is in many pairs
+@remembered
 def _deviations(cases: Cases) -> FloatArray:
     return deviations(cases, auc_influence(cases.tally))
 
@@ -112,7 +117,7 @@ def unseen_reach(curves: Sequence[Cases]) -> float:
 
 @remembered
 def _unseen_reach(cases: Cases) -> float:
-    sizes, auc = effective_units(cases), area(cases.tally.tp, cases.tally.fp)
+    sizes, auc = effective_units(cases), auc_of(cases)
     is_textbook = min(independent_units(cases)) < LEAST_GUARDED
     if is_textbook or min(sizes) * min(auc, 1 - auc) >= FEW_MISORDERED - 1e-9:
         return 0.0

@@ -255,15 +255,20 @@ def _heights(
             false_alarms, each = out_of - specificities[i, 0], range(len(heights))
             for r in each:
                 reach[r] = _reach(false_alarms, out_of, well[r], before[r])
-            if shape.has_slopes:
+            if len(shape.starts):
                 for r in each:
                     end = min(block[r] + ONE, last)
                     along[r] = _share(reach[r], false[r, block[r]], false[r, end])
-                if len(shape.starts):
-                    _follow_inner_shapes(shape, block, along)
+                _follow_inner_shapes(shape, block, along)
                 for r in each:
                     low, high = true[r, block[r]], true[r, min(block[r] + ONE, last)]
                     heights[r] = low + along[r] * (high - low)
+            elif shape.has_slopes:
+                for r in each:
+                    end = min(block[r] + ONE, last)
+                    low, high = true[r, block[r]], true[r, end]
+                    share = _share(reach[r], false[r, block[r]], false[r, end])
+                    heights[r] = low + share * (high - low)
             else:
                 for r in each:
                     heights[r] = true[r, block[r]]

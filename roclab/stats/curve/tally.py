@@ -176,9 +176,13 @@ class Cases(_Rows):
     @cached_property
     def ranks(self) -> IntArray:
         """Each row's place among the tally's scores."""
-        rows_by_score = np.diff(self._row_tally.tp + self._row_tally.fp)
-        ranks = np.empty(len(self.scores), np.int64)
-        ranks[np.argsort(self.scores)[::-1]] = np.arange(len(rows_by_score)).repeat(rows_by_score)
+        passed, ranks = (
+            self._row_tally.tp + self._row_tally.fp,
+            np.empty(len(self.scores), np.int64),
+        )
+        ranks[self.scores.argsort()[::-1]] = np.arange(len(passed) - 1).repeat(
+            passed[1:] - passed[:-1]
+        )
         return ranks
 
     @cached_property
@@ -245,7 +249,7 @@ class Cases(_Rows):
 
     def places_of(self, rows: IntArray) -> IntArray:
         """Where among these cases some of their own rows are."""
-        return np.searchsorted(self.rows, rows)
+        return self.rows.searchsorted(rows)
 
     def within(self, rows: IntArray) -> "Cases":
         """These cases at some of their own rows."""
@@ -272,8 +276,10 @@ class Cases(_Rows):
 def shared_rows(*curves: _Rows) -> IntArray:
     rows = curves[0].rows
     for cases in curves[1:]:
-        if not np.array_equal(rows, cases.rows):
-            rows = rows[np.isin(rows, cases.rows, assume_unique=True)]
+        if len(rows) and not np.array_equal(rows, cases.rows):
+            is_theirs = np.zeros(max(rows.max(), cases.rows.max(initial=0)) + 1, bool)
+            is_theirs[cases.rows] = True
+            rows = rows.compress(is_theirs[rows])
     return rows
 
 

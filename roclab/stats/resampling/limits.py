@@ -68,10 +68,42 @@ def tails(
     The values are in no particular order, unless all are asked for. Both arrays are overwritten.
     """
     undefined = _order(worst, best)
-    if worst.shape[1] > count:
-        worst.partition(count - 1)  # NaN goes last, which is why the greater values are negated
-        best.partition(count - 1)
-    return worst[:, :count], -best[:, :count], undefined
+    return _least(worst, count), -_least(best, count), undefined
+
+
+def _least(values: FloatArray, count: int) -> FloatArray:
+    """Of each row. NaN counts as the greatest, which is why the greater values are negated."""
+    if values.shape[1] > 8 * count:
+        values = values[:, : _sift(values, count)]
+    if values.shape[1] > count:
+        values.partition(count - 1)
+    return values[:, :count]
+
+
+@kernel
+def _sift(values: FloatArray, count: int) -> int:
+    """Move values to the front of each row until it holds the row's least, and say how many.
+
+    Of `count` groups of values, each has one at or below the greatest of the groups' minima.
+    """
+    groups = count + -count % 8
+    minima, bounds, sizes = np.empty(groups), np.empty(len(values)), np.empty(len(values), np.int64)
+    for figure in range(len(values)):
+        row = values[figure]
+        minima[:] = np.inf
+        for first in range(0, len(row) - groups + 1, groups):
+            some = row[first : first + groups]
+            for k in range(groups):
+                minima[k] = some[k] if some[k] < minima[k] else minima[k]
+        bound, size = minima.max(), np.uint64(0)
+        for r in range(len(row)):
+            row[size] = value = row[r]
+            size += np.uint64(value < bound)
+        bounds[figure], sizes[figure] = bound, size
+    width = max(sizes.max(), count)
+    for figure in range(len(values)):
+        values[figure, sizes[figure] : width] = bounds[figure]
+    return width
 
 
 @kernel
@@ -96,12 +128,11 @@ def _quantiles(values: FloatArray, defined: IntArray, confidence: ConfidenceLeve
 
 @kernel
 def _interpolate(ordered: FloatArray, positions: FloatArray) -> FloatArray:
-    found = np.empty(len(ordered))
+    found = np.full(len(ordered), np.nan)
     for figure, position in enumerate(positions):
-        place = int(max(position, 0))
-        outer, weight = ordered[figure, place], position - place
-        is_between = weight > 0 and not np.isinf(outer)
-        found[figure] = (
-            outer + weight * (ordered[figure, place + 1] - outer) if is_between else outer
-        )
+        if position >= 0:  # or else no replicate defines the figure
+            place = int(position)
+            found[figure] = outer = ordered[figure, place]
+            if position > place and not np.isinf(outer):
+                found[figure] += (position - place) * (ordered[figure, place + 1] - outer)
     return found
