@@ -1,6 +1,6 @@
 """A test that two curves cross: that each is the better one somewhere."""
 
-from collections.abc import Sequence
+import math
 
 import numpy as np
 
@@ -22,27 +22,31 @@ def curves_cross(a: Cases, b: Cases, *, confidence: float) -> bool:
     across the diagonal then has a variance of at most 1, and near ½ but for their very ends. That
     slack nearly pays for looking along the whole curve.
     """
-    own, others = (
-        effective_sizes(a, confidence=confidence),
-        effective_sizes(b, confidence=confidence),
-    )
-    if own == others:
-        ours, theirs = _on_own_axes(a, own), _on_own_axes(b, own)
-    else:
-        sizes = [2 / (1 / x + 1 / y) for x, y in zip(own, others, strict=True)]  # harmonic means
-        ours, theirs = _on_axes(a, sizes), _on_axes(b, sizes)
-    return _least_lead(ours, theirs) > critical_value(confidence) + ALLOWANCE
+    own, others = (effective_sizes(cases, confidence=confidence) for cases in (a, b))
+    sizes = [2 / (1 / x + 1 / y) for x, y in zip(own, others, strict=True)]  # harmonic means
+    on_axes = _on_own_axes if own == others else _on_axes
+    lead = _least_lead(on_axes(a, *sizes), on_axes(b, *sizes))
+    return lead > critical_value(confidence) + ALLOWANCE
 
 
-def _on_axes(cases: Cases, sizes: Sequence[float]) -> FloatArray:
-    """The rates on arcsine axes. Anscombe's 3/8 keeps their variance steady near 0 and 1."""
-    size = np.array(sizes)[:, None]
-    return np.asarray(
-        np.arcsin(np.sqrt((_rates(cases) * size + 3 / 8) / (size + 3 / 4))) * np.sqrt(2 * size)
-    )
+def _on_axes(cases: Cases, positives: float, negatives: float) -> FloatArray:
+    angles = np.arcsin(_roots(_rates(cases), (positives, negatives)))
+    angles[0] *= math.sqrt(2 * positives)
+    angles[1] *= math.sqrt(2 * negatives)
+    return angles
 
 
 _on_own_axes = remembered(_on_axes)
+
+
+@kernel
+def _roots(rates: FloatArray, sizes: tuple[float, float]) -> FloatArray:
+    """Anscombe's 3/8 keeps the variance steady near a rate of 0 or 1."""
+    roots = np.empty(rates.shape)
+    for side, size in enumerate(sizes):
+        for step in range(rates.shape[1]):
+            roots[side, step] = np.sqrt((rates[side, step] * size + 3 / 8) / (size + 3 / 4))
+    return roots
 
 
 @kernel

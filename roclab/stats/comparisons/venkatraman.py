@@ -148,15 +148,17 @@ def _deal(
     prevalence: float,
 ) -> BoolArray:
     as_far = np.empty(count, np.bool_)
+    is_tied = len(tp_a) + len(tp_b) < tp_a[-1] + fp_a[-1] + tp_b[-1] + fp_b[-1] + 2
+    true_a, false_a, true_b, false_b = tp_a, fp_a, tp_b, fp_b
     for r in range(count):
         state = start(key, first + r)
-        true_a, false_a, state = _untie(tp_a, fp_a, state)
-        true_b, false_b, state = _untie(tp_b, fp_b, state)
-        observed = _area_between(true_a, false_a, true_b, false_b, prevalence)
-        called_a, called_b = (
-            _called(true_a, false_a, prevalence),
-            _called(true_b, false_b, prevalence),
-        )
+        if is_tied:
+            true_a, false_a, state = _untie(tp_a, fp_a, state)
+            true_b, false_b, state = _untie(tp_b, fp_b, state)
+        if is_tied or not r:
+            observed = _area_between(true_a, false_a, true_b, false_b, prevalence)
+            called_a = _called(true_a, false_a, prevalence)
+            called_b = _called(true_b, false_b, prevalence)
 
         # [sample, class, point] of the new curves, and [sample, class] still to be dealt out.
         curves = np.zeros((2, 2, max(len(true_a), len(true_b))), np.int64)

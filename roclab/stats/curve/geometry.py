@@ -188,9 +188,19 @@ class Curves:
     @cached_property
     def _mirrored(self) -> tuple[Shape, FloatArray, FloatArray, FloatArray, FloatArray]:
         """With the classes' roles swapped, so that sensitivity and specificity swap too."""
-        tn, fn = (passed[:, -1:] - passed[:, ::-1] for passed in (self.fp, self.tp))
-        behind = self.totals - (self.ahead + np.stack([self.tp[:, -1], self.fp[:, -1]]))
+        tn, fn = _from_the_end(self.fp), _from_the_end(self.tp)
+        behind = self.totals - (self.ahead + np.array([self.tp[:, -1], self.fp[:, -1]]))
         return self.blocks.mirrored_shape, tn, fn, behind[::-1].copy(), self.totals[::-1].copy()
+
+
+@kernel
+def _from_the_end(passed: FloatArray) -> FloatArray:
+    left, last = np.empty(passed.shape), np.uint64(passed.shape[1] - 1)
+    for r in range(len(passed)):
+        total = passed[r, last]
+        for k in range(passed.shape[1]):
+            left[r, k] = total - passed[r, last - np.uint64(k)]
+    return left
 
 
 @kernel

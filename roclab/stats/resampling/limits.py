@@ -10,6 +10,8 @@ from roclab.arrays import FloatArray, IntArray
 from roclab.stats.compiled import kernel
 from roclab.stats.estimates import Interval, interval
 
+MANY = 500  # replicates; fewer are sorted as quickly as their least are picked out
+
 ConfidenceLevels: TypeAlias = FloatArray | float  # for all figures, or for each
 
 
@@ -123,7 +125,10 @@ def _order(worst: FloatArray, best: FloatArray) -> IntArray:
 
 
 def _quantiles(values: FloatArray, defined: IntArray, confidence: ConfidenceLevels) -> FloatArray:
-    return _interpolate(np.sort(values), (defined - 1) * (1 - confidence) / 2)
+    positions = (defined - 1) * (1 - confidence) / 2
+    if values.shape[1] > MANY:
+        values = _least(values.copy(), int(positions.max()) + 2)
+    return _interpolate(np.sort(values), positions)
 
 
 @kernel

@@ -27,21 +27,22 @@ def simultaneous_limits(
         lower = np.interp(grid - shift * across, false_rate, true_rate, left=0) - shift * up
         upper = np.interp(grid + shift * across, false_rate, true_rate) + shift * up
         lower[0] = 1  # every curve ends there
-        return lower.clip(0, 1), upper.clip(0, 1)
+        return np.maximum(lower, 0), np.minimum(upper, 1)
 
     # Well separated classes give replicates that hardly vary, though new samples would. So the
     # shift is at least half of Wilson's reach for a share of zero.
     z_squared, fewest = critical_value(confidence) ** 2, min(units)
     narrow, wide = z_squared / (fewest + z_squared) * math.sqrt(fewest) / 2, math.sqrt(max(units))
-    lesser, greater, held = replicates.lesser.T, replicates.greater.T, 0
+    lesser, greater, held = replicates.lesser, replicates.greater, 0
     for _ in range(24):
         shift = (narrow + wide) / 2
         lower, upper = limits(shift)
-        inside = ((lesser >= lower) & (greater <= upper)).all(axis=1)
+        inside = ((lesser >= lower[:, None]) & (greater <= upper[:, None])).all(axis=0)
         # Only the replicates that lie between the two shifts need looking at again.
-        if (held + inside.sum()) / replicates.total >= confidence:
+        count = int(np.count_nonzero(inside))
+        if (held + count) / replicates.total >= confidence:
             wide, undecided = shift, inside
         else:
-            narrow, held, undecided = shift, held + int(inside.sum()), ~inside
-        lesser, greater = lesser[undecided], greater[undecided]
+            narrow, held, undecided = shift, held + count, ~inside
+        lesser, greater = lesser.compress(undecided, 1), greater.compress(undecided, 1)
     return limits(wide)

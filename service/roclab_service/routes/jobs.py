@@ -55,13 +55,13 @@ def create_job() -> Response:
     `result` already holds the quick figures, unless they would take over a second. With `wait`,
     it may hold the finished result.
     """
-    wait = read_query(Submitting).wait
-    return after_waiting(_submit(), current().jobs.wait_for_job, _read, wait)
+    query = read_query(Submitting)
+    return after_waiting(_submit(query), current().jobs.wait_for_job, _read, query.wait)
 
 
 @in_turn(with_body=True)
-def _submit() -> Response:
-    query, payload = read_query(Submitting), read_payload()
+def _submit(query: Submitting) -> Response:
+    payload = read_payload()
     return report(submit_job(payload, idempotency(payload, query), query.callback_url), 202)
 
 
