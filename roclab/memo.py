@@ -18,3 +18,15 @@ def remembered(function: Function) -> Function:
         return memo[key]
 
     return cast(Function, recall)
+
+
+def remembered_alone(function: Function) -> Function:
+    """Keep one result, where the other arguments never change: a curve has only one spec."""
+
+    @wraps(function)
+    def recall(owner: Any, /, *arguments: Any) -> Any:
+        if function not in (memo := owner.memo):
+            memo[function] = function(owner, *arguments)
+        return memo[function]
+
+    return cast(Function, recall)

@@ -5,6 +5,7 @@ its warnings, its tables and its sentences. Every hook does nothing unless the p
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
@@ -253,6 +254,12 @@ class Comparison(Part, Generic[PairFigures]):
         return ()
 
 
-def single_step(cost: int, compute: Callable[[], Sequence[float]]) -> Task:
-    """A task whose one step gives a few numbers."""
-    return Task(1, cost, lambda: lambda _: [np.array(compute(), float)])
+def single_step(cost: int, compute: Callable[..., Sequence[float]], *arguments: object) -> Task:
+    """A task whose one step gives a few numbers. A study may plan tens of thousands of these."""
+    return Task(1, cost, partial(partial, _numbers, compute, arguments))
+
+
+def _numbers(
+    compute: Callable[..., Sequence[float]], arguments: Sequence[object], _: range
+) -> Arrays:
+    return [np.array(compute(*arguments), float)]

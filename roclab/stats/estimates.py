@@ -68,6 +68,8 @@ def finite(value: float) -> float | None:
 
 
 def interval(low: float, high: float) -> Interval | None:
+    if -math.inf < low <= high < math.inf:
+        return float(low), float(high)
     return None if math.isnan(low) or math.isnan(high) else (finite(low), finite(high))
 
 

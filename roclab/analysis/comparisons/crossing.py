@@ -25,10 +25,7 @@ class CrossingComparison(Comparison[Figures]):
     keys = (Figures,)
 
     def tasks(self, pair: Pair, spec: Spec, seed: int) -> Iterator[Task]:
-        def test() -> list[float]:
-            return [pair.is_testable() and curves_cross(*pair.cases(), confidence=spec.confidence)]
-
-        yield single_step(50 * STEP_COST + 4 * pair.size, test)
+        yield single_step(50 * STEP_COST + 4 * pair.size, _test, pair, spec.confidence)
 
     def finish(self, found: Figures, pair: Pair, spec: Spec, outputs: Sequence[Arrays]) -> Figures:
         return amended(found, curves_cross=True) if outputs[0][0].item() else found
@@ -42,6 +39,10 @@ class CrossingComparison(Comparison[Figures]):
     def findings(self, found: Figures, result: StudyResult) -> Iterator[str]:
         if found.curves_cross:
             yield "The curves cross, so which is better depends on the specificity that is needed."
+
+
+def _test(pair: Pair, confidence: float) -> list[float]:
+    return [pair.is_testable() and curves_cross(*pair.cases(), confidence=confidence)]
 
 
 PART = CrossingComparison()

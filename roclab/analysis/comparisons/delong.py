@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from roclab.analysis.comparisons.difference import Options, fitting_variance, layouts, tested
 from roclab.analysis.comparisons.pairs import Pair
@@ -33,7 +32,7 @@ METHODS = {
 class DeLongComparison(Comparison[PairResult]):
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
         if spec.compare and spec.compare.method == "delong" and not pair.nesting:
-            yield single_step(20 * STEP_COST + 2 * pair.size, partial(_variance, pair, spec))
+            yield single_step(20 * STEP_COST + 2 * pair.size, _variance, pair, spec)
 
     def finish(
         self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]

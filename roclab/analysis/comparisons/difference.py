@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from roclab.analysis.comparisons.pairs import Pair, require_comparable
@@ -143,7 +142,7 @@ class DifferenceComparison(Comparison[PairResult]):
         require_comparable(study, limits)
 
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        yield single_step(10 * STEP_COST + 3 * pair.size, partial(_values, pair, spec))
+        yield single_step(10 * STEP_COST + 3 * pair.size, _values, pair, spec)
 
     def finish(
         self, found: PairResult, pair: Pair, spec: Options, outputs: Sequence[Arrays]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from roclab.analysis.comparisons.difference import about_pair
 from roclab.analysis.comparisons.pairs import Pair
@@ -30,7 +29,7 @@ class NestedComparison(Comparison[PairResult]):
         if nesting := pair.nesting:
             terms = len(nesting.b.terms) if nesting.b.terms is not None else 0
             cost = 500 * STEP_COST + pair.size * (200 + 20 * terms + terms**2)
-            yield single_step(cost, partial(_test, pair, nesting))
+            yield single_step(cost, _test, pair, nesting)
 
     def finish(
         self, found: PairResult, pair: Pair, spec: Spec, outputs: Sequence[Arrays]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 
 from roclab.analysis.comparisons.difference import Options, lead_cell, measure_text, pair_columns
@@ -61,7 +60,7 @@ class NonInferiorityComparison(Comparison[Figures]):
 
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
         if margin_of(spec.compare):
-            yield single_step(STEP_COST + pair.size, partial(_unseen_variance, pair, spec))
+            yield single_step(STEP_COST + pair.size, _unseen_variance, pair, spec)
 
     def finish(
         self, found: Figures, pair: Pair, spec: Options, outputs: Sequence[Arrays]

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 from typing import Annotated
 
@@ -66,7 +65,7 @@ class OmnibusComparison(Comparison[PairResult]):
         for family in _families(study):
             size = sum(curve.summary.analyzed for curve in family)
             cost = 20 * STEP_COST * len(family) + size * (10 + len(family) // 50)
-            yield single_step(cost, partial(_test, family, study.spec))
+            yield single_step(cost, _test, family, study.spec)
 
     def conclude(self, result: Figures, study: Study, outputs: Sequence[Arrays]) -> Figures:
         if not outputs:

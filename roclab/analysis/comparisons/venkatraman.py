@@ -39,7 +39,7 @@ class VenkatramanComparison(Comparison[PairResult]):
         if _is_asked(spec) and not pair.nesting:
             assert spec.resampling
             cost = (STEP_COST + 12 * pair.size) * (2 if pair.cross_fitted else 1)
-            yield single_step(cost, partial(_distance, pair))
+            yield single_step(cost, _distance, pair)
             yield Task(spec.resampling.replicates, cost, partial(_permutations, pair, seed))
 
     def finish(

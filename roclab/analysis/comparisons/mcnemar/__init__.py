@@ -104,7 +104,7 @@ def _settled_rules(curve: CurveData, spec: Options) -> int:
     """How many rules these cases did not choose. They did choose an adjusted marker's terms."""
     if curve.not_estimable or isinstance(curve.cases.nuisance, CovariateFit):
         return 0
-    return sum([bool(curve.derivation or own.fixed) for own in rules.of_curve(curve, spec)])
+    return len(rules.settled(curve, spec))
 
 
 def _figures(pair: Pair, spec: Options) -> Runner:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from roclab.analysis.cohort.classes import Sides
 from roclab.analysis.cohort.cohort import Selection
@@ -60,7 +59,7 @@ class FollowUpDesign(FollowUpPresentation):
     def study_tasks(self, study: Study) -> Iterator[Task]:
         for pair in concordance.compared_pairs(study):
             rows = sum(len(concordance.follow_up_of(curve).rows) for curve in pair)
-            yield single_step(100 * STEP_COST + 200 * rows, partial(concordance.difference, pair))
+            yield single_step(100 * STEP_COST + 200 * rows, concordance.difference, pair)
 
     def conclude(self, result: Figures, study: Study, outputs: Sequence[Arrays]) -> Figures:
         own = curves_by_test(curve for curve in study.curves if "horizon" in curve.labels)

@@ -38,7 +38,7 @@ def statistics(data: CurveData, spec: Options) -> Iterator[Statistic]:
     if own:
         cuts = partial(_cuts, data, spec)
         yield Statistic(partial(_measures, data, spec), len(MEASURES) * len(own), cuts)
-    if chosen := sum(not rule.fixed and not data.derivation for rule in own):
+    if chosen := len(own) - len(rules.settled(data, spec)):
         yield Statistic(partial(_choices, data, spec), 3 * chosen, whole=True, half_cases=False)
 
 

@@ -19,6 +19,7 @@ from roclab.analysis.options import refusal
 from roclab.analysis.spec import Marker, Model
 from roclab.analysis.study import CurveData
 from roclab.arrays import IntArray
+from roclab.memo import remembered_alone
 from roclab.stats.curve import cutoffs
 from roclab.stats.curve.cutoffs import Criterion
 from roclab.stats.curve.geometry import as_fraction
@@ -62,34 +63,36 @@ def require_known_markers(spec: Options) -> None:
             raise refusal(f"/cutoffs/{index}/marker", message)
 
 
-def of_curve(data: CurveData, spec: Options) -> list[CurveRule]:
+@remembered_alone
+def of_curve(data: CurveData, spec: Options) -> tuple[CurveRule, ...]:
     """The rules that apply. Raises InputError for a fixed threshold that is not on the scale."""
     if is_yes_no(data.test):  # its one cutoff lies between its two results
         positive = Threshold(data.display(1.0), Cut(1.0))
-        return [CurveRule(CutoffRule(method="fixed", threshold=positive.label), fixed=positive)]
-    if of_curve not in data.memo:
-        found = []
-        for index, rule in enumerate(spec.cutoffs):
-            if applies(rule, data.test):
-                fixed, pointer = None, f"/cutoffs/{index}/threshold"
-                if rule.threshold is not None:
-                    fixed = place(data, rule.threshold, pointer, inclusive=rule.inclusive)
-                found.append(CurveRule(rule, fixed=fixed))
-        if zone := spec.grey_zone:
-            found += (
-                CurveRule(
-                    CutoffRule(method="min_sensitivity", target=zone.sensitivity), "rule_out"
-                ),
-                CurveRule(CutoffRule(method="min_specificity", target=zone.specificity), "rule_in"),
-            )
-        data.memo[of_curve] = found
-    return list(data.memo[of_curve])
+        return (CurveRule(CutoffRule(method="fixed", threshold=positive.label), fixed=positive),)
+    found = []
+    for index, rule in enumerate(spec.cutoffs):
+        if applies(rule, data.test):
+            fixed, pointer = None, f"/cutoffs/{index}/threshold"
+            if rule.threshold is not None:
+                fixed = place(data, rule.threshold, pointer, inclusive=rule.inclusive)
+            found.append(CurveRule(rule, fixed=fixed))
+    if zone := spec.grey_zone:
+        found += (
+            CurveRule(CutoffRule(method="min_sensitivity", target=zone.sensitivity), "rule_out"),
+            CurveRule(CutoffRule(method="min_specificity", target=zone.specificity), "rule_in"),
+        )
+    return tuple(found)
 
 
-def placed(data: CurveData, spec: Options) -> list[PlacedRule]:
-    if placed not in data.memo:
-        data.memo[placed] = [_place(data, own, spec.prevalence) for own in of_curve(data, spec)]
-    return list(data.memo[placed])
+@remembered_alone
+def settled(data: CurveData, spec: Options) -> tuple[CurveRule, ...]:
+    """Those that the curve's own cases do not choose."""
+    return tuple(own for own in of_curve(data, spec) if own.fixed or data.derivation)
+
+
+@remembered_alone
+def placed(data: CurveData, spec: Options) -> tuple[PlacedRule, ...]:
+    return tuple(_place(data, own, spec.prevalence) for own in of_curve(data, spec))
 
 
 def is_yes_no(test: Marker | Model) -> bool:
