@@ -7,8 +7,6 @@ docs/performance.md lists what it needs.
 
 import hashlib
 import math
-import os
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -25,6 +23,7 @@ from scipy.stats import mannwhitneyu
 from sklearn.metrics import average_precision_score
 
 import roclab
+from benchmarks.first_release import first_release
 from benchmarks.inputs import (
     HORIZONS,
     as_bundle,
@@ -51,11 +50,10 @@ from benchmarks.timing import (
     to_the_end,
 )
 from roclab import memory
-from roclab.analysis.work import tasks
+from roclab.analysis.figures import tasks
 from tests.analysis.running import study_of
 from tests.support.processes import RedisServer, Roclab
 
-FIRST_RELEASE = "9f63c52"
 BOOTSTRAP: dict[str, Any] = {"bootstrap": {}}
 RANGE = {"partial_auc": {"specificity": [0.8, 1]}}
 
@@ -267,13 +265,7 @@ def library_rows(folder: Path) -> Iterator[list[str]]:
 
 def clinical_rows(folder: Path, port: int) -> Iterator[list[str]]:
     """Beside a service of version 0.1, which is taken from git's history."""
-    source = folder / "release"
-    subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], source], check=True)
-    subprocess.run(["git", "-C", source, "checkout", "-q", FIRST_RELEASE], check=True)
-    release = Roclab(folder / "release-data", "api")
-    paths = (str(source / part) for part in ("", "service", "worker"))
-    release.env |= {"PYTHONPATH": os.pathsep.join(paths), "PYTHONSAFEPATH": "1"}
-    with release:
+    with first_release(folder / "release", "api") as release:
         assert call(release.port, "/openapi.json")["info"]["version"] == "0.1.0"
         for name, write in (("FHIR NDJSON", as_fhir), ("FHIR Bundle", as_bundle), ("HL7", as_hl7)):
             body = upload(write(study(20_000)), spec())
@@ -301,7 +293,7 @@ def floor_rows(ports: list[int]) -> Iterator[list[str]]:
         lambda port: median_seconds(partial(to_the_end, port, batch, "/v1/batches")),
     )
     memory.reuse_freed_memory()  # as the service does
-    (task,) = tasks(study_of(**spec(data=study(200), **BOOTSTRAP)))
+    [(_, task)] = tasks(study_of(**spec(data=study(200), **BOOTSTRAP)))
     yield in_process("2,000 replicates of 200 rows, in process", partial(task.start(), range(2000)))
     text = as_json(study(1_000_000)).content
     yield in_process("Parsing 1,000,000 rows by orjson, in process", partial(orjson.loads, text))

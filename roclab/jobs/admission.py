@@ -10,15 +10,18 @@ from roclab import logs
 from roclab.errors import Fault, InputError
 from roclab.jobs import callbacks, room
 from roclab.jobs.attachments import Staged, Staging, attach, size_of
+from roclab.jobs.documents import Status
 from roclab.jobs.errors import QueueFullError
 from roclab.jobs.idempotency import Idempotency
 from roclab.jobs.lifecycle import assign_turns, open_batch
 from roclab.jobs.records import (
     QUEUED_JOBS,
+    RESULT,
     BatchRecord,
     JobRecord,
     Record,
     Submission,
+    load,
     owner_totals,
     save,
 )
@@ -88,6 +91,24 @@ def accept(
             return earlier
     log.info("%s accepted", first.kind, extra={first.kind: first.id, "key": first.owner})
     return None
+
+
+def add_quick_figures(store: Store, job: JobRecord, result: bytes) -> None:
+    """Store the result that an accepted job shows until it has succeeded."""
+    require_room = partial(room.require_for_new_work, store, job.owner)
+    require_room(len(result))
+    with Staging(store, require_room) as staging:
+        _attach_quick_figures(store, job.id, staging.stage(result))
+
+
+@atomic
+def _attach_quick_figures(transaction: Transaction, job_id: str, result: Staged) -> None:
+    job = load(transaction, JobRecord, job_id)
+    if job and job.status is not Status.SUCCEEDED:
+        attach(transaction, job, RESULT, result)
+        job.stored_bytes += size_of(result)
+        save(transaction, job)
+        transaction.change.durable = True
 
 
 @atomic

@@ -3,6 +3,7 @@
 `owner` is the name of the caller's key. To anyone else, an id does not exist.
 """
 
+import logging
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -32,6 +33,8 @@ from roclab.schemas.derive import to_json
 from roclab.schemas.problems import Problem
 from roclab.schemas.stored import pack_study
 from roclab.settings import Settings
+
+log = logging.getLogger(__name__)
 
 StudyMaker = Callable[[], Study]  # not called for a retry, or when the queue is full
 
@@ -65,12 +68,19 @@ class Jobs:
         if earlier := admission.screen(self._store, self._settings, job, 1, idempotency):
             return self.get(owner, earlier)
         study = make_study()
-        quick = quick_figures(study)
         job.pieces = piece_count(study)
-        values = {CONTENT: pack_study(study)} | ({RESULT: quick} if quick else {})
-        if earlier := admission.accept(self._store, [(job, values)], idempotency):
+        if earlier := admission.accept(
+            self._store, [(job, {CONTENT: pack_study(study)})], idempotency
+        ):
             return self.get(owner, earlier)
-        self._wake_workers(job.pieces)
+        self._wake_workers(job.pieces)  # first, so that they need not wait for the quick figures
+        quick = None
+        try:  # the job is accepted, so no failure may keep its id from the caller
+            if quick := quick_figures(study):
+                with suppress(StoreUnavailableError):
+                    admission.add_quick_figures(self._store, job, quick)
+        except Exception:
+            log.exception("a job goes without its quick figures", extra={"job": job.id})
         return job_view(job, quick)
 
     def get(self, owner: str, job_id: str) -> Job:

@@ -113,7 +113,7 @@ def complete(
         attach(transaction, job, output_name(lease.piece), value)
         job.stored_bytes += size_of(value)
         save(transaction, job)
-    if goes_on and owner_totals(transaction.store, READY_JOBS).keys() == {job.owner}:
+    if goes_on and _may_keep_place(transaction.store, job.owner):
         job_id = _next_in_line(transaction, job.owner)
         following = load(transaction, JobRecord, job_id) if job_id else None
         if following and following.has_piece_ready:
@@ -172,6 +172,12 @@ def reclaim(
     else:
         save(transaction, job)
     return job
+
+
+def _may_keep_place(store: Store, owner: str) -> bool:
+    """Whether only this key waits, and it holds no more processes than it may."""
+    is_alone = owner_totals(store, READY_JOBS).keys() == {owner}
+    return is_alone and _pieces_held(store)[owner] <= (store.count(WORKERS) or ALL)
 
 
 def _pieces_held(store: Store) -> Counter[str]:

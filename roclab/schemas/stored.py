@@ -23,7 +23,7 @@ from roclab.stats.curve.tally import Cases, Nuisance
 from roclab.stats.models.logistic import predict
 from roclab.tables import Scale
 
-VERSION = 2
+VERSION = 3  # version 2 differs only in storing every curve's rows
 NAMES = "name", "marker", "group", "sample"
 CASE_ARRAYS = "scores", "positive", "rows", "counts", "clusters", "case_weights"
 
@@ -86,7 +86,7 @@ def unpack_study(packed: bytes) -> Study:
     document = orjson.loads(text.data)
     if document["version"] == 1:
         document = _from_version_1(document["study"], arrays)
-    if document["version"] != VERSION:
+    if document["version"] > VERSION:
         raise ValueError(f"a study in format {document['version']} needs a later release")
     spec = load(Spec, document["spec"])
     tests = {at: test for p, s in spec.sources() for at, test in s.tests_by_pointer(p).items()}

@@ -50,6 +50,8 @@ def warm_up() -> None:
     Replicated(lesser, greater, np.zeros(1, np.int64), 2, True).limits(np.zeros(1), 0.95)
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
+    many = np.arange(1000)
+    Resampler.of(Cases(many * 1.0, many % 2 == 1, many), "bayesian")
     weighted = replace(cases, case_weights=np.ones(4))
     estimate_auc(weighted, confidence=0.95)
     for each in (tally, weighted.tally):

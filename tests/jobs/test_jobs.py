@@ -26,6 +26,26 @@ def test_a_job_starts_with_the_quick_figures_and_ends_with_the_bootstrap(bench):
     assert len(full["band"]["lower"]) == 101
 
 
+def test_quick_figures_never_replace_the_result_of_a_worker_that_was_quicker(bench):
+    def slowly(_):
+        bench.worker.work()
+        return b'{"curves": []}'
+
+    latest = as_json(bench.latest(bench.submit(quick_figures=slowly)))
+    assert latest["status"] == "succeeded"
+    assert latest["result"]["curves"][0]["band"]
+
+
+def test_a_job_whose_quick_figures_fail_is_still_answered_and_run(bench):
+    def failing(_):
+        raise MemoryError
+
+    job = bench.submit(quick_figures=failing)
+    assert (job.status, job.result) == (Status.QUEUED, None)
+    bench.worker.work()
+    assert bench.latest(job).status == Status.SUCCEEDED
+
+
 def test_progress_follows_the_pieces_and_the_result_is_that_of_one_run(bench):
     study, job = LARGE(), bench.submit(LARGE)
     pieces, seen = piece_count(study), []

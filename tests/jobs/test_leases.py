@@ -53,6 +53,15 @@ def test_handing_in_claims_the_next_piece_only_while_no_other_key_waits(bench):
     assert bench.store.count(LEASES) == 0
 
 
+def test_a_key_that_holds_too_many_processes_loses_one_as_it_hands_in(bench):
+    bench.submit_batch([SMALL] * 5)
+    claims = [bench.claim(), bench.claim()]
+    bench.store.commit(Change(scores={(WORKERS, "the only one"): time.time() + 60}))
+    done = lambda _: b"{}", float, bench.settings
+    kept = [leases.complete(bench.store, claim, *done, goes_on=True)[1] for claim in claims]
+    assert list(map(bool, kept)) == [False, True]
+
+
 def test_a_worker_that_stops_gives_back_the_piece_that_it_has_just_claimed(bench, monkeypatch):
     ended = []
     monkeypatch.setattr(worker, "log_ending", ended.append)

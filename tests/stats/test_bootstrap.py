@@ -176,6 +176,25 @@ def test_limits_are_numpys_quantiles_even_from_each_parts_extremes(total, confid
     assert np.array(found) == pytest.approx(wanted)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_tails_are_those_of_a_full_sort_with_ties_infinities_and_undefined_values(seed):
+    rng = np.random.default_rng(seed)
+    total, count = rng.integers(300, 3000), rng.integers(2, 36)
+    worst, best = rng.normal(size=(2, 6, total)).round(seed % 3)
+    worst[1, rng.random(total) < 0.5], best[2, rng.random(total) < 0.98] = np.inf, np.nan
+    worst[3], best[4] = np.sort(worst[3]), np.nan
+    lesser, greater = np.minimum(worst, best), np.maximum(worst, best)
+    low, high, undefined = tails(worst, best, count)
+    assert undefined[:, 0].tolist() == np.isnan(lesser).sum(axis=1).tolist()
+    for figure, defined in enumerate(np.minimum(total - undefined[:, 0], count)):
+        for found, every in ((low, lesser), (-high, -greater)):
+            assert np.array_equal(
+                np.sort(found[figure])[:defined], np.sort(every[figure])[:defined]
+            )
+    intervals = Replicated(low, high, undefined[:, 0], total, False).intervals(0, 1 - 1e-9)
+    assert intervals[4].ci is None
+
+
 def test_infinite_replicates_leave_a_limit_open_and_undefined_ones_are_counted():
     replicates = np.array([[1.0] * 80 + [np.inf] * 17 + [np.nan] * 3])
     (found,) = Replicated(replicates, replicates, np.array([3]), 100, False).intervals(1, 0.95)

@@ -155,6 +155,9 @@ def _deal(
         if is_tied:
             true_a, false_a, state = _untie(tp_a, fp_a, state)
             true_b, false_b, state = _untie(tp_b, fp_b, state)
+        else:  # a seed gives what it would with the cases untied
+            for _ in range(len(tp_a) + len(tp_b) - 2):
+                state = advance(state)[1]
         if is_tied or not r:
             observed = _area_between(true_a, false_a, true_b, false_b, prevalence)
             called_a = _called(true_a, false_a, prevalence)

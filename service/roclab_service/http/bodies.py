@@ -81,19 +81,10 @@ def _receive() -> bytes:
             raise _too_large(limit)
         if received.tell() <= STEP_BYTES < size:
             request_state().turn.enter_context(key_share().arriving.holding(expected or limit))
-            _make_room(received, expected or 0)
         received.write(piece)
     if expected and received.tell() < expected:
         raise Refusal(400, "incomplete_body", "The body is shorter than its Content-Length.")
     return received.getvalue()
-
-
-def _make_room(buffer: io.BytesIO, size: int) -> None:
-    """Grow it once, since growing in steps would copy what it holds again and again."""
-    if size > (position := buffer.tell()):
-        buffer.seek(size - 1)
-        buffer.write(b"\0")
-        buffer.seek(position)
 
 
 def _pieces(stream: Any) -> Iterator[bytes]:
