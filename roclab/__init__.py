@@ -10,6 +10,8 @@ Example:
 
 from importlib import import_module
 
+from roclab.garbage import collection_paused
+
 __version__ = "0.2.0"
 
 # Each is imported on its first use, so that `import roclab` and the command start at once.
@@ -32,4 +34,5 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'roclab' has no attribute {name!r}")
-    return getattr(import_module(f"roclab.{_MODULES[name]}"), name)
+    with collection_paused():
+        return getattr(import_module(f"roclab.{_MODULES[name]}"), name)

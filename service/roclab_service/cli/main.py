@@ -1,5 +1,7 @@
 """The `roclab` command. Each subcommand imports what it needs, so that the others start fast."""
 
+import atexit
+import gc
 import os
 import secrets
 import signal
@@ -53,6 +55,10 @@ def main(supervised: bool) -> None:
     # would change the rounding of sums from one machine to the next.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # NumPy's BLAS on macOS
+    # Searching the libraries' objects for garbage, as they load and on the way out, would take a
+    # quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if supervised:
         when_closed(sys.stdin.fileno(), lambda: os.kill(os.getpid(), signal.SIGTERM))
 
