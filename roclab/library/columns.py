@@ -100,7 +100,7 @@ def _require_one_index(columns: Mapping[Any, Any], pointer: str) -> None:
 
 def _columns(columns: Iterable[tuple[Any, Any]], pointer: str) -> dict[str, Cells]:
     named = [(str(name), column) for name, column in columns]
-    data = {name: _cells(column, name, pointer) for name, column in named}
+    data = {name: own if is_doubles(own) else _cells(own, name, pointer) for name, own in named}
     if len(data) < len(named):
         [(name, uses)] = Counter(name for name, _ in named).most_common(1)
         message = f"The name {quoted(name)} occurs {uses} times. Rename or drop one."
@@ -109,8 +109,6 @@ def _columns(columns: Iterable[tuple[Any, Any]], pointer: str) -> dict[str, Cell
 
 
 def _cells(column: Any, name: str, pointer: str) -> Cells:
-    if is_doubles(column):
-        return column  # the usual case
     if not is_column(column):
         return None  # which the pipeline refuses
     if isinstance(column, Sequence):

@@ -51,7 +51,7 @@ def warm_up() -> None:
     curves.sensitivity_at(BAND_FRACTIONS)
     best_edges(curves, YOUDEN)
     many = np.arange(1000)
-    Resampler.of(Cases(many * 1.0, many % 2 == 1, many), "bayesian")
+    Resampler.of(Cases(many.astype(float), many % 2 == 1, many), "bayesian")
     weighted = replace(cases, case_weights=np.ones(4))
     estimate_auc(weighted, confidence=0.95)
     for each in (tally, weighted.tally):

@@ -27,6 +27,7 @@ Texts: TypeAlias = Any  # an Arrow array of strings; pyarrow has no type annotat
 Cells: TypeAlias = Any  # a list, or an Arrow array
 
 NO_ROWS: IntArray = np.empty(0, np.int64)
+_DOUBLE = np.dtype(np.float64)
 _NUMBER, _EMPTY, _OTHER = range(3)
 _KINDS = defaultdict(lambda: _OTHER, {float: _NUMBER, int: _NUMBER, type(None): _EMPTY})
 
@@ -160,7 +161,7 @@ def take(cells: Cells, indices: IntArray) -> Cells:
 
 def is_doubles(cells: object) -> bool:
     """Whether this is a column of NumPy's, which becomes Arrow's only when it is read alone."""
-    return type(cells) is np.ndarray and cells.ndim == 1 and cells.dtype == np.float64
+    return type(cells) is np.ndarray and cells.ndim == 1 and cells.dtype == _DOUBLE
 
 
 def plain_array(part: Any) -> Any:

@@ -36,7 +36,7 @@ def plain_numbers(
     values, is_plain = np.empty((len(columns), rows)), np.ones(len(columns), bool)
     by_type: dict[object, list[int]] = defaultdict(list)
     for place, cells in enumerate(columns):
-        by_type[cells.type.id if isinstance(cells, pa.Array) else type(cells)].append(place)
+        by_type[type(cells) if type(cells) in (np.ndarray, list) else cells.type.id].append(place)
     declared = [label for label in conventions.absences.missing if not isinstance(label, str)]
     step = CELLS_AT_ONCE // max(rows, 1) + 1
     for alike in by_type.values():

@@ -290,14 +290,23 @@ def merge_sorted(
     """Fill in a tally by walking down two ascending arrays, and say how many scores it has."""
     tp[0] = fp[0] = 0
     i, j, point, previous = len(positives), len(negatives), 0, np.nan
-    for _ in range(len(positives) + len(negatives)):
-        positive = positives[i - 1] if i else -np.inf
-        negative = negatives[j - 1] if j else -np.inf
-        is_positive = (positive >= negative) & (i > 0)
-        score = max(positive, negative)
-        i -= is_positive
-        j -= 1 - is_positive
-        point += score != previous
-        scores[point - 1] = previous = score + 0.0  # -0.0 becomes 0.0
-        tp[point], fp[point] = len(positives) - i, len(negatives) - j
+    while i > 0 and j > 0:  # without a branch, which would often be guessed wrongly
+        positive, negative = positives[np.uint64(i - 1)], negatives[np.uint64(j - 1)]
+        is_positive, score = int(positive >= negative), max(positive, negative)
+        i, j = i - is_positive, j - 1 + is_positive
+        point, previous = point + (score != previous), score
+        _set_point(point, score, len(positives) - i, len(negatives) - j, scores, tp, fp)
+    while i + j:
+        score = positives[i - 1] if i else negatives[j - 1]
+        i, j = max(i - 1, 0), max(j - 1, 0)
+        point, previous = point + (score != previous), score
+        _set_point(point, score, len(positives) - i, len(negatives) - j, scores, tp, fp)
     return point
+
+
+@kernel
+def _set_point(
+    point: int, score: float, true: int, false: int, scores: FloatArray, tp: IntArray, fp: IntArray
+) -> None:
+    scores[np.uint64(point - 1)] = score + 0.0  # -0.0 becomes 0.0
+    tp[np.uint64(point)], fp[np.uint64(point)] = true, false
