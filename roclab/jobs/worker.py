@@ -128,6 +128,7 @@ class Worker:
         if (claim.job.release, claim.job.pieces) != (__version__, pieces):
             self._retry(partial(leases.start_over, store, claim, __version__, pieces))
             return None, None
+        goes_on &= bool(claim.job.batch) or pieces > 1  # or else looking would seldom pay
         output, result = run_piece(study, piece), b""
         require_room = partial(self._require_room, claim.job.owner)
 

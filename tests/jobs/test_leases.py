@@ -65,11 +65,11 @@ def test_a_key_that_holds_too_many_processes_loses_one_as_it_hands_in(bench):
 def test_a_worker_that_stops_gives_back_the_piece_that_it_has_just_claimed(bench, monkeypatch):
     ended = []
     monkeypatch.setattr(worker, "log_ending", ended.append)
-    first, second = bench.submit(), bench.submit()
+    first, second = bench.submit_batch([SMALL] * 2).items
     worker.Worker(bench.store, bench.settings, lambda: bool(ended)).work()
-    assert [job.id for job in ended] == [first.id]
+    assert [job.id for job in ended] == [first.job]
     assert bench.store.count(LEASES) == 0
-    assert bench.claim().job.id == second.id
+    assert bench.claim().job.id == second.job
     assert bench.jobs.metrics().retries == 0
 
 

@@ -90,14 +90,16 @@ def _swap(
     as_far = np.empty(count, np.bool_)
     swapped = np.empty(units[-1] + 1, np.int8)
     labels = np.empty((2, size), np.int8)
+    shuffled = np.empty(size, np.uint32)
+    is_tied = min(ranks_a.max(), ranks_b.max()) + 1 < size
     for r in range(count):
         state = start(key, first + r)
-        shuffled = np.empty(size, np.uint32)
         for i in range(size):
             place, _, state = two_below(state, np.uint64(i + 1))
             shuffled[i] = shuffled[place]
             shuffled[place] = i
-        order_a, order_b = _sort_by(ranks_a, shuffled), _sort_by(ranks_b, shuffled)
+        if is_tied or not r:
+            order_a, order_b = _sort_by(ranks_a, shuffled), _sort_by(ranks_b, shuffled)
         for unit in range(len(swapped)):
             bits, state = advance(state)
             swapped[unit] = bits >> np.uint64(63)
