@@ -34,7 +34,7 @@ def tasks(study: Study) -> Iterator[tuple[Owner, Task]]:
         for measure in with_hook(MEASURES, "tasks"):
             for task in measure.tasks(data, spec, seed):
                 yield (measure, data), task
-    comparisons = with_hook(COMPARISONS, "tasks")
+    comparisons = [c for c in with_hook(COMPARISONS, "tasks") if spec.compare and c.is_asked(spec)]
     for pair in pairs(study):
         for comparison in comparisons:
             for task in comparison.tasks(pair, spec, seed):

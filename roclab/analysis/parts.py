@@ -235,6 +235,10 @@ class Comparison(Part, Generic[PairFigures]):
     def pairs_of(self, result: Any) -> Sequence[PairFigures]:
         return cast(Sequence[PairFigures], result.comparisons)
 
+    def is_asked(self, spec: Any) -> bool:
+        """Whether it may have `tasks` for any pair, in a spec that has `compare`."""
+        return True
+
     def cost(self, spec: Any) -> Iterable[Charge]:
         """What each pair will take. A charge's text is counted in names of curves."""
         return ()

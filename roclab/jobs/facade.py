@@ -4,6 +4,7 @@
 """
 
 import logging
+import math
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from roclab.jobs.errors import (
     StoreUnavailableError,
 )
 from roclab.jobs.idempotency import Idempotency
+from roclab.jobs.leases import WAKEFUL_SECONDS
 from roclab.jobs.lifecycle import members_of
 from roclab.jobs.records import CONTENT, RESULT, BatchRecord, Item, JobRecord, Submission
 from roclab.jobs.stores.base import Change, Store, retry
@@ -39,6 +41,7 @@ log = logging.getLogger(__name__)
 StudyMaker = Callable[[], Study]  # not called for a retry, or when the queue is full
 
 DOWNLOAD_RETRY_SECONDS = 300
+SMALL_STUDY_BYTES = 2**18
 PROBE_SECONDS = 1  # anyone may ask whether the service is ready, and a write costs a sync
 
 
@@ -69,11 +72,8 @@ class Jobs:
             return self.get(owner, earlier)
         study = make_study()
         job.pieces = piece_count(study)
-        if earlier := admission.accept(
-            self._store, [(job, {CONTENT: pack_study(study)})], idempotency
-        ):
+        if earlier := self._accept(job, pack_study(study), idempotency):
             return self.get(owner, earlier)
-        self._wake_workers(job.pieces)  # first, so that they need not wait for the quick figures
         quick = None
         try:  # the job is accepted, so no failure may keep its id from the caller
             if quick := quick_figures(study):
@@ -186,6 +186,17 @@ class Jobs:
             probe.announcements.append("probe")
             self._store.commit(probe)
             self._next_probe = time.monotonic() + PROBE_SECONDS
+
+    def _accept(self, job: JobRecord, study: bytes, idempotency: Idempotency | None) -> str | None:
+        """A wake-up call takes about as long as a small commit, so it goes ahead of one."""
+        heeded_until = -math.inf
+        if len(study) < SMALL_STUDY_BYTES:
+            heeded_until = time.monotonic() + WAKEFUL_SECONDS
+            self._wake_workers(job.pieces)
+        earlier = admission.accept(self._store, [(job, {CONTENT: study})], idempotency)
+        if time.monotonic() > heeded_until:
+            self._wake_workers(job.pieces)
+        return earlier
 
     def _wake_workers(self, pieces: int) -> None:
         count = min(pieces, 2)

@@ -6,6 +6,7 @@ renewed is taken back and its token stops counting, so a worker that returns lat
 
 import random
 import secrets
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ from roclab.jobs.stores.base import Change, Store, Transaction, atomic
 from roclab.schemas.problems import Problem
 from roclab.settings import Settings
 
+WAKEFUL_SECONDS = 0.01  # by how much a wake-up call may come ahead of its job
 CANDIDATES_PER_CONFLICT = 8  # workers that collide over a job spread out over the next few
 
 
@@ -47,6 +49,15 @@ class Claim:
 
 # A piece's job as it now stands, unless the piece was not wanted, and the worker's next claim.
 HandedIn: TypeAlias = tuple[JobRecord | None, Claim | None]
+
+
+def claim_on_waking(store: Store) -> Claim | None:
+    """Keep looking for a moment, since a wake-up call may have overtaken its job's commit."""
+    pause = WAKEFUL_SECONDS / 40
+    while not (claim := claim_next(store)) and pause < WAKEFUL_SECONDS:
+        time.sleep(pause)
+        pause *= 1.5  # together they last at least WAKEFUL_SECONDS
+    return claim
 
 
 def claim_next(store: Store) -> Claim | None:

@@ -54,8 +54,10 @@ class Worker:
         studies = RecentStudies(self._store)
         with suppress(StoreUnavailableError):  # the sweeper calls again once the store is back
             try:
-                while not self._is_stopping() and self.run_next_piece(studies, goes_on=True):
-                    pass
+                self.claim = leases.claim_on_waking(self._store)
+                is_busy = bool(self.claim)
+                while is_busy and not self._is_stopping():
+                    is_busy = self.run_next_piece(studies, goes_on=True)
             finally:
                 claim, self.claim = self.claim, None
                 if claim:

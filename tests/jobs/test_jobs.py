@@ -1,6 +1,7 @@
 """A job as its owner sees it."""
 
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
@@ -9,14 +10,14 @@ import pytest
 
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
-from roclab.jobs import Idempotency, NotFoundError, QueueFullError, Status, waiting
-from roclab.jobs.records import RECORD_BYTES, STORED_BYTES, owner_totals
+from roclab.jobs import Idempotency, Jobs, NotFoundError, QueueFullError, Status, leases, waiting
+from roclab.jobs.records import QUEUED, RECORD_BYTES, STORED_BYTES, owner_totals
 from tests.support.bench import BAD, LARGE, SMALL, Bench, as_json
 
 
 def test_a_job_starts_with_the_quick_figures_and_ends_with_the_bootstrap(bench):
     job = bench.submit()
-    assert (job.status, job.progress, bench.wakes) == (Status.QUEUED, 0, [1])
+    assert (job.status, job.progress, set(bench.wakes)) == (Status.QUEUED, 0, {1})
     assert abs(job.expires_at - job.created_at - timedelta(days=7)) < timedelta(seconds=1)
     assert as_json(bench.latest(job)) == as_json(job)
     bench.worker.work()
@@ -44,6 +45,27 @@ def test_a_job_whose_quick_figures_fail_is_still_answered_and_run(bench):
     assert (job.status, job.result) == (Status.QUEUED, None)
     bench.worker.work()
     assert bench.latest(job).status == Status.SUCCEEDED
+
+
+def test_a_wake_up_call_that_overtakes_its_job_is_heeded_or_else_repeated(bench, monkeypatch):
+    submitted = []
+    monkeypatch.setattr(time, "sleep", lambda _: submitted or submitted.append(bench.submit()))
+    bench.worker.work()
+    monkeypatch.undo()
+    assert bench.latest(submitted[0]).status == Status.SUCCEEDED
+
+    stored_at_each_call, commit = [], bench.store.commit
+
+    def slow_commit(change):
+        time.sleep(2 * leases.WAKEFUL_SECONDS)
+        return commit(change)
+
+    monkeypatch.setattr(bench.store, "commit", slow_commit)
+    jobs = Jobs(
+        bench.store, bench.settings, lambda _: stored_at_each_call.append(bench.store.count(QUEUED))
+    )
+    jobs.submit("lab", SMALL)
+    assert stored_at_each_call == [0, 1]
 
 
 def test_progress_follows_the_pieces_and_the_result_is_that_of_one_run(bench):

@@ -31,8 +31,11 @@ METHODS = {
 
 
 class BootstrapComparison(Comparison[PairResult]):
+    def is_asked(self, spec: Options) -> bool:
+        return bool(spec.compare and spec.compare.method == "bootstrap")
+
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        if spec.compare and spec.compare.method == "bootstrap" and not pair.nesting:
+        if not pair.nesting:
             assert spec.resampling
             start = partial(_differences, pair, spec, seed)
             yield Task(spec.resampling.replicates, STEP_COST + pair.size, start, 2)
@@ -91,8 +94,9 @@ def _differences(pair: Pair, spec: Options, seed: int) -> Runner:
         return np.concatenate(found, axis=1)
 
     def run(replicates: range) -> Arrays:
-        a, b = bounds(0, replicates), bounds(1, replicates)
-        return sign * (a.mean(axis=0) - b.mean(axis=0)), a.var(axis=0) + b.var(axis=0)
+        (a_worst, a_best), (b_worst, b_best) = bounds(0, replicates), bounds(1, replicates)
+        lead = (a_worst + a_best) / 2 - (b_worst + b_best) / 2
+        return sign * lead, ((a_best - a_worst) ** 2 + (b_best - b_worst) ** 2) / 4
 
     return run
 

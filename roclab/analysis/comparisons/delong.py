@@ -30,8 +30,11 @@ METHODS = {
 
 
 class DeLongComparison(Comparison[PairResult]):
+    def is_asked(self, spec: Options) -> bool:
+        return bool(spec.compare and spec.compare.method == "delong")
+
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        if spec.compare and spec.compare.method == "delong" and not pair.nesting:
+        if not pair.nesting:
             yield single_step(20 * STEP_COST + 2 * pair.size, _variance, pair, spec)
 
     def finish(

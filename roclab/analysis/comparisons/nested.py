@@ -25,6 +25,9 @@ METHODS = {
 
 
 class NestedComparison(Comparison[PairResult]):
+    def is_asked(self, spec: Spec) -> bool:
+        return any(sample.models for _, sample in spec.sources())
+
     def tasks(self, pair: Pair, spec: Spec, seed: int) -> Iterator[Task]:
         if nesting := pair.nesting:
             terms = len(nesting.b.terms) if nesting.b.terms is not None else 0

@@ -58,9 +58,11 @@ def margin_of(compare: Compare | None) -> float | None:
 class NonInferiorityComparison(Comparison[Figures]):
     keys = (CompareOptions, Figures)
 
+    def is_asked(self, spec: Options) -> bool:
+        return bool(margin_of(spec.compare))
+
     def tasks(self, pair: Pair, spec: Options, seed: int) -> Iterator[Task]:
-        if margin_of(spec.compare):
-            yield single_step(STEP_COST + pair.size, _unseen_variance, pair, spec)
+        yield single_step(STEP_COST + pair.size, _unseen_variance, pair, spec)
 
     def finish(
         self, found: Figures, pair: Pair, spec: Options, outputs: Sequence[Arrays]

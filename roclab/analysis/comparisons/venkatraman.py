@@ -35,8 +35,11 @@ class VenkatramanComparison(Comparison[PairResult]):
                 )
                 raise refusal("/compare/method", message)
 
+    def is_asked(self, spec: Spec) -> bool:
+        return _is_asked(spec)
+
     def tasks(self, pair: Pair, spec: Spec, seed: int) -> Iterator[Task]:
-        if _is_asked(spec) and not pair.nesting:
+        if not pair.nesting:
             assert spec.resampling
             cost = (STEP_COST + 12 * pair.size) * (2 if pair.cross_fitted else 1)
             yield single_step(cost, _distance, pair)
