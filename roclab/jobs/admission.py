@@ -95,9 +95,7 @@ def accept(
 
 def add_quick_figures(store: Store, job: JobRecord, result: bytes) -> None:
     """Store the result that an accepted job shows until it has succeeded."""
-    require_room = partial(room.require_for_new_work, store, job.owner)
-    require_room(len(result))
-    with Staging(store, require_room) as staging:
+    with Staging(store, partial(room.require_for_new_work, store, job.owner)) as staging:
         _attach_quick_figures(store, job.id, staging.stage(result))
 
 
