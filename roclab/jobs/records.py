@@ -161,6 +161,7 @@ class Lease:
     piece: int
     token: str
     renewals: int = 0
+    is_shared: bool = False  # whether the worker holds other jobs under the same token
 
 
 @dataclass(kw_only=True)

@@ -1,10 +1,11 @@
-"""What one worker process does: it takes the next piece, runs it and hands it in."""
+"""What one worker process does: it takes the next pieces, runs them and hands them in."""
 
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from roclab.errors import InputError
 from roclab.jobs import attachments, failures, leases, room
 from roclab.jobs.attachments import Staged, Staging
 from roclab.jobs.errors import MissingDataError, StoreFullError, StoreUnavailableError
-from roclab.jobs.leases import Claim, HandedIn
+from roclab.jobs.leases import Hand, HandedIn
 from roclab.jobs.lifecycle import close_batches
 from roclab.jobs.records import JobRecord, output_name
 from roclab.jobs.stores.base import RETRY_SECONDS, Store, retry
@@ -29,10 +30,30 @@ log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
 
 FULL_STORE_SECONDS = 30  # how long a job waits on a store that is too full for any write
+HAND_SECONDS, LARGEST_HAND = 0.05, 16  # small studies share a commit, up to so much work
 
 
 class NoRoomForOutputError(Exception):
     """The store still takes writes, but has no room for this job's output."""
+
+
+@dataclass
+class _DonePiece:
+    study: Study
+    piece: int
+    output: bytes
+    result: bytes = b""
+
+    def value(self, store: Store, job: JobRecord) -> bytes:
+        """What to store: the output or, if the job has no other piece left, the whole result."""
+        if job.done < job.pieces:
+            return self.output
+        if not self.result:
+            others = [output_name(other) for other in range(job.pieces) if other != self.piece]
+            outputs = list(attachments.read(store, job, others))
+            outputs.insert(self.piece, self.output)
+            self.result = to_json(finish(self.study, outputs))
+        return self.result
 
 
 class Worker:
@@ -42,11 +63,11 @@ class Worker:
     """
 
     def __init__(self, store: Store, settings: Settings, is_stopping: Callable[[], bool]) -> None:
-        self.claim: Claim | None = None
+        self.hand: Hand = ()
         self._store = store
         self._settings = settings
         self._is_stopping = is_stopping
-        self._unwanted: Claim | None = None
+        self._unwanted: Hand = ()
         self._cpu_at_start = time.process_time()
 
     def work(self) -> None:
@@ -54,36 +75,40 @@ class Worker:
         studies = RecentStudies(self._store)
         with suppress(StoreUnavailableError):  # the sweeper calls again once the store is back
             try:
-                self.claim = leases.claim_on_waking(self._store)
-                is_busy = bool(self.claim)
+                self.hand = leases.claim_on_waking(self._store)
+                is_busy = bool(self.hand)
                 while is_busy and not self._is_stopping():
                     is_busy = self.run_next_piece(studies, goes_on=True)
             finally:
-                claim, self.claim = self.claim, None
-                if claim:
-                    leases.hand_back(self._store, claim)
+                hand, self.hand = self.hand, ()
+                if hand:
+                    leases.hand_back(self._store, hand)
 
     def run_next_piece(self, studies: RecentStudies, *, goes_on: bool = False) -> bool:
-        """A worker that `goes_on` may be left holding its next claim."""
+        """A worker that `goes_on` may be left holding its next hand."""
         self._cpu_at_start = time.process_time()
-        claim = self.claim = self.claim or leases.claim_next(self._store)
-        if claim is None:
+        hand = self.hand = self.hand or leases.claim_next(self._store)
+        if not hand:
             return False
-        logs.request_id.set(claim.job.request_id)
-        following = None
+        logs.request_id.set(hand[0].job.request_id)
+        following: Hand = ()
         try:
-            job, following = self._run(claim, studies, goes_on)
-            if job is None or job.status.ended:
-                studies.forget(claim.job)
-            if job and job.status.ended:
+            jobs, following = self._run(hand, studies, goes_on)
+            going_on = {job.id for job in jobs if not job.status.ended}
+            for claim in hand:
+                if claim.job.id not in going_on:
+                    studies.forget(claim.job)
+            ended = [job for job in jobs if job.status.ended]
+            for job in ended:
+                logs.request_id.set(job.request_id)
                 log_ending(job)
-                if job.batch and not (following and following.job.batch == job.batch):
-                    close_batches(self._store)
+            if {job.batch for job in ended} - {None, *(claim.job.batch for claim in following)}:
+                close_batches(self._store)
         except (SystemExit, KeyboardInterrupt):
-            leases.hand_back(self._store, claim)
+            leases.hand_back(self._store, hand)
             raise
         finally:
-            self.claim = following
+            self.hand = following
             logs.request_id.set(None)
         return True
 
@@ -92,24 +117,27 @@ class Worker:
 
         That is when a piece is still running one call after its job ended or a stop was asked for.
         """
-        claim = self.claim
-        if claim is None:
+        hand = self.hand
+        if not hand:
             return True
-        if claim is self._unwanted:
+        if hand is self._unwanted:
             with suppress(StoreUnavailableError):
-                leases.hand_back(self._store, claim)
+                leases.hand_back(self._store, hand)
             return False
-        renew = partial(leases.renew, self._store, claim, self._seconds(), self._settings)
+        renew = partial(
+            leases.renew, self._store, hand, self._seconds() / len(hand), self._settings
+        )
         if self._is_stopping() or not renew():
-            self._unwanted = claim
+            self._unwanted = hand
         return True
 
     def _seconds(self) -> float:
         return time.process_time() - self._cpu_at_start
 
-    def _run(self, claim: Claim, studies: RecentStudies, goes_on: bool) -> HandedIn:
+    def _run(self, hand: Hand, recent: RecentStudies, goes_on: bool) -> HandedIn:
         try:
-            return self._compute(claim, self._retry(partial(studies.get, claim.job)), goes_on)
+            studies = [self._retry(partial(recent.get, claim.job)) for claim in hand]
+            return self._compute(hand, studies, goes_on)
         except (StoreFullError, NoRoomForOutputError):
             problem = failures.STORE_FULL
         except StoreUnavailableError:
@@ -121,45 +149,59 @@ class Worker:
         except MemoryError:
             problem = failures.OUT_OF_MEMORY
         except Exception:
-            log.exception("a piece raised an error", extra={"job": claim.job.id})
+            if len(hand) == 1:
+                log.exception("a piece raised an error", extra={"job": hand[0].job.id})
             problem = failures.INTERNAL
-        return self._retry(partial(leases.fail, self._store, claim, problem)), None
+        if len(hand) == 1:
+            return self._retry(partial(leases.fail, self._store, hand[0], problem))
+        self._retry(partial(leases.hand_back, self._store, hand))  # to learn whose fault it is
+        return HandedIn()
 
-    def _compute(self, claim: Claim, study: Study, goes_on: bool) -> HandedIn:
-        store, piece, pieces = self._store, claim.lease.piece, piece_count(study)
-        if (claim.job.release, claim.job.pieces) != (__version__, pieces):
-            self._retry(partial(leases.start_over, store, claim, __version__, pieces))
-            return None, None
-        goes_on &= bool(claim.job.batch) or pieces > 1  # or else looking would seldom pay
-        output, result = run_piece(study, piece), b""
-        require_room = partial(self._require_room, claim.job.owner)
+    def _compute(self, hand: Hand, studies: Sequence[Study], goes_on: bool) -> HandedIn:
+        store = self._store
+        for claim, pieces in zip(hand, map(piece_count, studies), strict=True):
+            if (claim.job.release, claim.job.pieces) != (__version__, pieces):
+                self._retry(partial(leases.start_over, store, claim, __version__, pieces))
+                self._retry(partial(leases.hand_back, store, hand))
+                return HandedIn()
+        done = {
+            claim.job.id: _DonePiece(study, claim.lease.piece, run_piece(study, claim.lease.piece))
+            for claim, study in zip(hand, studies, strict=True)
+        }
+        require_room = partial(self._require_room, hand[0].job.owner)
 
         def hand_in() -> HandedIn:
-            staged: dict[bool, Staged] = {}  # kept, as the commit may have to be tried again
+            staged: dict[tuple[str, bool], Staged] = {}  # kept for another try of the commit
 
-            def stage(job: JobRecord) -> Staged:
-                nonlocal result
-                is_last = job.done == job.pieces
-                if is_last and not result:
-                    others = [output_name(other) for other in range(pieces) if other != piece]
-                    outputs = list(attachments.read(store, job, others))
-                    result = to_json(finish(study, [*outputs[:piece], output, *outputs[piece:]]))
-                if is_last not in staged:
-                    require_room(len(value := result if is_last else output))
-                    staged[is_last] = staging.stage(value)
-                return staged[is_last]
+            def stage(jobs: Sequence[JobRecord]) -> list[Staged]:
+                wanted = {(job.id, job.done == job.pieces): job for job in jobs}
+                new = {k: done[j.id].value(store, j) for k, j in wanted.items() if k not in staged}
+                if new:
+                    require_room(sum(map(len, new.values())))
+                    staged.update((key, staging.stage(value)) for key, value in new.items())
+                return [staged[key] for key in wanted]
 
             with Staging(store, require_room) as staging:
                 return leases.complete(
                     store,
-                    claim,
+                    hand,
                     stage,
-                    self._seconds,
+                    lambda: self._seconds() / len(hand),
                     self._settings,
-                    goes_on=goes_on and not self._is_stopping(),
+                    takes=lambda: self._next_hand_size(hand) if goes_on else 0,
                 )
 
         return self._retry(hand_in)
+
+    def _next_hand_size(self, hand: Hand) -> int:
+        """It doubles at most, so that a short batch is still spread over the workers."""
+        job = hand[0].job
+        if self._is_stopping() or not (job.batch or job.pieces > 1):  # looking would seldom pay
+            return 0
+        if not leases.may_share_a_hand(job):
+            return 1
+        growth = HAND_SECONDS / max(self._seconds(), HAND_SECONDS / 2)
+        return min(math.ceil(growth * len(hand)), LARGEST_HAND)
 
     def _require_room(self, owner: str, size: int) -> None:
         """Look twice, but do not wait for room: that could keep this process for days."""

@@ -2,6 +2,7 @@
 
 import time
 
+import orjson
 import pytest
 
 from roclab.analysis import work
@@ -10,10 +11,15 @@ from roclab.jobs.records import LEASES, WORKERS
 from roclab.jobs.stores.base import Change
 from roclab_worker.sweeper import SWEEPS_PER_LEASE, Sweeper
 from tests.support.bench import LARGE, SMALL, Bench, as_json, maker
-from tests.support.studies import slow_spec
+from tests.support.studies import slow_spec, synthetic_spec
 
 HUGE = maker(slow_spec(50_000, replicates=100_000))
 AT_ONCE = 1e-9
+
+
+def hand_in_and_take(bench, hand, count):
+    done = bench.store, hand, lambda jobs: [b"{}"] * len(jobs), float, bench.settings
+    return leases.complete(*done, takes=lambda: count).next_hand
 
 
 def test_workers_get_different_pieces_of_one_job(bench):
@@ -41,8 +47,7 @@ def test_a_stream_of_small_jobs_does_not_starve_a_large_one(bench):
 
 def test_handing_in_claims_the_next_piece_only_while_no_other_key_waits(bench):
     def hand_in(claim):
-        done = bench.store, claim, lambda _: b"{}", float, bench.settings
-        return leases.complete(*done, goes_on=True)[1]
+        return next(iter(hand_in_and_take(bench, [claim], 1)), None)
 
     jobs = [bench.submit() for _ in range(3)]
     following = hand_in(bench.claim())
@@ -57,8 +62,7 @@ def test_a_key_that_holds_too_many_processes_loses_one_as_it_hands_in(bench):
     bench.submit_batch([SMALL] * 5)
     claims = [bench.claim(), bench.claim()]
     bench.store.commit(Change(scores={(WORKERS, "the only one"): time.time() + 60}))
-    done = lambda _: b"{}", float, bench.settings
-    kept = [leases.complete(bench.store, claim, *done, goes_on=True)[1] for claim in claims]
+    kept = [hand_in_and_take(bench, [claim], 1) for claim in claims]
     assert list(map(bool, kept)) == [False, True]
 
 
@@ -73,6 +77,76 @@ def test_a_worker_that_stops_gives_back_the_piece_that_it_has_just_claimed(bench
     assert bench.jobs.metrics().retries == 0
 
 
+def test_a_hand_is_small_studies_of_batches_and_ends_where_other_work_has_its_turn(bench):
+    items = bench.submit_batch([SMALL] * 4 + [LARGE, SMALL]).items
+    hand = hand_in_and_take(bench, [bench.claim()], 5)
+    assert [claim.job.id for claim in hand] == [item.job for item in items[1:4]]
+    assert [claim.job.id for claim in hand_in_and_take(bench, hand, 5)] == [items[4].job]
+    assert [bench.jobs.get("lab", item.job).status for item in items[:4]] == ["succeeded"] * 4
+
+
+def test_a_hand_counts_as_one_process(bench):
+    bench.submit_batch([SMALL] * 9)
+    bench.store.commit(Change(scores={(WORKERS, name): time.time() + 60 for name in "ab"}))
+    assert len(hand_in_and_take(bench, [bench.claim()], 4)) == 4
+    assert [bool(bench.claim()), bool(bench.claim())] == [True, False]
+
+
+def test_the_studies_of_a_lost_hand_use_no_attempt_and_then_run_alone(store):
+    bench = Bench(store, max_attempts=1)
+    batch = bench.submit_batch([SMALL] * 5)
+    hand_in_and_take(bench, [bench.claim()], 4)
+    bench.reclaim_all()
+    assert len(hand_in_and_take(bench, [bench.claim()], 4)) == 1
+    assert bench.reclaim_all().error.code == "worker_lost"
+    bench.worker.work()
+    assert bench.jobs.get_batch("lab", batch.id).counts.succeeded == 4
+
+
+@pytest.mark.parametrize("step", ["run_piece", "finish"])
+def test_a_study_that_raises_an_error_fails_alone_in_any_hand(bench, monkeypatch, step):
+    def faulty(study, *rest):
+        if study.seed == 11:
+            raise ZeroDivisionError
+        return getattr(work, step)(study, *rest)
+
+    monkeypatch.setattr(worker, step, faulty)
+    specs = [synthetic_spec(40) | {"bootstrap": {"replicates": 9, "seed": k}} for k in range(30)]
+    batch = bench.submit_batch(map(maker, specs))
+    bench.worker.work()
+    found = list(bench.jobs.batch_results("lab", batch.id))
+    assert [item.status for item, _ in found] == ["succeeded"] * 11 + ["failed"] + [
+        "succeeded"
+    ] * 18
+    seeds = [orjson.loads(result)["provenance"]["seed"] for _, result in found if result]
+    assert seeds == [k for k in range(30) if k != 11]
+    assert bench.jobs.get_batch("lab", batch.id).status is Status.SUCCEEDED
+
+
+def test_a_study_that_is_canceled_in_a_hand_stays_canceled_and_the_rest_succeed(bench):
+    batch = bench.submit_batch([SMALL] * 4)
+    hand = hand_in_and_take(bench, [bench.claim()], 3)
+    bench.jobs.cancel("lab", batch.items[2].job)
+    assert leases.renew(bench.store, hand, 0, bench.settings)
+    hand_in_and_take(bench, hand, 0)
+    statuses = [item.status for item in bench.jobs.get_batch("lab", batch.id).items]
+    assert statuses == ["succeeded", "succeeded", "canceled", "succeeded"]
+
+
+def test_hands_grow_only_while_their_studies_are_quick(bench, monkeypatch):
+    def sizes():
+        seen = []
+        monkeypatch.setattr(worker, "log_ending", lambda _: seen.append(len(bench.worker.hand)))
+        bench.submit_batch([SMALL] * 7)
+        bench.worker.work()
+        return seen
+
+    monkeypatch.setattr(worker, "HAND_SECONDS", 1000)
+    assert sizes() == [1, 2, 2, 4, 4, 4, 4]
+    monkeypatch.setattr(worker, "HAND_SECONDS", AT_ONCE)
+    assert sizes() == [1] * 7
+
+
 def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
     bench = Bench(store)
     job = bench.submit(LARGE)
@@ -80,9 +154,9 @@ def test_a_lapsed_piece_runs_again_and_its_first_worker_is_fenced_off(store):
     assert bench.reclaim_all()
     successor = bench.claim()
     assert successor.lease.piece == stalled.lease.piece
-    assert not leases.renew(store, stalled, 0, bench.settings)
-    assert not any(leases.complete(store, stalled, lambda _: b"stale", float, bench.settings))
-    leases.hand_back(store, successor)
+    assert not leases.renew(store, [stalled], 0, bench.settings)
+    assert not any(leases.complete(store, [stalled], lambda _: b"stale", float, bench.settings))
+    leases.hand_back(store, [successor])
     undisturbed = bench.submit(LARGE)
     bench.worker.work()
     results = [as_json(bench.latest(each))["result"] for each in (job, undisturbed)]
@@ -94,7 +168,7 @@ def test_a_renewed_lease_is_not_taken_back(bench):
     bench.submit()
     claim = bench.claim()
     [seen] = bench.store.scan(LEASES, limit=5)
-    assert leases.renew(bench.store, claim, 0, bench.settings)
+    assert leases.renew(bench.store, [claim], 0, bench.settings)
     assert leases.reclaim(bench.store, *seen, bench.settings) is None
 
 
@@ -150,7 +224,7 @@ def test_a_job_past_its_time_limit_fails_between_pieces(store):
 def test_a_piece_that_runs_on_past_the_time_limit_costs_its_process(store):
     bench = Bench(store, max_job_seconds=AT_ONCE)
     job = bench.submit()
-    bench.worker.claim = bench.claim()
+    bench.worker.hand = [bench.claim()]
     assert [bench.worker.keep_lease(), bench.worker.keep_lease()] == [True, False]
     assert bench.latest(job).error.code == "time_limit_exceeded"
 

@@ -46,7 +46,7 @@ class Bench:
         return self.jobs.get("lab", job.id)
 
     def claim(self):
-        return leases.claim_next(self.store)
+        return next(iter(leases.claim_next(self.store)), None)
 
     def reclaim_all(self):
         """Takes every lease back, as if its worker had died, and returns the last one's job."""

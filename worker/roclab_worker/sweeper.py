@@ -96,7 +96,7 @@ class Sweeper:
         close_batches(self._store)
 
     def _repeat_wake_up(self) -> None:
-        if self.worker.claim is None and owner_totals(self._store, READY_JOBS):
+        if not self.worker.hand and owner_totals(self._store, READY_JOBS):
             self._wake(1)
 
     def _keep_lease(self) -> None:
