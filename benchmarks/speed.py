@@ -247,12 +247,14 @@ def library_rows(folder: Path) -> Iterator[list[str]]:
     wide = study(200, 20_000)
     positive, matrix = wide["y"] == 1, np.array([*wide.values()][1:])
     classes = matrix[:, positive], matrix[:, ~positive]
-    yield row(
-        "Screen, 20,000 markers of 200 rows",
-        "SciPy's `mannwhitneyu`",
-        partial(median_seconds, partial(mannwhitneyu, *classes, axis=1)),
-        partial(roclab.analyze, wide, spec(0, screen={"direction": "higher"})),
-    )
+    screen = partial(roclab.analyze, wide, spec(0, screen={"direction": "higher"}))
+    for work, ours in (
+        ("Screen, 20,000 markers of 200 rows", lambda: screen().screen.columns),
+        ("The same, on one thread", lambda: screen(threads=1).screen.columns),
+        ("The same, read as an object for each marker", lambda: list(screen().screen)),
+    ):
+        theirs = partial(median_seconds, partial(mannwhitneyu, *classes, axis=1))
+        yield row(work, "SciPy's `mannwhitneyu`", theirs, ours)
     followed = follow_up(20_000)
     timed = spec(horizons=HORIZONS, outcome={"column": "y", "positive": 1, "time": "time"})
     yield row(

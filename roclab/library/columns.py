@@ -7,7 +7,7 @@ Only a column of mixed types becomes a list.
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
@@ -42,7 +42,7 @@ def inline_data(table: Any, pointer: str) -> Any:
     if hasattr(table, "__arrow_c_stream__"):
         with suppress(pa.ArrowInvalid):  # the stream of a single column
             frame = pa.RecordBatchReader.from_stream(table).read_all()
-            return _columns(zip(frame.column_names, frame.columns, strict=True), pointer)
+            return _columns(list(zip(frame.column_names, frame.columns, strict=True)), pointer)
     if isinstance(table, list | tuple):
         return _rows(table)
     message = (
@@ -85,8 +85,8 @@ def _is_pandas(value: object, kind: str) -> bool:
 
 def _require_one_index(columns: Mapping[Any, Any], pointer: str) -> None:
     """Pairing Series by position would be as much a guess as pairing them by their index."""
-    others = ((str(name), one) for name, one in columns.items() if type(one) is not np.ndarray)
-    series = [(name, one) for name, one in others if _is_pandas(one, "Series")]
+    others = [(name, one) for name, one in columns.items() if type(one) is not np.ndarray]
+    series = [(str(name), one) for name, one in others if _is_pandas(one, "Series")]
     for name, one in series[1:]:
         first_name, first = series[0]
         if len(one) == len(first) and not one.index.equals(first.index):
@@ -98,11 +98,13 @@ def _require_one_index(columns: Mapping[Any, Any], pointer: str) -> None:
             raise InputError("mismatched_index", Fault(message, pointer, name))
 
 
-def _columns(columns: Iterable[tuple[Any, Any]], pointer: str) -> dict[str, Cells]:
-    named = [(str(name), column) for name, column in columns]
-    data = {name: own if is_doubles(own) else _cells(own, name, pointer) for name, own in named}
-    if len(data) < len(named):
-        [(name, uses)] = Counter(name for name, _ in named).most_common(1)
+def _columns(columns: Collection[tuple[Any, Any]], pointer: str) -> dict[str, Cells]:
+    data = {
+        str(name): own if is_doubles(own) else _cells(own, str(name), pointer)
+        for name, own in columns
+    }
+    if len(data) < len(columns):
+        [(name, uses)] = Counter(str(name) for name, _ in columns).most_common(1)
         message = f"The name {quoted(name)} occurs {uses} times. Rename or drop one."
         raise InputError("duplicate_column", Fault(message, pointer, name))
     return data

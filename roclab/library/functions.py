@@ -17,6 +17,7 @@ from roclab.library.progress import Progress, showing
 from roclab.library.request import Request, SpecLike, noting_rows
 from roclab.library.result import CurveResult, Result
 from roclab.library.running import own_limits, run, serial_blas
+from roclab.threads import allowing
 
 
 def analyze(
@@ -51,11 +52,11 @@ def analyze(
         >>> analyze(table, spec).curves[0].auc.estimate
         0.75
     """
-    with noting_rows(), serial_blas(), showing(progress) as on_progress:
+    with noting_rows(), serial_blas(), allowing(threads), showing(progress) as on_progress:
         with collection_paused():
             request = Request.of(table, spec, outcomes)
             study = study_from(request.body, uploads=request.uploads, limits=own_limits())
-        return Result(run(study, threads, on_progress))
+        return Result(run(study, on_progress))
 
 
 def roc(

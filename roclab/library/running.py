@@ -15,6 +15,7 @@ from roclab.analysis import results, work
 from roclab.analysis.study import Study
 from roclab.library.progress import OnProgress
 from roclab.limits import Limits
+from roclab.threads import allowed
 
 # These stay finite, because a few damaged bytes can declare a table of any size.
 _FILE_LIMITS = {"body_bytes": 2**31, "inflated_bytes": 2**34, "workbook_bytes": 2**31}
@@ -30,12 +31,10 @@ def own_limits() -> Limits:
     return Limits(**limits)
 
 
-def run(
-    study: Study, threads: int | None = 1, on_progress: OnProgress = lambda _: None
-) -> results.StudyResult:
-    """The result that a job would give, whatever the number of threads. None is one a core."""
+def run(study: Study, on_progress: OnProgress = lambda _: None) -> results.StudyResult:
+    """The result that a job would give, whatever the number of threads."""
     pieces, outputs = work.piece_count(study), []
-    threads = min(threads or _cores(), pieces) if work.suits_threads(study) else 1
+    threads = min(allowed(), pieces) if work.suits_threads(study) else 1
     with closing(_outputs(study, pieces, threads)) as found:
         for output in found:
             outputs.append(output)
@@ -58,12 +57,6 @@ def _outputs(study: Study, pieces: int, threads: int) -> Generator[bytes, None, 
 
     with ThreadPoolExecutor(threads, "roclab") as pool:
         yield from pool.map(run_piece, range(pieces))  # closing this cancels what has not begun
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class _SerialBlas:

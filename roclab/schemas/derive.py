@@ -12,11 +12,11 @@ from datetime import datetime
 from difflib import get_close_matches
 from enum import Enum
 from functools import cache
+from operator import methodcaller
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, cast, get_args, get_origin
 from typing import get_type_hints as type_hints
 
-import numpy as np
 import orjson
 from annotated_types import Ge, Gt, Le, Lt, MaxLen, MinLen
 from marshmallow import Schema, ValidationError, fields, post_load
@@ -70,7 +70,7 @@ def to_json(document: object) -> bytes:
     """Serialise dataclasses and arrays directly; NaN and infinity become null."""
     return orjson.dumps(
         document,
-        default=np.ndarray.tolist,  # reached by arrays that are not contiguous
+        default=methodcaller("tolist"),  # for arrays that are not contiguous, and their like
         option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z,
     )
 

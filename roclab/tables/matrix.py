@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from roclab.arrays import BoolArray, FloatArray
+from roclab.arrays import BoolArray, FloatArray, IntArray
 from roclab.errors import InputError
 from roclab.tables.column import Cells, Column
 from roclab.tables.options import Reading
@@ -34,15 +34,12 @@ def plain_numbers(
     """
     rows = len(columns[0]) if columns else 0
     values, is_plain = np.empty((len(columns), rows)), np.ones(len(columns), bool)
-    by_type: dict[object, list[int]] = defaultdict(list)
-    for place, cells in enumerate(columns):
-        by_type[type(cells) if type(cells) in (np.ndarray, list) else cells.type.id].append(place)
     declared = [label for label in conventions.absences.missing if not isinstance(label, str)]
     step = CELLS_AT_ONCE // max(rows, 1) + 1
-    for alike in by_type.values():
+    for alike in _by_type(columns):
         for start in range(0, len(alike), step):
-            places = np.array(alike[start : start + step])
-            parts = [columns[place] for place in alike[start : start + step]]
+            places = alike[start : start + step]
+            parts = list(map(columns.__getitem__, places.tolist()))
             try:
                 cells = _joined(parts)
                 parsed = parse_cells(
@@ -58,6 +55,16 @@ def plain_numbers(
             is_plain[places[np.concatenate([odd, suspect]) // rows]] = False
             values[places] = parsed.values.reshape(-1, rows)
     return values, is_plain
+
+
+def _by_type(columns: Sequence[Cells]) -> list[IntArray]:
+    """The places of the columns that can be stacked."""
+    if set(map(type, columns)) in ({np.ndarray}, {list}):
+        return [np.arange(len(columns))]
+    places: dict[object, list[int]] = defaultdict(list)
+    for place, cells in enumerate(columns):
+        places[type(cells) if type(cells) in (np.ndarray, list) else cells.type.id].append(place)
+    return list(map(np.array, places.values()))
 
 
 def _joined(alike: Sequence[Cells]) -> Cells:

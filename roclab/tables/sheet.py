@@ -95,10 +95,10 @@ class Sheet:
 
     def positions(self, name: str) -> list[int]:
         """The columns of this name: as spelt, or else in another case, or else with a unit."""
-        if found := self._by_name.get(name) or self._by_loose_name(name):
+        if found := self._spelt(name) or self._by_loose_name(name):
             return found
         if numbered := _OCCURRENCE.fullmatch(name):
-            alike = self._by_name.get(numbered[1]) or self._by_loose_name(numbered[1])
+            alike = self._spelt(numbered[1]) or self._by_loose_name(numbered[1])
             return alike[int(numbered[2]) - 1 :][:1]
         return []
 
@@ -135,6 +135,15 @@ class Sheet:
         key = name_key(name)
         return self._by_key.get(key) or self._by_key_without_unit.get(key, [])
 
+    def _spelt(self, name: str) -> list[int] | None:
+        if len(self._last_of_name) < len(self.names):
+            return self._by_name.get(name)
+        return None if (position := self._last_of_name.get(name)) is None else [position]
+
+    @cached_property
+    def _last_of_name(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         return self._index(str)
@@ -149,6 +158,6 @@ class Sheet:
 
     def _index(self, key: Callable[[str], str]) -> dict[str, list[int]]:
         index: dict[str, list[int]] = {}
-        for position, name in enumerate(self.names):
-            index.setdefault(key(name), []).append(position)
+        for position, name in enumerate(map(key, self.names)):
+            index.setdefault(name, []).append(position)
         return index

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -210,16 +210,19 @@ class WideTable:
         sheet = self.sheet
         taken = {position for name in used for position in sheet.positions(name)}
         taken |= {sheet.position(name, f"{pointer}/except/{i}") for i, name in enumerate(excepted)}
-        positions = [position for position in range(len(sheet.names)) if position not in taken]
-        names = [sheet.names[position] for position in positions]
+        positions = np.delete(np.arange(len(sheet.names)), list(taken)).tolist()
+        names = list(map(sheet.names.__getitem__, positions))
         columns = list(map(sheet.unconverted or sheet.fetch, positions))
         if self._kept is not None:
             columns = [take(cells, self._kept) for cells in columns]
         values, is_plain = plain_numbers(columns, self._conventions)
         if len(set(sheet.names)) < len(sheet.names):
             names = [sheet.unambiguous_name(position) for position in positions]
-        is_plain[[k for k, p in enumerate(positions) if p in sheet.value_labels]] = False
-        is_number = is_plain & ~np.isnan(values).all(axis=1)
+        if sheet.value_labels:
+            is_plain &= ~np.isin(positions, list(sheet.value_labels))
+        is_empty: Any = np.isnan(values[:, :1]).all(axis=1)  # this settles most columns
+        is_empty[is_empty] = np.isnan(values[is_empty]).all(axis=1)
+        is_number = is_plain & ~is_empty
         if not is_plain.all() and self._finder.finds_any():  # signs, units or statuses
             is_plain[:] = False
         for place in np.flatnonzero(~is_plain).tolist():
@@ -229,9 +232,9 @@ class WideTable:
                 values[place], rows = np.nan, np.flatnonzero(results.present)
                 values[place, rows] = results.rank(rows)[0]
         return NumericColumns(
-            list(compress(names, is_number)),
+            list(compress(names, is_number.tolist())),
             values if is_number.all() else values[is_number],
-            list(compress(names, ~is_number)),
+            [names[place] for place in np.flatnonzero(~is_number)],
         )
 
     def every_label(self, column: str, *, pointer: str) -> tuple[Labels, IntArray]:

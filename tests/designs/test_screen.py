@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import false_discovery_control, mannwhitneyu
 
@@ -59,6 +60,41 @@ def test_each_marker_has_the_figures_of_its_own_curve_however_it_is_written(as_f
             curve["cases"]["positive"],
             curve["cases"]["negative"],
         )
+
+
+def test_the_columns_are_the_entries_whether_the_result_was_computed_or_loaded():
+    data = DATA | {"rare": [1.0, *[None] * 58, 0.0], "only ill": [*range(25), *[None] * 35]}
+    result = roclab.analyze(data, {"outcome": OUTCOME, "screen": SCREEN, "group": "site"})
+    loaded = roclab.Result.from_json(result.to_json())
+    frame = pd.DataFrame(result.screen.columns)
+    pd.testing.assert_frame_equal(frame, pd.DataFrame(loaded.screen.columns))
+    assert loaded.screen == result.screen
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    for row, entry in zip(rows, result.to_dict()["screen"], strict=True):
+        auc = entry.pop("auc") or dict.fromkeys(("estimate", "se", "ci", "method", "p_value"))
+        entry["auc"], (entry["lower"], entry["upper"]) = (
+            auc.pop("estimate"),
+            auc.pop("ci") or [None] * 2,
+        )
+        assert row == entry | auc
+    with pytest.raises(ValueError, match="read-only"):
+        result.screen.columns["auc"][0] = 1
+
+
+def test_threads_change_no_figure_and_the_digest_covers_every_value():
+    values = np.random.default_rng(1).normal(Y / 2, size=(9000, 60))
+
+    def screened(threads):
+        table = {"y": Y, **{f"g{k}": row for k, row in enumerate(values)}}
+        spec = {"outcome": OUTCOME, "screen": {"direction": "higher"}}
+        return roclab.analyze(table, spec, threads=threads)
+
+    alone = screened(1)
+    assert screened(3).to_json() == alone.to_json()
+    expected = mannwhitneyu(values[:, :25], values[:, 25:], axis=1).statistic / (25 * 35)
+    assert alone.screen.columns["auc"] == pytest.approx(expected)
+    values[-1, -1] = np.nextafter(values[-1, -1], 9)
+    assert screened(3).provenance.input_sha256 != alone.provenance.input_sha256
 
 
 def test_a_column_of_signs_is_not_overlooked():

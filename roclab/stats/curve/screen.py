@@ -10,6 +10,7 @@ from roclab.stats.curve.auc import auc_limits
 from roclab.stats.curve.mann_whitney import mann_whitney
 from roclab.stats.curve.moments import AucMoments, auc_moments
 from roclab.stats.curve.tally import merge_sorted
+from roclab.threads import in_threads
 
 CELLS_AT_ONCE = 2**17
 
@@ -39,12 +40,15 @@ def screen(
         negative: The negative ones. A case may be neither.
         confidence: The level of the intervals.
     """
-    step, parts = CELLS_AT_ONCE // scores.shape[1] + 1, []
-    for start in range(0, len(scores), step):
-        ill, well = (scores[start : start + step].compress(c, axis=1) for c in (positive, negative))
+
+    def moments_of(some: FloatArray) -> FloatArray:
+        ill, well = some.compress(positive, axis=1), some.compress(negative, axis=1)
         ill.sort()
         well.sort()
-        parts.append(_moments(ill, well))
+        return _moments(ill, well)
+
+    step = CELLS_AT_ONCE // scores.shape[1] + 1
+    parts = in_threads(moments_of, [scores[k : k + step] for k in range(0, len(scores), step)])
     positives, negatives, *rest = np.concatenate(parts).T
     moments = AucMoments(*rest)
     se = np.sqrt(moments.variance)

@@ -2,22 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
 from roclab.analysis.cohort.classes import FIRST
 from roclab.analysis.cohort.cohort import Selection
 from roclab.analysis.cohort.source import CohortSource
-from roclab.analysis.designs.screen.keys import (
-    Figures,
-    Options,
-    ScreenedAuc,
-    ScreenedMarker,
-    ScreenSummary,
-)
+from roclab.analysis.designs.screen.entries import COLUMN_TYPES, ScreenedMarkers, columns_of
+from roclab.analysis.designs.screen.keys import Figures, Options, ScreenSummary
 from roclab.analysis.designs.screen.presentation import ScreenPresentation
 from roclab.analysis.options import refusal
 from roclab.analysis.parts import Arrays
@@ -25,11 +17,14 @@ from roclab.analysis.rates import Charge, Rate
 from roclab.analysis.results import CaseSummary, Exclusion
 from roclab.analysis.spec import Spec
 from roclab.analysis.study import CurveData, Study
+from roclab.arrays import FloatArray
 from roclab.errors import Fault, InputError
-from roclab.garbage import collection_paused
+from roclab.frozen import amended
 from roclab.stats.curve.screen import Screen, screen
-from roclab.tables import Label, Scale, Table
+from roclab.tables import Scale, Table
+from roclab.threads import in_threads
 
+HASHED_AT_ONCE = 2**18  # values; every screen's digest depends on this
 UNSUITED = {
     "markers": 'A screen takes every column of numbers. Name those to leave out in "except".',
     "models": "A screen fits no models.",
@@ -82,7 +77,7 @@ class ScreenDesign(ScreenPresentation):
             raise InputError("no_markers", Fault("No other column holds numbers.", pointer))
         if sample.screen.direction == "lower":
             np.negative(values, out=values)
-        digest, figures, summaries = hashlib.sha256(values.data), [], []
+        digest, figures, summaries = hashlib.sha256(_digests(values)), [], []
         for group in groups:
             positive, negative = np.zeros((2, values.shape[1]), bool)
             positive[group.rows] = group.of(group.cohort.outcomes.of_rows) == FIRST
@@ -104,12 +99,11 @@ class ScreenDesign(ScreenPresentation):
         return iter(())
 
     def conclude(self, result: Figures, study: Study, outputs: Sequence[Arrays]) -> Figures:
-        markers: list[ScreenedMarker] = []
-        summaries = []
+        parts, summaries = [], []
         for intake, kept in zip(study.inputs, study.kept, strict=False):
             for place, group in enumerate(kept["groups"] if "screen" in kept else ()):
                 found, cases = Screen(*kept["screen"][place]), kept["cases"][place]
-                markers += _markers(found, kept["markers"], group, intake.sample)
+                parts.append(columns_of(found, kept["markers"], group, intake.sample))
                 exclusions = tuple(Exclusion(**part) for part in cases["exclusions"])
                 summaries.append(
                     ScreenSummary(
@@ -124,40 +118,16 @@ class ScreenDesign(ScreenPresentation):
                         not_numbers=tuple(kept["not_numbers"]),
                     )
                 )
-        return (
-            replace(result, screen=tuple(markers), screens=tuple(summaries)) if markers else result
-        )
+        if not parts:
+            return result
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in COLUMN_TYPES}
+        return amended(result, screen=ScreenedMarkers(columns), screens=tuple(summaries))
 
 
-@collection_paused()
-def _markers(
-    found: Screen, names: Sequence[str], group: Label | None, sample: str | None
-) -> list[ScreenedMarker]:
-    ranks = np.empty(len(names), np.int64)
-    ranks[np.lexsort((-np.abs(found.auc - 0.5), found.p_value))] = np.arange(1, len(names) + 1)
-    methods: list[Any] = ["delong" if own else "jeffreys" for own in found.is_symmetric.tolist()]
-    limits = zip(found.lower.tolist(), found.upper.tolist(), strict=True)
-    aucs = map(
-        ScreenedAuc, found.auc.tolist(), found.se.tolist(), limits, methods, found.p_value.tolist()
-    )
-    sizes = (size.astype(int).tolist() for size in (found.positives, found.negatives))
-    markers = list(
-        map(
-            ScreenedMarker,
-            names,
-            repeat(group),
-            repeat(sample),
-            *sizes,
-            aucs,
-            found.q_value.tolist(),
-            ranks.tolist(),
-        )
-    )
-    for place in np.flatnonzero(np.isnan(found.p_value)).tolist():
-        estimate = float(found.auc[place])
-        auc = None if np.isnan(estimate) else ScreenedAuc(estimate, None, None, None, None)
-        markers[place] = replace(markers[place], auc=auc, q_value=None, rank=None)
-    return markers
+def _digests(values: FloatArray) -> bytes:
+    """Those of equal parts, which can be worked out side by side."""
+    parts = np.split(values.ravel(), range(HASHED_AT_ONCE, values.size, HASHED_AT_ONCE))
+    return b"".join(in_threads(lambda part: hashlib.sha256(part.data).digest(), parts))
 
 
 PART = ScreenDesign()

@@ -1,13 +1,13 @@
 """The keys that a screen adds to the spec and the result."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from annotated_types import MaxLen
 
+from roclab.analysis.designs.screen.entries import ScreenedMarker, ScreenedMarkers
 from roclab.analysis.results import CaseSummary, StudyResult
 from roclab.analysis.spec import Direction, Sample
-from roclab.stats.estimates import Interval
 from roclab.tables import Label
 
 
@@ -35,32 +35,6 @@ class Options(Sample):
         return not self.screen and super().needs_tests
 
 
-# These two are not frozen, since that would make a screen's many entries slow to build.
-@dataclass
-class ScreenedAuc:
-    """As a curve's `auc` has them. With one case in a class only the estimate is given."""
-
-    estimate: Annotated[float, "The chance that a positive case outranks a negative one."]
-    se: Annotated[float | None, "DeLong's standard error."]
-    ci: Annotated[Interval | None, "Not adjusted for the number of markers."]
-    method: Annotated[Literal["delong", "jeffreys"] | None, "That of the interval."]
-    p_value: Annotated[float | None, "Mann and Whitney's, two-sided and not adjusted."]
-
-
-@dataclass
-class ScreenedMarker:
-    """One column of a screen, in one group."""
-
-    marker: Annotated[str, "The column."]
-    group: Annotated[Label | None, "Its label in the spec's `group` column."]
-    sample: Annotated[str | None, "Its sample's name, with `samples`."]
-    positive: Annotated[int, "Cases with the condition that have a result."]
-    negative: Annotated[int, "Cases without it that have a result."]
-    auc: Annotated[ScreenedAuc | None, "Null if a class has no result."]
-    q_value: Annotated[float | None, "Benjamini and Hochberg's, over the markers of its group."]
-    rank: Annotated[int | None, "From 1, for the least p-value in its group."]
-
-
 @dataclass(frozen=True)
 class ScreenSummary:
     """The screen of one group or sample."""
@@ -78,3 +52,7 @@ class ScreenSummary:
 class Figures(StudyResult):
     screen: Annotated[tuple[ScreenedMarker, ...], "By group, then in the table's order."] = ()
     screens: Annotated[tuple[ScreenSummary, ...], "In a screen, one for each group."] = ()
+
+    def __post_init__(self) -> None:
+        if self.screen and isinstance(self.screen, tuple):
+            vars(self)["screen"] = ScreenedMarkers(self.screen)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from roclab.analysis.designs.screen.keys import Figures, ScreenedMarker, ScreenSummary
+from roclab.analysis.designs.screen.entries import ScreenedMarker
+from roclab.analysis.designs.screen.keys import Figures, ScreenSummary
 from roclab.analysis.parts import Design
 from roclab.analysis.results import Concern
 from roclab.document import cells
