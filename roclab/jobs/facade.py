@@ -15,6 +15,7 @@ from roclab.analysis.figures import analyse
 from roclab.analysis.study import Study
 from roclab.analysis.work import piece_count
 from roclab.errors import InputError
+from roclab.garbage import collection_paused
 from roclab.jobs import admission, attachments, lookup, metrics, removal, room
 from roclab.jobs.datasets import Datasets
 from roclab.jobs.documents import Batch, BatchItem, BatchPage, Job, JobPage, QueueMetrics, Status
@@ -56,6 +57,7 @@ class Jobs:
         self._waiters = Waiters(store)
         self._next_probe = 0.0
 
+    @collection_paused()
     def submit(
         self,
         owner: str,
@@ -109,6 +111,7 @@ class Jobs:
         views = (job_view(job, None) for job in jobs if status in (None, job.status))
         return JobPage(jobs=tuple(views), next_cursor=next_cursor)
 
+    @collection_paused()
     def submit_batch(
         self,
         owner: str,

@@ -33,7 +33,6 @@ from roclab.jobs.records import (
     load_all,
     output_name,
     owned,
-    owner_totals,
     save,
 )
 from roclab.jobs.stores.base import Change, Store, Transaction, atomic
@@ -61,6 +60,12 @@ class HandedIn(NamedTuple):
     next_hand: Hand = ()
 
 
+class _Demand(NamedTuple):
+    waiting: list[str]  # the keys that have a piece ready
+    held: Counter[str]  # the processes that each key occupies
+    most: int  # that one key may occupy
+
+
 def claim_on_waking(store: Store) -> Hand:
     """Keep looking for a moment, since a wake-up call may have overtaken its job's commit."""
     pause = WAKEFUL_SECONDS / 40
@@ -76,13 +81,10 @@ def claim_next(store: Store) -> Hand:
     No key gets more processes than have registered. Each worker has one more process than it
     registers, so one is free for a second key even while the first key's pieces are slow.
     """
-    owners = list(owner_totals(store, READY_JOBS))
-    if not owners:
-        return ()
-    held, most = _hands(store), store.count(WORKERS) or ALL
-    for owner in sorted(owners, key=lambda owner: (held[owner], random.random())):
+    waiting, held, most = _demand(store)
+    for owner in sorted(waiting, key=lambda owner: (held[owner], random.random())):
         if held[owner] < most and (hand := _claim_for(store, owner)):
-            if _hands(store)[owner] <= most:
+            if _demand(store).held[owner] <= most:
                 return hand
             hand_back(store, hand)  # another process has just taken the key's last place
             return claim_next(store)
@@ -203,13 +205,15 @@ def reclaim(
 
 def _may_keep_place(store: Store, owner: str) -> bool:
     """Whether only this key waits, and it holds no more processes than it may."""
-    is_alone = owner_totals(store, READY_JOBS).keys() == {owner}
-    return is_alone and _hands(store)[owner] <= (store.count(WORKERS) or ALL)
+    waiting, held, most = _demand(store)
+    return waiting == [owner] and held[owner] <= most
 
 
-def _hands(store: Store) -> Counter[str]:
-    hands = {name.partition(" ")[2] for name, _ in store.scan(LEASES, limit=ALL)}
-    return Counter(hand.partition(" ")[2] for hand in hands)
+def _demand(store: Store) -> _Demand:
+    ready, leases, workers = store.members(READY_JOBS, LEASES, WORKERS)
+    hands = {tuple(name.split(" ", 2)[1:]) for name in leases}
+    waiting = [owner for owner, jobs in ready.items() if jobs >= 1]
+    return _Demand(waiting, Counter(owner for _, owner in hands), len(workers) or ALL)
 
 
 @atomic

@@ -13,6 +13,7 @@ from roclab import __version__, logs
 from roclab.analysis.study import Study
 from roclab.analysis.work import finish, piece_count, run_piece
 from roclab.errors import InputError
+from roclab.garbage import collection_paused
 from roclab.jobs import attachments, failures, leases, room
 from roclab.jobs.attachments import Staged, Staging
 from roclab.jobs.errors import MissingDataError, StoreFullError, StoreUnavailableError
@@ -93,7 +94,8 @@ class Worker:
         logs.request_id.set(hand[0].job.request_id)
         following: Hand = ()
         try:
-            jobs, following = self._run(hand, studies, goes_on)
+            with collection_paused():  # until the result is stored, when most objects have gone
+                jobs, following = self._run(hand, studies, goes_on)
             going_on = {job.id for job in jobs if not job.status.ended}
             for claim in hand:
                 if claim.job.id not in going_on:

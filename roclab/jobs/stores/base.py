@@ -69,6 +69,9 @@ class Store(Protocol):
     ) -> list[tuple[str, float]]:
         """Return the first members that score from `low` to `high`, by score and then name."""
 
+    def members(self, *indexes: str) -> list[dict[str, float]]:
+        """Return all the members of some short indexes, with their scores, in one round trip."""
+
     def count(self, index: str) -> int:
         """Return the number of members of the index."""
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import ssl
 import time
 from collections.abc import Iterator, Sequence
@@ -37,6 +38,7 @@ DURABLE = {
     "no-appendfsync-on-rewrite": "no",
     "maxmemory-policy": "noeviction",
 }
+MEMORY = re.compile(rb"\n(maxmemory|used_memory):(\d+)")
 ACL = "~roclab:* &roclab:* +@all -@dangerous +info +config|get +bgrewriteaof +bgsave"
 
 # ARGV[1] lists the comparisons and the commands. They name each key by its place in KEYS, and each
@@ -53,6 +55,11 @@ for _, command in ipairs(commands) do
 end
 return 1
 """
+MEMBERS = """
+local found = {}
+for place, key in ipairs(KEYS) do found[place] = redis.call('ZRANGE', key, 0, -1, 'WITHSCORES') end
+return found
+"""
 
 
 class RedisStore:
@@ -62,6 +69,7 @@ class RedisStore:
         self._redis = _client(options)
         self._slow_redis = _client(options | {"socket_timeout": 60})
         self._commit = self._redis.register_script(COMMIT)
+        self._members = self._redis.register_script(MEMBERS)
 
     def read(self, keys: Sequence[str]) -> list[bytes | None]:
         with _translating_errors():
@@ -73,6 +81,13 @@ class RedisStore:
         with _translating_errors():
             found = self._redis.zrangebyscore(_index(index), low, high, 0, limit, withscores=True)
         return [(member.decode(), score) for member, score in found]
+
+    def members(self, *indexes: str) -> list[dict[str, float]]:
+        with _translating_errors():
+            found = self._members([_index(name) for name in indexes])
+        return [
+            dict(zip(map(bytes.decode, f[::2]), map(float, f[1::2]), strict=True)) for f in found
+        ]
 
     def count(self, index: str) -> int:
         with _translating_errors():
@@ -92,10 +107,11 @@ class RedisStore:
 
     def space(self) -> Space:
         with _translating_errors():
-            memory = self._redis.info("memory")
-        if not (limit := memory.get("maxmemory")):
+            # redis-py's own `info` parses every line, which takes longer than the round trip.
+            memory = dict(MEMORY.findall(self._redis.execute_command("INFO memory")))
+        if not (limit := int(memory.get(b"maxmemory", 0))):
             return Space(math.inf, math.inf, 0)
-        return Space(limit - memory["used_memory"], limit, RESERVE * limit)
+        return Space(limit - int(memory[b"used_memory"]), limit, RESERVE * limit)
 
     def scrub(self) -> None:
         """Have Redis write its log and snapshot afresh, since they keep deleted values."""

@@ -84,6 +84,13 @@ class SqliteStore:
             (index, low, high, limit),
         )
 
+    def members(self, *indexes: str) -> list[dict[str, float]]:
+        found: dict[str, dict[str, float]] = {index: {} for index in indexes}
+        query = f"SELECT name, member, score FROM members WHERE name IN ({_marks(indexes)})"
+        for index, member, score in self._query(query, indexes):
+            found[index][member] = score
+        return list(found.values())
+
     def count(self, index: str) -> int:
         return int(self._query("SELECT count(*) FROM members WHERE name = ?", (index,))[0][0])
 
@@ -229,9 +236,13 @@ def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
+def _marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
+
+
 def _read(keys: Sequence[str], database: sqlite3.Connection) -> list[bytes | None]:
     query = (
-        f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(keys))}) "
+        f"SELECT key, value FROM entries WHERE key IN ({_marks(keys)}) "
         f"AND NOT EXISTS (SELECT 1 FROM members WHERE name = '{TRASH}' AND member = key)"
     )
     found = dict(database.execute(query, keys))

@@ -167,8 +167,13 @@ def _running_totals(
         else:
             draw(key, first + r, strata, weights)
         scale = 1 / UNIT if len(table) else 1.0
-        _accumulate(weights, positive, scale, sums, tp[r])
-        _accumulate(weights, negative, scale, sums, fp[r])
+        # With the choice inside them, these would count references to their arrays on each call.
+        if len(positive.case_weights):
+            _accumulate_weighted(weights, positive, scale, tp[r])
+            _accumulate_weighted(weights, negative, scale, fp[r])
+        else:
+            _accumulate(weights, positive, scale, sums, tp[r])
+            _accumulate(weights, negative, scale, sums, fp[r])
     return tp, fp
 
 
@@ -176,16 +181,20 @@ def _running_totals(
 def _accumulate(
     weights: NDArray[np.uint16], index: ClassIndex, scale: float, sums: IntArray, totals: FloatArray
 ) -> None:
-    if len(index.case_weights):
-        weight, first = 0.0, 0
-        for k in range(len(totals)):
-            for i in range(first, index.passed[k]):
-                weight += weights[index.units[i]] * index.case_weights[i]
-            totals[k], first = weight * scale, int(index.passed[k])
-        return
     total = 0
     for i in range(len(index.units)):
         total += weights[index.units[i]]
         sums[i + 1] = total
     for k in range(len(totals)):
         totals[k] = sums[index.passed[k]] * scale
+
+
+@kernel
+def _accumulate_weighted(
+    weights: NDArray[np.uint16], index: ClassIndex, scale: float, totals: FloatArray
+) -> None:
+    weight, first = 0.0, 0
+    for k in range(len(totals)):
+        for i in range(first, index.passed[k]):
+            weight += weights[index.units[i]] * index.case_weights[i]
+        totals[k], first = weight * scale, int(index.passed[k])
