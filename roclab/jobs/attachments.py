@@ -88,14 +88,17 @@ def size_of(value: Staged) -> int:
 
 def read(store: Store, record: Record, names: Sequence[str]) -> Iterator[bytes]:
     """Yield attachments, or raise MissingDataError if one has gone since the record was read."""
-    for start in range(0, len(names), VALUES_PER_READ):
-        some = names[start : start + VALUES_PER_READ]
-        for name, value in zip(some, store.read([f"{record.key}:{n}" for n in some]), strict=True):
-            yield (
-                read_chunks(store, record.chunked[name])
-                if name in record.chunked
-                else _found(value)
-            )
+    return read_each(store, [(record, name) for name in names])
+
+
+def read_each(store: Store, places: Sequence[tuple[Record, str]]) -> Iterator[bytes]:
+    """The same for attachments of several records."""
+    for start in range(0, len(places), VALUES_PER_READ):
+        some = places[start : start + VALUES_PER_READ]
+        values = store.read([f"{record.key}:{name}" for record, name in some])
+        for (record, name), value in zip(some, values, strict=True):
+            chunks = record.chunked.get(name)
+            yield read_chunks(store, chunks) if chunks else _found(value)
 
 
 def read_chunks(store: Store, name: str) -> bytes:

@@ -25,18 +25,19 @@ class RecentStudies:
         self._store = store
         self._kept: dict[str, _Entry] = {}  # least recently used first
 
-    def get(self, job: JobRecord) -> Study:
-        """Return the job's study, or raise MissingDataError if the job has ended."""
+    def get(self, *jobs: JobRecord) -> list[Study]:
+        """Return the jobs' studies, or raise MissingDataError if one of the jobs has ended."""
         now = time.monotonic()
-        if kept := self._kept.pop(job.id, None):
-            self._make_room(kept.size, now)
+        wanted = {job.id: kept for job in jobs if (kept := self._kept.pop(job.id, None))}
+        absent = [job for job in jobs if job.id not in wanted]
+        contents = list(attachments.read_each(self._store, [(job, CONTENT) for job in absent]))
+        self._make_room(sum(map(len, contents)) + sum(kept.size for kept in wanted.values()), now)
+        for job, packed in zip(absent, contents, strict=True):
+            wanted[job.id] = _Entry(unpack_study(packed), len(packed), now)
+        for kept in wanted.values():
             kept.used = now
-        else:
-            [packed] = attachments.read(self._store, job, [CONTENT])
-            self._make_room(len(packed), now)
-            kept = _Entry(unpack_study(packed), len(packed), now)
-        self._kept[job.id] = kept
-        return kept.study
+        self._kept |= wanted
+        return [wanted[job.id].study for job in jobs]
 
     def forget(self, job: JobRecord) -> None:
         self._kept.pop(job.id, None)

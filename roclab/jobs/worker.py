@@ -32,6 +32,7 @@ Outcome = TypeVar("Outcome")
 
 FULL_STORE_SECONDS = 30  # how long a job waits on a store that is too full for any write
 HAND_SECONDS, LARGEST_HAND = 0.05, 16  # small studies share a commit, up to so much work
+STUCK_HAND_SECONDS = 1
 
 
 class NoRoomForOutputError(Exception):
@@ -117,7 +118,7 @@ class Worker:
     def keep_lease(self) -> bool:
         """Renew the lease. Return False if the process should end, as nothing else stops a kernel.
 
-        That is when a piece is still running one call after its job ended or a stop was asked for.
+        That is when a piece is still running one call after it ceased to be wanted.
         """
         hand = self.hand
         if not hand:
@@ -126,10 +127,12 @@ class Worker:
             with suppress(StoreUnavailableError):
                 leases.hand_back(self._store, hand)
             return False
+        seconds, is_shared = self._seconds(), len(hand) > 1
+        is_stuck = is_shared and seconds > STUCK_HAND_SECONDS  # on a study that must run alone
         renew = partial(
-            leases.renew, self._store, hand, self._seconds() / len(hand), self._settings
+            leases.renew, self._store, hand, 0 if is_shared else seconds, self._settings
         )
-        if self._is_stopping() or not renew():
+        if self._is_stopping() or is_stuck or not renew():
             self._unwanted = hand
         return True
 
@@ -138,7 +141,7 @@ class Worker:
 
     def _run(self, hand: Hand, recent: RecentStudies, goes_on: bool) -> HandedIn:
         try:
-            studies = [self._retry(partial(recent.get, claim.job)) for claim in hand]
+            studies = self._retry(partial(recent.get, *(claim.job for claim in hand)))
             return self._compute(hand, studies, goes_on)
         except (StoreFullError, NoRoomForOutputError):
             problem = failures.STORE_FULL

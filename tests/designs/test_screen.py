@@ -77,8 +77,13 @@ def test_the_columns_are_the_entries_whether_the_result_was_computed_or_loaded()
             auc.pop("ci") or [None] * 2,
         )
         assert row == entry | auc
-    with pytest.raises(ValueError, match="read-only"):
-        result.screen.columns["auc"][0] = 1
+
+
+def test_changing_the_columns_leaves_the_result_as_it_was():
+    result, untouched = (roclab.analyze(DATA, {"outcome": OUTCOME, "screen": SCREEN}) for _ in "ab")
+    columns = result.screen.columns
+    columns["auc"][0], columns["more"] = 2, columns["rank"]
+    assert result.to_json() == untouched.to_json()
 
 
 def test_threads_change_no_figure_and_the_digest_covers_every_value():

@@ -112,7 +112,7 @@ def test_a_busy_worker_lets_go_of_a_study_that_it_no_longer_works_on(bench, monk
     monkeypatch.setattr(studies, "KEEP_SECONDS", 0)
     bench.submit_batch([SMALL, SMALL])
     recent = studies.RecentStudies(bench.store)
-    first = weakref.ref(recent.get(bench.claim().job))
+    first = weakref.ref(*recent.get(bench.claim().job))
     assert first()
     recent.get(bench.claim().job)
     gc.collect()

@@ -133,6 +133,17 @@ def test_a_study_that_is_canceled_in_a_hand_stays_canceled_and_the_rest_succeed(
     assert statuses == ["succeeded", "succeeded", "canceled", "succeeded"]
 
 
+def test_a_hand_that_is_stuck_costs_its_process_and_fails_none_of_its_studies(store, monkeypatch):
+    bench = Bench(store, max_job_seconds=10)
+    batch = bench.submit_batch([SMALL] * 4)
+    bench.worker.hand = hand_in_and_take(bench, [bench.claim()], 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(bench.worker, "_seconds", lambda: 100)
+        assert [bench.worker.keep_lease() for _ in range(2)] == [True, False]
+    assert len(hand_in_and_take(bench, [bench.claim()], 3)) == 1
+    assert bench.jobs.get_batch("lab", batch.id).counts.failed == 0
+
+
 def test_hands_grow_only_while_their_studies_are_quick(bench, monkeypatch):
     def sizes():
         seen = []

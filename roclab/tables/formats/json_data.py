@@ -8,6 +8,7 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from roclab.errors import Fault, InputError
@@ -96,7 +97,9 @@ def _from_columns(data: dict[str, Any], limits: Limits, pointer: str) -> Sheet:
 
     def fetch(position: int) -> Cells:
         cells = columns[position]
-        return pa.array(cells, from_pandas=True) if is_doubles(cells) else cells  # NaN becomes null
+        if not is_doubles(cells):
+            return cells
+        return pa.array(cells, from_pandas=bool(np.isnan(cells).any()))  # NaN becomes null
 
     def peek(position: int) -> Cells:
         cells = columns[position]

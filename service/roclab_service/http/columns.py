@@ -15,7 +15,7 @@ from roclab.arrays import FloatArray
 from roclab.tables.column import doubles
 from roclab.tables.spelling import EXACT_INTEGERS
 
-PIECE_BYTES = 2**14  # the objects of so short a piece stay in the processor's cache
+PIECE_BYTES = 2**15  # the objects of so short a piece stay in the processor's cache
 
 
 def parse_with_arrays(text: bytes, long_lists: Sequence[slice]) -> Any:

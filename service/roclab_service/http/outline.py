@@ -13,7 +13,7 @@ VALUE_BYTES = 32
 CONTAINER_BYTES = 96
 
 QUOTE, BACKSLASH, COMMA, OPEN, CLOSE = b'"\\,{}'
-BLOCK = 256
+BLOCK = 192  # so that a block's counts fit in bytes
 LONG_LIST = 2**18  # bytes; a shorter one is parsed more quickly with the rest
 
 
@@ -40,13 +40,16 @@ def _scan(text: NDArray[np.uint8], spans: IntArray) -> tuple[int, int, int, int]
         block = text[start : start + BLOCK]
         if not quoted:
             # Most blocks of a large body hold only numbers; this loop tells so, vectorised.
-            marks = separators = 0
+            marks = separators = np.uint8(0)
             for index in range(block.size):
                 byte = block[index]
-                marks += (byte == QUOTE) | (byte | 32 == OPEN) | (byte | 32 == CLOSE)
-                separators += byte == COMMA
+                is_mark = (byte == QUOTE) | (byte | 32 == OPEN) | (byte | 32 == CLOSE)
+                marks, separators = (
+                    np.uint8(marks + is_mark),
+                    np.uint8(separators + (byte == COMMA)),
+                )
             if not marks:
-                commas += separators
+                commas += int(separators)
                 continue
         for at, byte in enumerate(block, start):
             if quoted:

@@ -54,22 +54,19 @@ class ScreenedMarkers(Sequence[ScreenedMarker]):
     """Made from either its entries or its columns. The other form is made when it is first read."""
 
     def __init__(self, given: Sequence[ScreenedMarker] | Columns) -> None:
-        if isinstance(given, dict):
-            for column in given.values():
-                column.flags.writeable = False  # or changing one would change the result
-        vars(self)["columns" if isinstance(given, dict) else "_entries"] = given
+        vars(self)["_columns" if isinstance(given, dict) else "_entries"] = given
 
-    @cached_property
+    @property
     def columns(self) -> Columns:
-        """An array for each figure, with NaN or None where an entry has null."""
-        return ScreenedMarkers(_typed(list(zip(*map(_row, self), strict=True)))).columns
+        """An array for each figure, with NaN or None where an entry has null. They are copies."""
+        return {name: column.copy() for name, column in self._columns.items()}
 
     def tolist(self) -> Sequence[ScreenedMarker]:
         """As an array has it, which is how `to_json` asks."""
         return self._entries
 
     def __len__(self) -> int:
-        return len(self.columns["marker"] if "columns" in vars(self) else self._entries)
+        return len(self._columns["marker"] if "_columns" in vars(self) else self._entries)
 
     def __getitem__(self, place: Any) -> Any:
         return self._entries[place]
@@ -84,15 +81,19 @@ class ScreenedMarkers(Sequence[ScreenedMarker]):
         return f"<{len(self):,} screened markers>"
 
     @cached_property
+    def _columns(self) -> Columns:
+        return _typed(list(zip(*map(_row, self), strict=True)))
+
+    @cached_property
     @collection_paused()
     def _entries(self) -> Sequence[ScreenedMarker]:
         *about, auc, se, lower, upper, method, p, q, _ = (
-            column.tolist() for column in self.columns.values()
+            column.tolist() for column in self._columns.values()
         )
         aucs = map(ScreenedAuc, auc, se, zip(lower, upper, strict=True), method, p)
-        ranks = np.nan_to_num(self.columns["rank"]).astype(int).tolist()
+        ranks = np.nan_to_num(self._columns["rank"]).astype(int).tolist()
         entries = list(map(ScreenedMarker, *about, aucs, q, ranks))
-        for place in np.flatnonzero(np.isnan(self.columns["rank"])).tolist():
+        for place in np.flatnonzero(np.isnan(self._columns["rank"])).tolist():
             alone = (
                 None if math.isnan(auc[place]) else ScreenedAuc(auc[place], None, None, None, None)
             )
