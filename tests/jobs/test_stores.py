@@ -41,6 +41,7 @@ def test_an_index_behaves_like_a_sorted_dictionary(store, changes, low, high):
     within = [(member, score) for member, score in ordered if low <= score <= high]
     assert store.scan(index, low=low, high=high, limit=3) == within[:3]
     assert store.count(index) == len(model)
+    assert store.members("absent", index) == [{}, model]
 
 
 def test_increments_add_up(store):
