@@ -38,13 +38,11 @@ def tune_garbage_collection() -> None:
 def release_unused(used_bytes: float) -> None:
     """Give memory back after a large request. A traceback's cycle may still hold its data.
 
-    A moderate amount waits for a pause, since the next such request would have to fetch it again.
+    It waits for a pause, since the next such request would have to fetch it again.
     """
     global _timer
     gc.collect()
-    if used_bytes > KEPT_BYTES:
-        _give_back()
-    elif used_bytes > LARGE_BYTES:
+    if used_bytes > LARGE_BYTES:
         with _timer_lock:
             if _timer:
                 _timer.cancel()
