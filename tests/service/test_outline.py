@@ -31,3 +31,10 @@ def test_the_outline_of_a_text_is_that_of_its_value(value):
 @pytest.mark.parametrize("length", range(BLOCK - 6, BLOCK + 2))
 def test_an_escape_at_the_edge_of_a_block_keeps_brackets_as_text(length):
     assert outline(json.dumps(["a" * length + '"[[[\\', []]).encode()).depth == 2
+
+
+def test_every_comma_of_a_long_run_is_counted():
+    assert outline(b"[" + b"," * 10 * BLOCK + b"]")[:2] == (
+        1,
+        CONTAINER_BYTES + 10 * BLOCK * VALUE_BYTES,
+    )
