@@ -50,7 +50,10 @@ from benchmarks.timing import (
     to_the_end,
 )
 from roclab import memory
-from roclab.analysis.figures import tasks
+from roclab.analysis.figures import analyse, tasks
+from roclab.intake import study_from
+from roclab.limits import Limits
+from roclab.schemas.derive import to_json
 from tests.analysis.running import study_of
 from tests.support.processes import RedisServer, Roclab
 
@@ -297,13 +300,19 @@ def floor_rows(ports: list[int]) -> Iterator[list[str]]:
     memory.reuse_freed_memory()  # as the service does
     [(_, task)] = tasks(study_of(**spec(data=study(200), **BOOTSTRAP)))
     yield in_process("2,000 replicates of 200 rows, in process", partial(task.start(), range(2000)))
+    small = as_json(spec(data=study(200))).content
+    yield in_process("Quick, 200 rows, from JSON to JSON in process", partial(answer, small))
     text = as_json(study(1_000_000)).content
     yield in_process("Parsing 1,000,000 rows by orjson, in process", partial(orjson.loads, text))
-    matrix = np.array([*study(200, 20_000).values()][1:])
+    columns = [*study(200, 20_000).values()][1:]
     yield in_process(
-        "Sorting and hashing 20,000 markers, in process",
-        lambda: (np.sort(matrix), hashlib.sha256(matrix.data).digest()),
+        "Stacking, sorting and hashing 20,000 markers, on one thread",
+        lambda: hashlib.sha256(np.sort(np.concatenate(columns).reshape(-1, 200)).data),
     )
+
+
+def answer(body: bytes) -> bytes:
+    return to_json(analyse(study_from(orjson.loads(body), uploads={}, limits=Limits())))
 
 
 def export_row(port: int) -> list[str]:
