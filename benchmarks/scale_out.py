@@ -3,17 +3,21 @@
     python -m benchmarks.scale_out
 
 Each worker has one process. Redis runs its commands on one thread, so its time for a piece says
-how many workers it can keep busy.
+how many workers it can keep busy. The last row shows what the machine's second core can gain
+with no queue and no store.
 """
 
 import statistics
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import orjson
 
+import roclab
+from roclab import memory
 from tests.support.processes import RedisServer, Roclab
 from tests.support.studies import slow_spec, synthetic_spec
 
@@ -56,6 +60,22 @@ def measure(api, redis, workers, route, body):
     return [statistics.median(figure) for figure in zip(*runs, strict=True)]
 
 
+def analyse_some(seeds):
+    for seed in seeds:
+        roclab.analyze(None, synthetic_spec(seed=seed), threads=1, progress=False)
+
+
+def plain_seconds(processes):
+    """The batch's studies, shared between processes that only call the library."""
+    shares, runs = [range(first, 1000, processes) for first in range(processes)], []
+    with ProcessPoolExecutor(processes, initializer=memory.reuse_freed_memory) as pool:
+        for _ in range(1 + REPEATS):
+            started = time.perf_counter()
+            list(pool.map(analyse_some, shares))
+            runs.append(time.perf_counter() - started)
+    return statistics.median(runs[1:])
+
+
 def main():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -76,6 +96,8 @@ def main():
             f"| {name} | {one:.2f} s | {two:.2f} s | {one / two:.2f}× | {piece * 1000:.1f} ms "
             f"| {cost * 1000:.2f} ms | {piece / cost:.0f} |"
         )
+    one, two = plain_seconds(1), plain_seconds(2)
+    print(f"| Those studies, in the library | {one:.2f} s | {two:.2f} s | {one / two:.2f}× | | | |")
 
 
 if __name__ == "__main__":

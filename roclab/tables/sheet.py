@@ -135,8 +135,12 @@ class Sheet:
         key = name_key(name)
         return self._by_key.get(key) or self._by_key_without_unit.get(key, [])
 
+    @property
+    def repeats_names(self) -> bool:
+        return len(self._last_of_name) < len(self.names)
+
     def _spelt(self, name: str) -> list[int] | None:
-        if len(self._last_of_name) < len(self.names):
+        if self.repeats_names:
             return self._by_name.get(name)
         return None if (position := self._last_of_name.get(name)) is None else [position]
 

@@ -216,7 +216,7 @@ class WideTable:
         if self._kept is not None:
             columns = [take(cells, self._kept) for cells in columns]
         values, is_plain = plain_numbers(columns, self._conventions)
-        if len(set(sheet.names)) < len(sheet.names):
+        if sheet.repeats_names:
             names = [sheet.unambiguous_name(position) for position in positions]
         if sheet.value_labels:
             is_plain &= ~np.isin(positions, list(sheet.value_labels))

@@ -63,6 +63,26 @@ def test_a_deploy_uses_up_no_attempt(start_roclab, store_settings):
     assert api.metric("roclab_job_retries") == 0
 
 
+def test_a_batch_comes_whole_through_the_death_of_its_worker(start_roclab, store_settings):
+    settings = {**store_settings, "lease_seconds": 1}
+    api, worker = start_roclab("api", **settings), start_roclab("worker", **settings)
+    studies = [{"id": str(seed), **synthetic_spec(seed=seed)} for seed in range(600)]
+
+    def results(batch):
+        assert api.finished(batch)["counts"]["succeeded"] == len(studies)
+        lines = api.client.get(batch["links"]["results"]).text.splitlines()
+        return [orjson.loads(line)["result"] for line in lines]
+
+    batch = api.client.post("/v1/batches", json={"studies": studies}).json()
+    eventually(lambda: worker.log.count("job ended") > 60)
+    worker.kill()
+    worker.start()
+    assert results(batch) == results(
+        api.client.post("/v1/batches", json={"studies": studies}).json()
+    )
+    assert api.metric("roclab_job_retries") > 0
+
+
 def test_serve_restarts_both_halves_and_leaves_nothing_behind(start_roclab):
     service = start_roclab()
     eventually(lambda: "worker ready" in service.log)

@@ -28,6 +28,22 @@ def test_the_auc_and_its_error_follow_delongs_definition(positives, negatives):
     assert auc.ci[0] < auc.ci[1]
 
 
+ODD_SCORES = st.lists(
+    st.sampled_from([0.0, -0.0, 5e-324, -5e-324, -1.0, np.inf, -np.inf])
+    | st.floats(allow_nan=False),
+    min_size=1,
+)
+
+
+@seeded
+@given(ODD_SCORES, ODD_SCORES)
+def test_the_tally_counts_the_cases_at_or_above_scores_of_any_sign_and_size(positives, negatives):
+    tally, scores = cases_of(positives, negatives).tally, sorted({*positives, *negatives})[::-1]
+    assert tally.scores.tolist() == scores
+    for counts, own in ((tally.tp, positives), (tally.fp, negatives)):
+        assert counts.tolist() == [0, *(sum(x >= score for x in own) for score in scores)]
+
+
 @seeded
 @given(values, values, st.integers(1, 12))
 def test_each_criterion_finds_the_cutoff_that_a_full_search_does(positives, negatives, twelfths):

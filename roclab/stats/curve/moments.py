@@ -25,10 +25,13 @@ def auc_moments(tp: WeightArray, fp: WeightArray) -> AucMoments:
     # A case's placement is the weight of the other class that it is rightly ordered against.
     ahead_mean, behind_mean = auc * positives, (1 - auc) * negatives
     of_positives = of_negatives = tied_pairs = ties = 0.0
-    for k in range(len(tp) - 1):
-        true, false = float(tp[k + 1] - tp[k]), float(fp[k + 1] - fp[k])
-        of_positives += true * ((fp[k + 1] + fp[k]) / 2 - behind_mean) ** 2
-        of_negatives += false * ((tp[k + 1] + tp[k]) / 2 - ahead_mean) ** 2
+    tp_here, fp_here = float(tp[0]), float(fp[0])
+    for k in range(1, len(tp)):
+        tp_before, fp_before = tp_here, fp_here
+        tp_here, fp_here = float(tp[np.uint64(k)]), float(fp[np.uint64(k)])
+        true, false = tp_here - tp_before, fp_here - fp_before
+        of_positives += true * ((fp_here + fp_before) / 2 - behind_mean) ** 2
+        of_negatives += false * ((tp_here + tp_before) / 2 - ahead_mean) ** 2
         tied_pairs += true * false
         ties += (true + false) ** 3 - (true + false)
     variance = np.nan

@@ -290,9 +290,14 @@ def merge_sorted(
     """Fill in a tally by walking down two ascending arrays, and say how many scores it has."""
     tp[0] = fp[0] = 0
     i, j, point, previous = len(positives), len(negatives), 0, np.nan
+    # Each step waits for the comparison before it, and bits compare more quickly than floats.
+    # They have the floats' order, but reversed where both are below zero.
+    positive_bits, negative_bits = positives.view(np.int64), negatives.view(np.int64)
     while i > 0 and j > 0:  # without a branch, which would often be guessed wrongly
-        positive, negative = positives[np.uint64(i - 1)], negatives[np.uint64(j - 1)]
-        is_positive, score = int(positive >= negative), max(positive, negative)
+        a, b = np.uint64(i - 1), np.uint64(j - 1)
+        one, other = positive_bits[a], negative_bits[b]
+        is_positive = int((one >= other) != ((one & other) < 0))
+        score = max(positives[a], negatives[b])
         i, j = i - is_positive, j - 1 + is_positive
         point, previous = point + (score != previous), score
         _set_point(point, score, len(positives) - i, len(negatives) - j, scores, tp, fp)

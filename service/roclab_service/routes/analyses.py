@@ -8,6 +8,7 @@ from roclab.analysis.planning import Plan, PlanSpec, plan
 from roclab.analysis.prepare import select_cases
 from roclab.analysis.results import StudyResult
 from roclab.analysis.spec import Spec
+from roclab.garbage import collection_paused
 from roclab.schemas.derive import load
 from roclab_service.http.answers import answer
 from roclab_service.http.bodies import read_payload
@@ -27,7 +28,8 @@ def create_analysis() -> Response:
     Gives each curve with its AUC and cutoffs. A spec with `bootstrap` or `compare` is refused
     with the code `needs_job`: send it to `/v1/jobs`.
     """
-    return answer(analyse(quick_study()))
+    with collection_paused():  # until most of the objects have gone again
+        return answer(analyse(quick_study()))
 
 
 @blueprint.post("/analyses/cases.csv")

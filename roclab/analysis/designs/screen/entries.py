@@ -108,7 +108,8 @@ def columns_of(
     ranks[np.lexsort((-np.abs(found.auc - 0.5), found.p_value))] = np.arange(1, len(names) + 1)
     methods = np.array([None, "jeffreys", "delong"])[is_tested * (1 + (found.is_symmetric > 0))]
     lower, upper, ranks = np.where(is_tested, (found.lower, found.upper, ranks), np.nan)
-    about = names, [group] * len(names), [sample] * len(names), found.positives, found.negatives
+    labels = (np.full(len(names), np.array(label, object)) for label in (group, sample))
+    about = np.fromiter(names, object), *labels, found.positives, found.negatives
     return _typed(
         [*about, found.auc, found.se, lower, upper, methods, found.p_value, found.q_value, ranks]
     )
@@ -116,7 +117,7 @@ def columns_of(
 
 def _typed(values: Sequence[Any]) -> Columns:
     named = zip(COLUMN_TYPES.items(), values, strict=True)
-    return {name: np.array(column, kind) for (name, kind), column in named}
+    return {name: np.asarray(column, kind) for (name, kind), column in named}
 
 
 def _row(entry: ScreenedMarker) -> tuple[Any, ...]:

@@ -253,8 +253,12 @@ class _ResourceReader:
     def _fall_back_on_issued(self) -> None:
         """The time of reporting orders a test's results only if none says when it was taken."""
         records = self._collector.records
-        untimed = (record for record in records if not record.time and record.results)
-        if issued := [record for record in untimed if isinstance(record.version[ISSUED], str)]:
+        issued = [
+            record
+            for record in records
+            if not record.time and type(record.version[ISSUED]) is str and record.results
+        ]
+        if issued:
             timed = {
                 result[0].key for record in records if record.time for result in record.results
             }

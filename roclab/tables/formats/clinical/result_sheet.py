@@ -64,10 +64,10 @@ def _id_columns(name: str, ids: list[Any], others: Iterable[Id] = ()) -> dict[st
     if not any(ids):
         return {name: ids}
     named = [*filter(None, ids), *others]
-    if have_one_issuer(named):
+    if is_one := have_one_issuer(named):
         columns = {name: [one and one.value for one in ids]}
     else:
         columns = {name: list(map(id_texts(set(named)).get, ids))}
-    if any(map(attrgetter("authority"), named)):
+    if any(map(attrgetter("authority"), named[:1] if is_one else named)):
         columns[f"{name}_authority"] = [(one and one.authority) or None for one in ids]
     return columns
