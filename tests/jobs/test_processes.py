@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import httpx
 import orjson
@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from benchmarks import chaos
+from roclab.jobs.stores.sqlite import _write_lock
 from roclab.settings import Settings
 from roclab_worker.main import worker_is_healthy
 from tests.support.processes import Roclab, eventually, keys_for
@@ -176,7 +177,10 @@ def test_a_key_whose_pieces_never_end_leaves_a_process_for_another(start_roclab,
     answers = [service.client.post("/v1/jobs", json=LONG, headers=first) for _ in range(8)]
     assert answers[-1].status_code == 429
     busiest = max(worker.children(), key=cpu_share)
-    busiest.suspend()
+    # Frozen in the middle of a commit, it would lock SQLite for everyone.
+    with nullcontext() if store_settings else _write_lock(service.data_dir):
+        busiest.suspend()
+        eventually(lambda: busiest.status() == psutil.STATUS_STOPPED)
     try:
         assert service.run_job(synthetic_spec(), second)["status"] == "succeeded"
     finally:

@@ -16,6 +16,7 @@ POPULATIONS = {
     "plain": (3000, 3000, 1, 9),
     "ties": (20_000, 20_000, 1, 3),
     "rare positives": (300, 200_000, 1, 9),
+    "uncommon positives": (1500, 200_000, 1, 9),
     "few negatives": (100_000, 300, 1, 9),
     "near perfect": (40_000, 40_000, 4.5, 9),
 }
@@ -36,8 +37,9 @@ def figures(curves):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", POPULATIONS)
-def test_pooled_replicates_have_the_limits_of_unpooled_ones(name):
+def test_pooled_replicates_have_the_limits_of_unpooled_ones(name, monkeypatch):
     """The pooled weights are sums of the unpooled, so that chance hardly blurs the comparison."""
+    monkeypatch.setattr(pooling, "LEAST_SAVED", 1)  # or a rare class would not be pooled at all
     positives, negatives, shift, digits = POPULATIONS[name]
     rng = np.random.default_rng(1)
     scores = rng.normal(shift, size=positives), rng.normal(size=negatives)
